@@ -1,0 +1,122 @@
+package dev.evertest.agent;
+
+import dev.evertest.core.instrument.Scope;
+import dev.evertest.protocol.Limits;
+import dev.evertest.protocol.Rules;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** The options after {@code -javaagent:…=}. Each is an {@code EVERTEST_*} variable too, which the option overrides. */
+public final class Options {
+    /** Who started the JVM. */
+    public enum Mode {
+        PRODUCTION,
+        RECORD,
+        BASELINE
+    }
+
+    private static final List<String> KEYS = List.of(
+            "collector", "service", "include", "exclude", "version", "enabled", "token_file", "ca_file",
+            "redact_names", "redact_types", "mode", "rules_file");
+
+    public final boolean enabled;
+    public final Mode mode;
+    public final URI collector;
+    public final String service;
+    public final String version;
+    public final Scope scope;
+    public final String tokenFile;
+    public final String caFile;
+    public final List<String> redactNames;
+    public final List<String> redactTypes;
+
+    private final Map<String, String> values;
+
+    /** Throws IllegalArgumentException with a message for the user. */
+    static Options parse(String text, Map<String, String> environment) {
+        Map<String, String> values = new HashMap<>();
+        for (String key : KEYS) {
+            values.put(key, environment.getOrDefault("EVERTEST_" + key.toUpperCase(Locale.ROOT), ""));
+        }
+        for (String option : split(text == null ? "" : text, ",")) {
+            String[] pair = option.split("=", 2);
+            if (pair.length < 2 || !KEYS.contains(pair[0])) {
+                throw new IllegalArgumentException("'" + option + "' is not an option. Write key=value, with ',' between"
+                        + " options and ';' between prefixes. The keys are " + String.join(", ", KEYS));
+            }
+            values.put(pair[0], pair[1]);
+        }
+        return new Options(values);
+    }
+
+    private Options(Map<String, String> values) {
+        this.values = values;
+        enabled = oneOf("enabled", "true", "false").equals("true");
+        mode = Mode.valueOf(oneOf("mode", "production", "record", "baseline").toUpperCase(Locale.ROOT));
+        collector = address(values.get("collector").isEmpty() ? "http://127.0.0.1:7417" : values.get("collector"));
+        service = required("service", "service=shop");
+        version = values.get("version");
+        scope = new Scope(split(required("include", "include=com.acme"), ";"), split(values.get("exclude"), ";"));
+        tokenFile = values.get("token_file");
+        caFile = values.get("ca_file");
+        redactNames = split(values.get("redact_names"), ";");
+        redactTypes = split(values.get("redact_types"), ";");
+    }
+
+    /** In force until the collector sends its own. A short program has ended by then, so {@code record} names a file. */
+    Rules firstRules() throws IOException {
+        if (values.get("rules_file").isEmpty()) {
+            return new Rules(true, 100, 3, new Limits(8, 1_000, 256 << 10, 16 << 20), List.of(), List.of());
+        }
+        try (InputStream in = new FileInputStream(values.get("rules_file"))) {
+            return Rules.ADAPTER.decode(in.readAllBytes());
+        }
+    }
+
+    private String required(String key, String example) {
+        if (enabled && values.get(key).isEmpty()) {
+            throw new IllegalArgumentException("the option '" + key + "' is missing. Add it, as in " + example);
+        }
+        return values.get(key);
+    }
+
+    /** The first choice is the default. */
+    private String oneOf(String key, String... choices) {
+        String value = values.get(key).isEmpty() ? choices[0] : values.get(key);
+        if (!List.of(choices).contains(value)) {
+            throw new IllegalArgumentException("'" + key + "' is '" + value + "'. Use " + String.join(" or ", choices));
+        }
+        return value;
+    }
+
+    private static URI address(String text) {
+        String mistake = "'collector' is '" + text + "'. Write it as http://host:7417 or https://host:7417";
+        try {
+            URI uri = new URI(text);
+            if (uri.getHost() == null || !List.of("http", "https").contains(String.valueOf(uri.getScheme()))) {
+                throw new IllegalArgumentException(mistake);
+            }
+            return uri;
+        } catch (URISyntaxException e) {
+            throw new IllegalArgumentException(mistake, e);
+        }
+    }
+
+    private static List<String> split(String text, String separator) {
+        List<String> parts = new ArrayList<>();
+        for (String part : text.split(separator, -1)) {
+            if (!part.isBlank()) {
+                parts.add(part.strip());
+            }
+        }
+        return parts;
+    }
+}

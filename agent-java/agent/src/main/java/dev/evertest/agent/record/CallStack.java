@@ -1,0 +1,78 @@
+package dev.evertest.agent.record;
+
+import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.core.instrument.Role;
+import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.track.Origin;
+import dev.evertest.protocol.Caller;
+import dev.evertest.protocol.Capture;
+import java.lang.StackWalker.StackFrame;
+import java.util.Iterator;
+
+/** Looks at the stack. That is slow, so it is done only for news. */
+final class CallStack {
+    private static final StackWalker WALKER = StackWalker.getInstance();
+    private static final int WALKED_FRAMES = 256;
+    private static final int MOST_CALLERS = 32;
+
+    /** A web framework alone takes up to about half of this. */
+    private static final int BASE_FRAMES = 300;
+
+    /** Frames that an overflow passes before there is room to count the rest. */
+    private static final int OVERFLOW_MARGIN = 64;
+
+    private CallStack() {}
+
+    /** The nearest focal method of the helper's own top-level class, or null. */
+    static WatchedMethod focalAbove(WatchedMethod helper, MethodTable methods) {
+        return WALKER.walk(frames -> {
+            for (Iterator<StackFrame> each = frames.limit(WALKED_FRAMES).iterator(); each.hasNext(); ) {
+                WatchedMethod method = methodOf(each.next(), methods);
+                if (method != null && method.role == Role.FOCAL && method.nest == helper.nest) {
+                    return method;
+                }
+            }
+            return null;
+        });
+    }
+
+    /** Adds the callers of the innermost call of {@code focal}. */
+    static void describe(WatchedMethod focal, MethodTable methods, Capture.Builder capture) {
+        WALKER.walk(frames -> {
+            boolean above = false;
+            for (Iterator<StackFrame> each = frames.limit(WALKED_FRAMES).iterator(); each.hasNext(); ) {
+                StackFrame frame = each.next();
+                if (!above) {
+                    above = frame.getClassName().equals(focal.id.class_name) && frame.getMethodName().equals(focal.id.name);
+                    continue;
+                }
+                int line = Math.max(frame.getLineNumber(), 0);
+                if (capture.call_site.isEmpty()) {
+                    capture.call_site =
+                            frame.getClassName() + "." + frame.getMethodName() + "(" + frame.getFileName() + ":" + line + ")";
+                }
+                WatchedMethod method = methodOf(frame, methods);
+                if (method != null && capture.callers.size() < MOST_CALLERS) {
+                    capture.callers.add(new Caller(method.id, line, method.role == Role.FOCAL, method.catchesAt(line)));
+                }
+            }
+            return capture;
+        });
+    }
+
+    /** Asked in each frame that a stack overflow unwinds. It counts the stack in few of them. */
+    static boolean isNearBase(Origin overflow) {
+        if (++overflow.framesPassed < Math.max(overflow.nextLook, OVERFLOW_MARGIN)) {
+            return false;
+        }
+        Headroom.require();
+        long depth = WALKER.walk(frames -> frames.count());
+        // Several unwatched frames may lie between two watched ones.
+        overflow.nextLook = overflow.framesPassed + (int) (depth - BASE_FRAMES) / 16;
+        return depth < BASE_FRAMES;
+    }
+
+    private static WatchedMethod methodOf(StackFrame frame, MethodTable methods) {
+        return methods.inFrame(frame.getClassName(), frame.getMethodName(), frame.getLineNumber());
+    }
+}

@@ -1,0 +1,20 @@
+package dev.evertest.agent.record;
+
+/**
+ * Overflows the stack early and harmlessly if it is nearly full. An overflow in the middle of a capture could hit a
+ * class initialiser, and that class would then be broken for the application too.
+ */
+final class Headroom {
+    private static final int FRAMES = 256;
+
+    private Headroom() {}
+
+    static void require() {
+        long unused = descend(FRAMES, 1, 2, 3, 4, 5, 6);
+    }
+
+    /** The arguments are needed after the call, so each frame has to hold them. */
+    private static long descend(int frames, long a, long b, long c, long d, long e, long f) {
+        return frames == 0 ? a : descend(frames - 1, b, c, d, e, f, a + frames) * a ^ b * c ^ d * e ^ f;
+    }
+}

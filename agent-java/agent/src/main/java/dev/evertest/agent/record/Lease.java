@@ -1,0 +1,30 @@
+package dev.evertest.agent.record;
+
+import java.util.concurrent.atomic.AtomicReference;
+
+/** One thread's claim on a gate, which sends other threads down the slow path too and so must end. */
+final class Lease {
+    final int gate;
+    final long start = System.nanoTime();
+
+    /** Runs if the lease expires. May be null. */
+    final Runnable onExpiry;
+
+    /** The snapshot that an armed call took at its entry. */
+    final AtomicReference<Camera.Entry> entry = new AtomicReference<>();
+
+    private volatile boolean over;
+
+    Lease(int gate, Runnable onExpiry) {
+        this.gate = gate;
+        this.onExpiry = onExpiry;
+    }
+
+    boolean isOver() {
+        return over;
+    }
+
+    void end() {
+        over = true;
+    }
+}

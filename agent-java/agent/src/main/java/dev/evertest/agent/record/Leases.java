@@ -1,0 +1,72 @@
+package dev.evertest.agent.record;
+
+import dev.evertest.core.track.Gates;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Bounds, in number, memory and time, what calls that have not ended may hold. */
+final class Leases {
+    private static final int MOST = 4_096;
+    private static final long MOST_SNAPSHOT_BYTES = 1 << 20;
+    private static final long LIFE_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    private final Set<Lease> open = ConcurrentHashMap.newKeySet();
+    private final AtomicLong snapshotBytes = new AtomicLong();
+
+    boolean isFull() {
+        return open.size() >= MOST;
+    }
+
+    boolean hasRoomForSnapshot() {
+        return snapshotBytes.get() < MOST_SNAPSHOT_BYTES;
+    }
+
+    void grant(Lease lease) {
+        open.add(lease);
+        Gates.attend(lease.gate, 1);
+    }
+
+    void hold(Lease lease, Camera.Entry entry) {
+        lease.entry.set(entry);
+        snapshotBytes.addAndGet(entry.bytes);
+        if (lease.isOver()) {
+            takeEntry(lease);
+        }
+    }
+
+    /** Returns the lease's snapshot, if it has one and has not expired. */
+    Camera.Entry release(Lease lease) {
+        return end(lease) ? takeEntry(lease) : null;
+    }
+
+    void expire() {
+        long now = System.nanoTime();
+        for (Lease lease : open) {
+            if (now - lease.start > LIFE_NANOS && end(lease)) {
+                takeEntry(lease);
+                if (lease.onExpiry != null) {
+                    lease.onExpiry.run();
+                }
+            }
+        }
+    }
+
+    private boolean end(Lease lease) {
+        if (!open.remove(lease)) {
+            return false;
+        }
+        lease.end();
+        Gates.attend(lease.gate, -1);
+        return true;
+    }
+
+    private Camera.Entry takeEntry(Lease lease) {
+        Camera.Entry entry = lease.entry.getAndSet(null);
+        if (entry != null) {
+            snapshotBytes.addAndGet(-entry.bytes);
+        }
+        return entry;
+    }
+}

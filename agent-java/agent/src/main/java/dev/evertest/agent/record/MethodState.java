@@ -1,0 +1,111 @@
+package dev.evertest.agent.record;
+
+import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.track.Gates;
+import dev.evertest.core.track.Observation;
+import dev.evertest.core.track.Origin;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** What has been seen of one method. */
+final class MethodState {
+    private static final int MOST_SHAPES = 64;
+    private static final int MOST_EXCEPTIONS = 256;
+    private static final long WANTED_NANOS = TimeUnit.MINUTES.toNanos(10);
+
+    /** The back-off doubles from one second to about eight minutes. */
+    private static final int MOST_DOUBLINGS = 9;
+
+    final WatchedMethod method;
+    final Window window;
+    final Map<Observation, Tally> tallies = new ConcurrentHashMap<>();
+
+    /** It is in the queue of methods to arm again. */
+    final AtomicBoolean queued = new AtomicBoolean();
+
+    private final AtomicInteger samplesLeft;
+    private final AtomicInteger backOffs = new AtomicInteger();
+    private final Set<List<String>> shapes = ConcurrentHashMap.newKeySet(2);
+
+    /** For each exception and site, the branches seen on the way to it. They are still news for a call that returns. */
+    private final Map<String, long[]> exceptions = new ConcurrentHashMap<>(2);
+
+    private volatile Tally wanted;
+    private volatile long wantedSince;
+    private final AtomicInteger wantedTries = new AtomicInteger();
+
+    MethodState(WatchedMethod method, Pace pace) {
+        this.method = method;
+        this.window = new Window(pace.window);
+        this.samplesLeft = new AtomicInteger(pace.firstCalls);
+    }
+
+    boolean deservesSnapshot(List<String> shape) {
+        boolean newShape = shapes.size() < MOST_SHAPES && shapes.add(shape);
+        return (samplesLeft.get() > 0 && samplesLeft.decrementAndGet() >= 0) || newShape || isWanted(shape);
+    }
+
+    void allowSample() {
+        samplesLeft.compareAndSet(0, 1);
+    }
+
+    void want(Tally lateOnly, int tries) {
+        wantedSince = System.nanoTime();
+        wantedTries.set(tries);
+        wanted = lateOnly;
+    }
+
+    private boolean isWanted(List<String> shape) {
+        Tally tally = wanted;
+        return tally != null
+                && !tally.hasExact()
+                && tally.behaviour.shape.equals(shape)
+                && System.nanoTime() - wantedSince < WANTED_NANOS
+                && wantedTries.get() > 0
+                && wantedTries.decrementAndGet() >= 0;
+    }
+
+    /** {@code origin} is null for a call that returned. */
+    boolean isNews(long[] branches, Origin origin) {
+        if (origin == null) {
+            return Gates.hasUnseen(method, branches);
+        }
+        long[] seen = exceptions.get(origin.key());
+        if (seen == null) {
+            return exceptions.size() < MOST_EXCEPTIONS;
+        }
+        for (int i = 0; i < seen.length; i++) {
+            if ((branches[i] & ~seen[i]) != 0 && !origin.isStackOverflow) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Returns what makes the call news again, or null if it was none. */
+    Runnable markSeen(long[] branches, Origin origin) {
+        if (origin == null) {
+            long[] news = Gates.markSeen(method, branches);
+            return news == null ? null : () -> Gates.forget(method, news);
+        }
+        if (!isNews(branches, origin)) {
+            return null;
+        }
+        String key = origin.key();
+        long[] seen = exceptions.getOrDefault(key, branches).clone();
+        for (int i = 0; i < seen.length; i++) {
+            seen[i] |= branches[i];
+        }
+        exceptions.put(key, seen);
+        return () -> exceptions.remove(key);
+    }
+
+    long nextBackOffNanos() {
+        return TimeUnit.SECONDS.toNanos(1L << Math.min(backOffs.getAndIncrement(), MOST_DOUBLINGS));
+    }
+}

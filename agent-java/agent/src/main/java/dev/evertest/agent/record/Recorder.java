@@ -1,0 +1,191 @@
+package dev.evertest.agent.record;
+
+import dev.evertest.agent.Drops;
+import dev.evertest.agent.Options;
+import dev.evertest.agent.send.Outbox;
+import dev.evertest.agent.send.Source;
+import dev.evertest.bootstrap.Call;
+import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.snapshot.FieldReader;
+import dev.evertest.core.track.Gates;
+import dev.evertest.core.track.HelperPaths;
+import dev.evertest.core.track.Observation;
+import dev.evertest.core.track.OpenCall;
+import dev.evertest.core.track.Origin;
+import dev.evertest.core.track.Tracker;
+import dev.evertest.core.track.Trail;
+import dev.evertest.protocol.Behaviour;
+import dev.evertest.protocol.CallEstimate;
+import dev.evertest.protocol.Rules;
+import java.util.List;
+
+/** Decides, on the application's threads, which calls to capture. */
+public final class Recorder extends Tracker implements Source {
+    private final MethodTable methods = new MethodTable(method -> Gates.arm(method, true));
+    private final Leases leases = new Leases();
+    private final Retries retries = new Retries();
+    private final Budget budget = new Budget();
+    private final Sampling sampling;
+    private final Camera camera;
+    private final Outbox outbox;
+    private final Drops drops;
+    private volatile Rules rules;
+
+    public Recorder(Options.Mode mode, Rules rules, FieldReader fields, Outbox outbox, Drops drops) {
+        this.sampling = new Sampling(mode == Options.Mode.RECORD ? Pace.RECORD : Pace.PRODUCTION);
+        this.camera = new Camera(fields, methods);
+        this.outbox = outbox;
+        this.drops = drops;
+        follow(rules);
+    }
+
+    @Override
+    public MethodTable methods() {
+        return methods;
+    }
+
+    @Override
+    protected OpenCall begin(Trail trail, WatchedMethod method, Call call) {
+        Headroom.require();
+        MethodState state = sampling.stateOf(method);
+        if (!sampling.admit(state) || leases.isFull()) {
+            return null;
+        }
+        ArmedCall armed = new ArmedCall(method, shapeOf(method, call));
+        leases.grant(armed.lease);
+        if (state.deservesSnapshot(armed.shape) && leases.hasRoomForSnapshot() && budget.take(Budget.Use.SAMPLE)) {
+            leases.hold(armed.lease, camera.atEntry(method, call, rules.limits));
+        }
+        return armed;
+    }
+
+    /** News in a helper makes the focal method above it report its exit, however familiar its own branches are. */
+    @Override
+    protected void helperEnded(Trail trail, WatchedMethod helper, Call call) {
+        if (call.thrown != null || !Gates.hasUnseen(helper, call.branches)) {
+            return;
+        }
+        Headroom.require();
+        long[] news = Gates.markSeen(helper, call.branches);
+        if (news == null) {
+            return;
+        }
+        WatchedMethod focal = CallStack.focalAbove(helper, methods);
+        Runnable retry = () -> retries.later(sampling.stateOf(helper), () -> Gates.forget(helper, news));
+        if (focal == null || leases.isFull()) {
+            retry.run();
+        } else {
+            PendingNews.of(trail, focal, leases).add(helper, call.branches, retry);
+        }
+    }
+
+    @Override
+    protected void end(Trail trail, WatchedMethod method, Call call, OpenCall open, Origin origin) {
+        Camera.Entry entry = open == null ? null : leases.release(((ArmedCall) open).lease);
+        if (origin != null && isBeyondReach(call.thrown, origin, entry)) {
+            return;
+        }
+        PendingNews pending = PendingNews.take(trail, method, leases);
+        MethodState state = sampling.stateOf(method);
+        if (open == null && pending == null && !state.isNews(call.branches, origin)) {
+            return;
+        }
+        Headroom.require();
+        Runnable forget = state.markSeen(call.branches, origin);
+        boolean news = forget != null || pending != null;
+        HelperPaths helpers = helpersOf(open);
+        if (pending != null) {
+            helpers.addAll(pending.paths);
+        }
+        List<String> shape = open == null ? shapeOf(method, call) : open.shape;
+        Tally tally = sampling.count(state, new Observation(method, call.branches, helpers, origin, shape), news, entry != null);
+        if (entry == null && !news) {
+            return;
+        }
+        String dropped = tally == null ? "too many behaviours" : capture(state, tally, call, entry, origin);
+        if (dropped != null && news) {
+            drops.count(dropped);
+            if (forget != null) {
+                retries.later(state, forget);
+            }
+            if (pending != null) {
+                pending.retry();
+            }
+        }
+    }
+
+    /** Returns why the capture was dropped, or null. */
+    private String capture(MethodState state, Tally tally, Call call, Camera.Entry entry, Origin origin) {
+        if (!tally.wants(entry, rules.scenarios_per_behaviour)) {
+            return null;
+        }
+        if (entry == null && !budget.take(origin == null ? Budget.Use.NEWS : Budget.Use.EXCEPTION)) {
+            return rules.enabled ? "capture rate" : "sampling is off";
+        }
+        if (!outbox.offer(camera.atExit(state.method, tally.behaviour, call, entry, origin, rules.limits))) {
+            return Outbox.FULL;
+        }
+        tally.captured(entry);
+        if (entry == null) {
+            sampling.want(state, tally);
+        }
+        return null;
+    }
+
+    /** Nothing is serialised while memory is short, nor deep in an overflowing stack. */
+    private boolean isBeyondReach(Throwable thrown, Origin origin, Camera.Entry entry) {
+        if (origin.isStackOverflow) {
+            return entry == null && !CallStack.isNearBase(origin);
+        }
+        return thrown instanceof VirtualMachineError;
+    }
+
+    @Override
+    protected void failed(Throwable error) {
+        drops.countError(error);
+    }
+
+    @Override
+    public void warmUp() {
+        camera.warmUp(rules.limits);
+    }
+
+    @Override
+    public void tick(boolean last) {
+        leases.expire();
+        retries.runDue();
+        sampling.tick(last);
+    }
+
+    @Override
+    public void follow(Rules next) {
+        rules = next;
+        budget.setRate(next.enabled ? next.captures_per_second : 0);
+    }
+
+    @Override
+    public List<CallEstimate> changedEstimates(int most) {
+        return sampling.changedEstimates(most);
+    }
+
+    @Override
+    public void enoughOf(Behaviour behaviour) {
+        sampling.enoughOf(behaviour);
+    }
+
+    /** While it is open, the helpers of its class report their exits. */
+    private static final class ArmedCall extends OpenCall {
+        final Lease lease;
+
+        ArmedCall(WatchedMethod method, List<String> shape) {
+            super(method, shape);
+            this.lease = new Lease(method.nest, null);
+        }
+
+        @Override
+        protected boolean isAbandoned() {
+            return lease.isOver();
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package dev.evertest.agent.redact;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * Tells from the name of a field, parameter, method or map key whether its value is a secret or personal data.
+ *
+ * <p>The last words decide: {@code adminPassword} and {@code passwordHash} are, {@code passwordLength} and
+ * {@code emailService} are not.
+ */
+final class SensitiveNames {
+    private static final Pattern WORD_BREAK =
+            Pattern.compile("[^\\p{L}]+|(?<=\\p{Ll})(?=\\p{Lu})|(?<=\\p{Lu})(?=\\p{Lu}\\p{Ll})");
+
+    private static final List<String> BUILT_IN = List.of(("password passwd pwd passphrase passcode pin otp secret"
+                    + " credential apikey accesskey secretkey privatekey signingkey encryptionkey authorization cookie"
+                    + " sessionid jwt apitoken accesstoken authtoken refreshtoken bearertoken sessiontoken csrftoken"
+                    + " idtoken resettoken cardnumber creditcard cvv cvc iban ssn socialsecurity taxid passport"
+                    + " email phone telephone mobile msisdn address street postcode postalcode zipcode firstname"
+                    + " lastname fullname surname forename givenname familyname middlename maidenname username"
+                    + " customername holdername cardholder birth birthday birthdate dob")
+            .split(" ", -1));
+
+    /** They may follow a sensitive word without changing what it means. */
+    private static final Set<String> FORMS = Set.of(
+            "number", "no", "hash", "value", "text", "string", "str", "line", "digits", "bytes", "chars", "header",
+            "confirmation", "list");
+
+    /** The {@code name} of one of these is a person's. */
+    private static final Set<String> PEOPLE = Set.of(
+            "person", "user", "customer", "employee", "patient", "member", "contact", "guest", "passenger", "student",
+            "owner", "recipient", "subscriber", "author", "buyer", "applicant");
+
+    /** What may follow in the name of such a class. */
+    private static final Set<String> CARRIERS =
+            Set.of("dto", "entity", "record", "request", "response", "form", "info", "details", "profile", "data");
+
+    private static final int LONGEST_NAME = 64;
+
+    /** A lexer's tokens are short or have spaces. */
+    private static final Pattern CREDENTIAL_TOKEN = Pattern.compile("\\S{12,}");
+
+    private final Set<String> endings = new HashSet<>(BUILT_IN);
+
+    void add(List<String> names) {
+        for (String name : names) {
+            endings.add(String.join("", words(name)));
+        }
+    }
+
+    /** {@code owner} is the class that has the member, and {@code text} its value if that is a string. */
+    boolean isSensitive(String name, String owner, String text) {
+        List<String> words = name.length() > LONGEST_NAME ? List.of() : words(name);
+        for (int end = words.size(); end > 0; end--) {
+            for (int start = 0; start < end; start++) {
+                String ending = String.join("", words.subList(start, end));
+                if (endings.contains(ending) || endings.contains(ending.replaceFirst("e?s$", ""))
+                        || endings.contains(ending.replaceFirst("s$", ""))) {
+                    return true;
+                }
+            }
+            if (!FORMS.contains(words.get(end - 1))) {
+                break;
+            }
+        }
+        String last = words.isEmpty() ? "" : words.get(words.size() - 1);
+        if (last.equals("name")) {
+            return isPerson(owner) || (words.size() > 1 && PEOPLE.contains(words.get(words.size() - 2)));
+        }
+        return last.equals("token") && text != null && CREDENTIAL_TOKEN.matcher(text).matches();
+    }
+
+    private static boolean isPerson(String className) {
+        List<String> words = words(className.substring(className.lastIndexOf('.') + 1));
+        int last = words.size() - 1;
+        while (last > 0 && CARRIERS.contains(words.get(last))) {
+            last--;
+        }
+        return last >= 0 && PEOPLE.contains(words.get(last));
+    }
+
+    private static List<String> words(String name) {
+        List<String> words = new ArrayList<>();
+        for (String word : WORD_BREAK.split(name, -1)) {
+            if (!word.isEmpty()) {
+                words.add(word.toLowerCase(Locale.ROOT));
+            }
+        }
+        return words;
+    }
+}

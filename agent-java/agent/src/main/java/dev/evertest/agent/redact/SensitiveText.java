@@ -1,0 +1,91 @@
+package dev.evertest.agent.redact;
+
+import java.util.BitSet;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Finds secrets and personal data in free text by their form. No pattern backtracks over more than a bounded run. */
+final class SensitiveText {
+    static final Pattern EMAIL =
+            Pattern.compile("(?<![\\p{L}\\d._%+-])([\\p{L}\\d._%+'-]{1,64}(?:@|%40)[\\p{L}\\d.-]{1,255}\\.\\p{L}{2,24})");
+
+    private static final Pattern CARD = Pattern.compile("(?<!\\d)(?=([2-6](?:[ -]?\\d){12,18}))");
+
+    /** In each, group 1 is the secret. */
+    private static final List<Pattern> FORMS = List.of(
+            EMAIL,
+            Pattern.compile("(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(.*?)(?:-----END|\\z)"),
+            Pattern.compile("(?<![\\w-])(eyJ[\\w-]{8,}+\\.[\\w-]{8,}+\\.[\\w-]*+)"),
+            Pattern.compile("\\b(?:Bearer|Basic) ((?![a-z]++\\b)[\\w.~+/=-]{8,}+)"),
+            Pattern.compile("\\b((?:AKIA|ASIA)[A-Z\\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|sk-)[\\w-]{16,}+)"),
+            Pattern.compile("://[^/\\s:@]{1,64}:([^/\\s@]{1,256})@"),
+            Pattern.compile("(?i)(?:password|passwd|pwd|secret|token|api[_-]?key)[\"']?\\s{0,3}[=:]\\s{0,3}[\"']?([^\\s\"'&,;]++)"),
+            Pattern.compile("(?<![\\w+])(\\+\\d(?:[ ()-]{0,2}\\d){8,14})(?!\\d)"),
+            Pattern.compile("\\b([A-Z]{2}\\d{2}(?: ?[A-Z\\d]{4}){3,7}(?: ?[A-Z\\d]{1,3})?)\\b"));
+
+    private static final Pattern LONG_WORD = Pattern.compile("[A-Za-z\\d+/_-]{20,}+");
+
+    private SensitiveText() {}
+
+    /** Marks the characters that are secret. */
+    static void mark(String text, BitSet secret) {
+        for (Pattern form : FORMS) {
+            for (Matcher match = form.matcher(text); match.find(); ) {
+                secret.set(match.start(1), match.end(1));
+            }
+        }
+        for (Matcher match = CARD.matcher(text); match.find(); ) {
+            markCard(text, match.start(1), match.end(1), secret);
+        }
+        for (Matcher match = LONG_WORD.matcher(text); match.find(); ) {
+            if (looksRandom(match.group())) {
+                secret.set(match.start(), match.end());
+            }
+        }
+    }
+
+    static boolean isCard(String digits) {
+        return digits.length() >= 13
+                && digits.length() <= 19
+                && digits.charAt(0) >= '2'
+                && digits.charAt(0) <= '6'
+                && luhnSum(digits) % 10 == 0;
+    }
+
+    static int luhnSum(CharSequence digits) {
+        int sum = 0;
+        for (int i = 0; i < digits.length(); i++) {
+            int digit = (digits.charAt(digits.length() - 1 - i) - '0') << (i % 2);
+            sum += digit > 9 ? digit - 9 : digit;
+        }
+        return sum;
+    }
+
+    /** An expiry date or an amount may follow the number, with only a space between. */
+    private static void markCard(String text, int start, int longestEnd, BitSet secret) {
+        for (int end = longestEnd; end > start; end--) {
+            boolean endsGroup = Character.isDigit(text.charAt(end - 1))
+                    && (end == text.length() || !Character.isDigit(text.charAt(end)));
+            if (endsGroup && isCard(text.substring(start, end).replaceAll("\\D", ""))) {
+                secret.set(start, end);
+                return;
+            }
+        }
+    }
+
+    /** A key changes between capitals, small letters and digits far more often than an identifier does. */
+    private static boolean looksRandom(String word) {
+        int changes = 0;
+        int kinds = 0;
+        int previous = 0;
+        for (int i = 0; i < word.length(); i++) {
+            char c = word.charAt(i);
+            int kind = Character.isUpperCase(c) ? 1 : Character.isLowerCase(c) ? 2 : Character.isDigit(c) ? 4 : previous;
+            changes += kind == previous ? 0 : 1;
+            kinds |= kind;
+            previous = kind;
+        }
+        return kinds == 7 && changes * 100 >= word.length() * 45;
+    }
+}

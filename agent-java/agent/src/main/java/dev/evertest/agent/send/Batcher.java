@@ -1,0 +1,73 @@
+package dev.evertest.agent.send;
+
+import dev.evertest.agent.Drops;
+import dev.evertest.agent.redact.Redactor;
+import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.protocol.AgentMessage;
+import dev.evertest.protocol.Batch;
+import dev.evertest.protocol.Health;
+import dev.evertest.protocol.Scenario;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Makes batches of what waits in the outbox. Nothing leaves the JVM but through here, and so through redaction. */
+final class Batcher {
+    /** A receiver takes at most 4 MiB, and the last scenario may have 2. */
+    private static final int BATCH_BYTES = 512 << 10;
+
+    private static final int ESTIMATES_A_BATCH = 500;
+
+    /** A batch, ready to send, and to send again. */
+    static final class Packed {
+        final long sequence;
+        final byte[] message;
+        final long outboxBytes;
+
+        private Packed(long sequence, byte[] message, long outboxBytes) {
+            this.sequence = sequence;
+            this.message = message;
+            this.outboxBytes = outboxBytes;
+        }
+    }
+
+    private final Source source;
+    private final MethodTable methods;
+    private final Outbox outbox;
+    private final Drops drops;
+    private long sequence;
+    private Health reported;
+
+    Batcher(Source source, MethodTable methods, Outbox outbox, Drops drops) {
+        this.source = source;
+        this.methods = methods;
+        this.outbox = outbox;
+        this.drops = drops;
+    }
+
+    /** Null if there is nothing to say. Estimates and health go only {@code withCounts}. */
+    Packed next(Redactor redactor, boolean withCounts) throws IOException {
+        Batch.Builder batch = new Batch.Builder();
+        List<Scenario> scenarios = new ArrayList<>();
+        long bytes = 0;
+        while (bytes < BATCH_BYTES && !outbox.isEmpty()) {
+            byte[] item = outbox.poll();
+            bytes += item.length;
+            Batch one = Batch.ADAPTER.decode(item);
+            scenarios.addAll(one.scenarios);
+            batch.tests.addAll(one.tests);
+        }
+        batch.scenarios.addAll(redactor.redact(scenarios, drops::countError));
+        if (withCounts) {
+            batch.calls.addAll(source.changedEstimates(ESTIMATES_A_BATCH));
+            Health health = new Health(methods.classCount(), drops.totals());
+            batch.health = health.equals(reported) ? null : health;
+            reported = health;
+        }
+        if (bytes == 0 && batch.calls.isEmpty() && batch.health == null) {
+            return null;
+        }
+        batch.sequence = ++sequence;
+        return new Packed(sequence, new AgentMessage.Builder().batch(batch.build()).build().encode(), bytes);
+    }
+}

@@ -1,0 +1,172 @@
+package dev.evertest.agent.send;
+
+import dev.evertest.agent.Drops;
+import dev.evertest.agent.Log;
+import dev.evertest.agent.Options;
+import dev.evertest.agent.redact.Redactor;
+import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.protocol.CollectorMessage;
+import dev.evertest.protocol.Hello;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** The agent's own thread. It keeps a stream to the collector, and sends each batch until it is acknowledged. */
+public final class Sender implements Runnable {
+    private static final long TICK_MILLIS = 100;
+    private static final int BATCHES_IN_FLIGHT = 4;
+    private static final long COUNTS_EVERY = TimeUnit.SECONDS.toNanos(10);
+    private static final long FIRST_BACK_OFF = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final long LONGEST_BACK_OFF = TimeUnit.SECONDS.toNanos(30);
+
+    private final Options options;
+    private final Source source;
+    private final MethodTable methods;
+    private final Outbox outbox;
+    private final Drops drops;
+    private final Batcher batcher;
+    private final String run = Long.toHexString(System.currentTimeMillis()) + Long.toHexString(System.nanoTime());
+
+    private final Semaphore work = new Semaphore(0);
+    private final CountDownLatch finished = new CountDownLatch(1);
+    private volatile boolean finishing;
+
+    private final Deque<Batcher.Packed> unsent = new ArrayDeque<>();
+    private final Deque<Batcher.Packed> unacknowledged = new ArrayDeque<>();
+    private Connection connection;
+    private Redactor redactor;
+
+    /** The rules have come on this connection. They may add redaction, so nothing is sent before them. */
+    private boolean hasRules;
+
+    private long backOff = FIRST_BACK_OFF;
+    private long connectAt = System.nanoTime();
+    private long countsAt = System.nanoTime();
+
+    public Sender(Options options, Source source, MethodTable methods, Outbox outbox, Drops drops) {
+        this.options = options;
+        this.source = source;
+        this.methods = methods;
+        this.outbox = outbox;
+        this.drops = drops;
+        this.batcher = new Batcher(source, methods, outbox, drops);
+    }
+
+    @Override
+    public void run() {
+        source.warmUp();
+        boolean closedBooks = false;
+        for (boolean done = false; !done; ) {
+            boolean last = finishing;
+            try {
+                if (!closedBooks) {
+                    closedBooks = last;
+                    source.tick(last);
+                }
+                done = exchange(last) && last;
+            } catch (IOException | RuntimeException | LinkageError | OutOfMemoryError error) {
+                disconnect(error);
+                done = last;
+            }
+            if (!done) {
+                pause();
+            }
+        }
+        // The JVM waits a third of a second at its exit for a thread that is still reading a socket.
+        close();
+        finished.countDown();
+    }
+
+    /** Runs as the JVM exits. In production a collector that is slow may not hold that up for long. */
+    public void finish() {
+        finishing = true;
+        work.release();
+        try {
+            if (!finished.await(options.mode == Options.Mode.PRODUCTION ? 2 : 120, TimeUnit.SECONDS)) {
+                Log.line("the collector did not confirm the last captures before the JVM's exit");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Returns whether all is sent and acknowledged. */
+    private boolean exchange(boolean last) throws IOException {
+        if (methods.classCount() == 0) {
+            // A build tool's JVM, say. And until it runs, the application may still be setting up its network.
+            return true;
+        }
+        if (connection == null) {
+            if (!last && System.nanoTime() - connectAt < 0) {
+                return false;
+            }
+            connection = new Connection(options, new Hello(options.service, options.version, run), work::release);
+        }
+        for (CollectorMessage message = connection.poll(); message != null; message = connection.poll()) {
+            receive(message);
+        }
+        while (hasRules && connection.isReady() && unacknowledged.size() < BATCHES_IN_FLIGHT) {
+            boolean withCounts = last || System.nanoTime() - countsAt >= 0;
+            Batcher.Packed batch = unsent.isEmpty() ? batcher.next(redactor, withCounts) : unsent.remove();
+            if (batch == null) {
+                countsAt = withCounts ? System.nanoTime() + COUNTS_EVERY : countsAt;
+                return unacknowledged.isEmpty();
+            }
+            unacknowledged.add(batch);
+            connection.send(batch.message);
+        }
+        return false;
+    }
+
+    private void receive(CollectorMessage message) {
+        if (message.rules != null) {
+            redactor = redactor == null ? new Redactor(options.redactNames, options.redactTypes) : redactor;
+            redactor.add(message.rules.redact_names, message.rules.redact_types);
+            source.follow(message.rules);
+            outbox.setLimit(message.rules.limits.queue_bytes);
+            hasRules = true;
+        } else if (message.acknowledgement != null) {
+            while (!unacknowledged.isEmpty() && unacknowledged.peek().sequence <= message.acknowledgement.sequence) {
+                outbox.release(unacknowledged.remove().outboxBytes);
+            }
+            message.acknowledgement.enough.forEach(source::enoughOf);
+            backOff = FIRST_BACK_OFF;
+        }
+    }
+
+    private void disconnect(Throwable error) {
+        if (!(error instanceof IOException)) {
+            drops.countError(error);
+        }
+        if (backOff == FIRST_BACK_OFF) {
+            Log.line("cannot send to " + options.collector + " (" + error + "); the application is not affected");
+        }
+        close();
+        while (!unacknowledged.isEmpty()) {
+            unsent.addFirst(unacknowledged.removeLast());
+        }
+        connectAt = System.nanoTime() + backOff;
+        backOff = Math.min(backOff * 2, LONGEST_BACK_OFF);
+    }
+
+    private void close() {
+        if (connection != null) {
+            connection.close();
+        }
+        connection = null;
+        hasRules = false;
+    }
+
+    private void pause() {
+        try {
+            if (work.tryAcquire(TICK_MILLIS, TimeUnit.MILLISECONDS)) {
+                work.drainPermits();
+            }
+        } catch (InterruptedException ignored) {
+            // Some applications interrupt every thread that they find. Only the JVM's exit ends this one.
+        }
+    }
+}

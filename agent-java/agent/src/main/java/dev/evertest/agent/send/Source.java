@@ -1,0 +1,23 @@
+package dev.evertest.agent.send;
+
+import dev.evertest.protocol.Behaviour;
+import dev.evertest.protocol.CallEstimate;
+import dev.evertest.protocol.Rules;
+import java.util.List;
+
+/** What fills the outbox, as the agent's own thread sees it. */
+public interface Source {
+    /** Called once, before all else. */
+    default void warmUp() {}
+
+    /** Called several times a second, connected or not. */
+    default void tick(boolean last) {}
+
+    default void follow(Rules rules) {}
+
+    default List<CallEstimate> changedEstimates(int most) {
+        return List.of();
+    }
+
+    default void enoughOf(Behaviour behaviour) {}
+}

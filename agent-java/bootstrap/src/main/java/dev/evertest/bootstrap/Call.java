@@ -1,0 +1,85 @@
+package dev.evertest.bootstrap;
+
+import java.util.Arrays;
+
+/** Carries one call's values to the listener. Boxing here keeps the instrumented method small. */
+public final class Call {
+    public final int slot;
+    public final Object entry;
+
+    /** For a focal method: the receiver or null, then the arguments. After them, any result. */
+    public final Object[] values;
+
+    public long[] branches = {};
+    public Throwable thrown;
+    public int site;
+
+    private int count;
+
+    private Call(Object entry, int slot, int size) {
+        this.entry = entry;
+        this.slot = slot;
+        this.values = new Object[size];
+    }
+
+    public static Call of(Object entry, int slot, int size) {
+        return new Call(entry, slot, size);
+    }
+
+    public Call add(Object value) {
+        values[count++] = value;
+        return this;
+    }
+
+    public Call add(boolean value) {
+        return add((Object) value);
+    }
+
+    public Call add(byte value) {
+        return add((Object) value);
+    }
+
+    public Call add(short value) {
+        return add((Object) value);
+    }
+
+    public Call add(char value) {
+        return add((Object) value);
+    }
+
+    public Call add(int value) {
+        return add((Object) value);
+    }
+
+    public Call add(long value) {
+        return add((Object) value);
+    }
+
+    public Call add(float value) {
+        return add((Object) value);
+    }
+
+    public Call add(double value) {
+        return add((Object) value);
+    }
+
+    public Call took(long word) {
+        branches = Arrays.copyOf(branches, branches.length + 1);
+        branches[branches.length - 1] = word;
+        return this;
+    }
+
+    public Object entered() {
+        return Probe.listener.entered(this);
+    }
+
+    public void returned() {
+        Probe.listener.exited(this);
+    }
+
+    public void threw(Throwable exception, int throwSite) {
+        thrown = exception;
+        site = throwSite;
+        Probe.listener.exited(this);
+    }
+}

@@ -1,0 +1,9 @@
+package dev.evertest.bootstrap;
+
+/** Hears of the calls that are not quiet. What it throws is swallowed by the instrumented method. */
+public interface Listener {
+    /** Returns what the call's exit should carry as {@link Call#entry}, or null to let the call go. */
+    Object entered(Call call);
+
+    void exited(Call call);
+}

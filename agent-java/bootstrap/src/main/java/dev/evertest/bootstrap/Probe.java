@@ -1,0 +1,40 @@
+package dev.evertest.bootstrap;
+
+/**
+ * The hot path. It allocates nothing and writes nothing.
+ *
+ * <p>Each watched method owns a run of {@link #GATES}, starting at its slot: whether it is armed, how
+ * many threads want its exits heard, and then the branches seen so far, 64 to a word. The reads are
+ * plain: a stale one costs a needless trip to the listener, or a missed sample.
+ */
+public final class Probe {
+    public static final int ARMED = 0;
+    public static final int ATTENTION = 1;
+    public static final int SEEN = 2;
+
+    /** Of fixed size, so that the compiler drops the bounds checks. Room for about 170,000 methods. */
+    @SuppressWarnings("MutablePublicArray")
+    public static final long[] GATES = new long[1 << 19];
+
+    static volatile Listener listener;
+
+    private Probe() {}
+
+    public static void listen(Listener next) {
+        listener = next;
+    }
+
+    public static boolean armed(int slot) {
+        return GATES[slot + ARMED] != 0;
+    }
+
+    /** Whether a return needs no report. {@code entry} is what {@link Call#entered} gave, if it ran. */
+    public static boolean quiet(Object entry, long branches, int slot, int attention) {
+        return entry == null && ((branches & ~GATES[slot + SEEN]) | GATES[attention]) == 0;
+    }
+
+    /** The same for each further word of a method with many branches. */
+    public static boolean seen(long branches, int gate) {
+        return (branches & ~GATES[gate]) == 0;
+    }
+}

@@ -1,0 +1,207 @@
+package dev.evertest.core.instrument;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.FrameNode;
+import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.InsnNode;
+import org.objectweb.asm.tree.IntInsnNode;
+import org.objectweb.asm.tree.JumpInsnNode;
+import org.objectweb.asm.tree.LabelNode;
+import org.objectweb.asm.tree.LookupSwitchInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+import org.objectweb.asm.tree.TableSwitchInsnNode;
+import org.objectweb.asm.tree.TryCatchBlockNode;
+import org.objectweb.asm.tree.VarInsnNode;
+
+/**
+ * Makes a method's body keep its branches and its current throw site in locals.
+ *
+ * <p>None of these instructions can trap, not even an {@code ldc}: HotSpot refuses to compile a method that might
+ * throw while it holds a monitor outside that monitor's handler.
+ */
+final class BranchProbes {
+    private final MethodNode method;
+    private final ControlFlow flow;
+    private final Map<LabelNode, Integer> jumpsTo = new HashMap<>();
+    private final Set<LabelNode> handlers = new HashSet<>();
+
+    BranchProbes(MethodNode method, ControlFlow flow) {
+        this.method = method;
+        this.flow = flow;
+        for (AbstractInsnNode at : method.instructions) {
+            Set<LabelNode> targets =
+                    at instanceof JumpInsnNode ? Set.of(((JumpInsnNode) at).label) : Code.switchTargets(at);
+            for (LabelNode target : targets) {
+                jumpsTo.put(target, jumpsTo.getOrDefault(target, 0) + 1);
+            }
+        }
+        for (TryCatchBlockNode block : method.tryCatchBlocks) {
+            handlers.add(block.handler);
+        }
+        pinAllocations();
+    }
+
+    void trackSites(int site, int caughtSite) {
+        int current = -1;
+        for (AbstractInsnNode at : method.instructions.toArray()) {
+            if (at instanceof LabelNode && (jumpsTo.containsKey(at) || handlers.contains(at))) {
+                current = -1;
+                if (handlers.contains(at) && !flow.rethrows.isEmpty()) {
+                    method.instructions.insert(endOfHeader((LabelNode) at), copy(site, caughtSite));
+                }
+            } else if (flow.rethrows.contains(at)) {
+                method.instructions.insertBefore(at, copy(caughtSite, site));
+            } else if (flow.siteOf.getOrDefault(at, current) != current) {
+                current = flow.siteOf.get(at);
+                method.instructions.insertBefore(at, push(current));
+                method.instructions.insertBefore(at, new VarInsnNode(Opcodes.ISTORE, site));
+            }
+        }
+    }
+
+    void trackBranches(int[] words) {
+        Map<LabelNode, LabelNode> joins = new HashMap<>();
+        for (int i = 0; i < flow.branches.size(); i++) {
+            ControlFlow.Branch branch = flow.branches.get(i);
+            InsnList probe = setBit(words[(i + 1) / Long.SIZE], (i + 1) % Long.SIZE);
+            if (branch.to == null) {
+                method.instructions.insert(branch.from, probe);
+            } else if (branch.from == null || isOnlyWayIn(branch.to)) {
+                method.instructions.insert(endOfHeader(branch.to), probe);
+            } else {
+                divert(branch, probe, joins);
+            }
+        }
+    }
+
+    static AbstractInsnNode push(int value) {
+        if (value <= 5) {
+            return new InsnNode(Opcodes.ICONST_0 + value);
+        }
+        return new IntInsnNode(value <= Byte.MAX_VALUE ? Opcodes.BIPUSH : Opcodes.SIPUSH, value);
+    }
+
+    /**
+     * Sends one of several ways into a label through a probe. The probe sits at the label itself, so it has the
+     * label's frame and handlers: {@code label: goto join; detour: probe; join: …}.
+     */
+    private void divert(ControlFlow.Branch branch, InsnList probe, Map<LabelNode, LabelNode> joins) {
+        FrameNode frame = frameAt(branch.to);
+        LabelNode join = joins.get(branch.to);
+        if (join == null) {
+            join = new LabelNode();
+            joins.put(branch.to, join);
+            method.instructions.insert(endOfHeader(branch.to), labelled(join, frame));
+        }
+        LabelNode detour = new LabelNode();
+        method.instructions.insertBefore(join, new JumpInsnNode(Opcodes.GOTO, join));
+        method.instructions.insertBefore(join, labelled(detour, frame));
+        method.instructions.insertBefore(join, probe);
+        retarget(branch.from, branch.to, detour);
+    }
+
+    private boolean isOnlyWayIn(LabelNode label) {
+        AbstractInsnNode before = Code.before(label);
+        return jumpsTo.get(label) == 1
+                && !handlers.contains(label)
+                && before != null
+                && !ControlFlow.fallsThrough(before);
+    }
+
+    /** A frame names an unfinished object by the label at its {@code new}, and a probe could come between the two. */
+    private void pinAllocations() {
+        Map<LabelNode, LabelNode> pinned = new HashMap<>();
+        for (AbstractInsnNode at : method.instructions.toArray()) {
+            if (at instanceof FrameNode) {
+                pin(((FrameNode) at).local, pinned);
+                pin(((FrameNode) at).stack, pinned);
+            }
+        }
+    }
+
+    private void pin(List<Object> types, Map<LabelNode, LabelNode> pinned) {
+        for (int i = 0; i < types.size(); i++) {
+            if (types.get(i) instanceof LabelNode) {
+                LabelNode label = (LabelNode) types.get(i);
+                if (pinned.putIfAbsent(label, new LabelNode()) == null) {
+                    method.instructions.insert(endOfHeader(label), pinned.get(label));
+                }
+                types.set(i, pinned.get(label));
+            }
+        }
+    }
+
+    /** The last of the line numbers and the frame that belong to a label. */
+    private static AbstractInsnNode endOfHeader(LabelNode label) {
+        AbstractInsnNode at = label;
+        while (at.getNext().getOpcode() < 0 && !(at.getNext() instanceof LabelNode)) {
+            at = at.getNext();
+        }
+        return at;
+    }
+
+    /** Null in a class file from before Java 6. */
+    private static FrameNode frameAt(LabelNode label) {
+        AbstractInsnNode last = endOfHeader(label);
+        return last instanceof FrameNode ? (FrameNode) last : null;
+    }
+
+    private static InsnList labelled(LabelNode label, FrameNode frame) {
+        InsnList code = new InsnList();
+        code.add(label);
+        if (frame != null) {
+            code.add(frame(frame.local, frame.stack));
+        }
+        return code;
+    }
+
+    static FrameNode frame(List<Object> locals, List<Object> stack) {
+        return new FrameNode(Opcodes.F_NEW, locals.size(), locals.toArray(), stack.size(), stack.toArray());
+    }
+
+    private static void retarget(AbstractInsnNode jump, LabelNode from, LabelNode to) {
+        if (jump instanceof JumpInsnNode) {
+            ((JumpInsnNode) jump).label = to;
+        } else if (jump instanceof TableSwitchInsnNode) {
+            TableSwitchInsnNode table = (TableSwitchInsnNode) jump;
+            table.dflt = table.dflt == from ? to : table.dflt;
+            table.labels = replaced(table.labels, from, to);
+        } else {
+            LookupSwitchInsnNode lookup = (LookupSwitchInsnNode) jump;
+            lookup.dflt = lookup.dflt == from ? to : lookup.dflt;
+            lookup.labels = replaced(lookup.labels, from, to);
+        }
+    }
+
+    private static List<LabelNode> replaced(List<LabelNode> labels, LabelNode from, LabelNode to) {
+        List<LabelNode> copy = new ArrayList<>(labels);
+        Collections.replaceAll(copy, from, to);
+        return copy;
+    }
+
+    private static InsnList setBit(int word, int bit) {
+        InsnList code = new InsnList();
+        code.add(new InsnNode(Opcodes.LCONST_1));
+        code.add(push(bit));
+        code.add(new InsnNode(Opcodes.LSHL));
+        code.add(new VarInsnNode(Opcodes.LLOAD, word));
+        code.add(new InsnNode(Opcodes.LOR));
+        code.add(new VarInsnNode(Opcodes.LSTORE, word));
+        return code;
+    }
+
+    private static InsnList copy(int from, int to) {
+        InsnList code = new InsnList();
+        code.add(new VarInsnNode(Opcodes.ILOAD, from));
+        code.add(new VarInsnNode(Opcodes.ISTORE, to));
+        return code;
+    }
+}

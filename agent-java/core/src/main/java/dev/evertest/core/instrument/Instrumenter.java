@@ -1,0 +1,100 @@
+package dev.evertest.core.instrument;
+
+import dev.evertest.protocol.MethodId;
+import java.util.ListIterator;
+import java.util.function.Consumer;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.commons.CodeSizeEvaluator;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.MethodNode;
+
+/** Puts probes in a class. It adds no member and loads no class, and leaves a method alone rather than break it. */
+public final class Instrumenter {
+    /** HotSpot does not compile a longer method (HugeMethodLimit). */
+    private static final int COMPILED_LIMIT = 8_000;
+
+    /** Beyond this, jumps need a wide form, and new frames with it. */
+    private static final int JUMP_LIMIT = Short.MAX_VALUE;
+
+    private final MethodTable methods;
+    private final Consumer<String> onLeftAlone;
+
+    public Instrumenter(MethodTable methods, Consumer<String> onLeftAlone) {
+        this.methods = methods;
+        this.onLeftAlone = onLeftAlone;
+    }
+
+    /** Watches a class of the application. Returns null if nothing in it needs probes. */
+    public byte[] watchCode(byte[] classFile) {
+        return instrument(classFile, true, false);
+    }
+
+    /** Watches a class's tests if it has any, and otherwise its code, if {@code inScope}. */
+    public byte[] watchSuite(byte[] classFile, boolean inScope) {
+        return instrument(classFile, inScope, true);
+    }
+
+    private byte[] instrument(byte[] classFile, boolean code, boolean tests) {
+        ClassReader reader = new ClassReader(classFile);
+        ClassNode type = new ClassNode();
+        reader.accept(type, ClassReader.EXPAND_FRAMES);
+        boolean isTestClass = false;
+        for (MethodNode method : type.methods) {
+            isTestClass |= Role.isTest(type, method);
+        }
+        if ((type.access & Opcodes.ACC_SYNTHETIC) != 0 || !(isTestClass ? tests : code)) {
+            return null;
+        }
+        boolean changed = false;
+        for (ListIterator<MethodNode> each = type.methods.listIterator(); each.hasNext(); ) {
+            MethodNode method = each.next();
+            if (method.instructions.size() == 0 || isTestClass != Role.isTest(type, method)) {
+                continue;
+            }
+            try {
+                MethodNode probed = probed(type, method);
+                each.set(probed);
+                changed |= probed != method;
+            } catch (LeftAlone reason) {
+                onLeftAlone.accept(reason.getMessage());
+            }
+        }
+        if (!changed) {
+            return null;
+        }
+        ClassWriter writer = new ClassWriter(reader, 0);
+        type.accept(writer);
+        return writer.toByteArray();
+    }
+
+    private MethodNode probed(ClassNode type, MethodNode original) throws LeftAlone {
+        Role role = Role.of(type, original, new Code(original));
+        if (role == Role.IGNORED) {
+            return original;
+        }
+        String[] exceptions = original.exceptions.toArray(new String[0]);
+        MethodNode method =
+                new MethodNode(original.access, original.name, original.desc, original.signature, exceptions);
+        original.accept(method);
+        Code code = new Code(method);
+        ControlFlow flow = new ControlFlow(code);
+        MethodId id = new MethodId(type.name.replace('/', '.'), method.name, method.desc);
+        MethodProbes.insert(type, method, flow, methods.register(id, role, code, flow));
+
+        int limit = role == Role.TEST || sizeOf(original) > COMPILED_LIMIT ? JUMP_LIMIT : COMPILED_LIMIT;
+        if (sizeOf(method) > limit) {
+            throw new LeftAlone("method too long");
+        }
+        return method;
+    }
+
+    private static int sizeOf(MethodNode method) {
+        CodeSizeEvaluator size = new CodeSizeEvaluator(null);
+        method.instructions.accept(size);
+        // Labels remember their last visit, and the writer needs fresh ones.
+        method.instructions.resetLabels();
+        return size.getMaxSize();
+    }
+}

@@ -1,0 +1,321 @@
+package dev.evertest.core.instrument;
+
+import dev.evertest.bootstrap.Call;
+import dev.evertest.bootstrap.Probe;
+import java.util.ArrayList;
+import java.util.List;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.FrameNode;
+import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.InsnNode;
+import org.objectweb.asm.tree.JumpInsnNode;
+import org.objectweb.asm.tree.LabelNode;
+import org.objectweb.asm.tree.LdcInsnNode;
+import org.objectweb.asm.tree.LineNumberNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+import org.objectweb.asm.tree.TryCatchBlockNode;
+import org.objectweb.asm.tree.VarInsnNode;
+
+/**
+ * Wraps a method's body in the code that reports it. Every probe call is inside a handler that discards errors.
+ *
+ * <pre>
+ * Object entry = Probe.armed(slot) ? Call.of(…).add(this).add(a).entered() : null;
+ * try {
+ *     result = body;
+ * } catch (Throwable t) {
+ *     Call.of(entry, …).add(this).add(a).took(branches).threw(t, site);
+ *     throw t;
+ * }
+ * if (!Probe.quiet(entry, branches, …)) Call.of(entry, …).add(this).add(a).add(result).took(branches).returned();
+ * return result;
+ * </pre>
+ */
+final class MethodProbes {
+    private static final String PROBE = Type.getInternalName(Probe.class);
+    private static final String CALL = Type.getInternalName(Call.class);
+    private static final String THROWABLE = "java/lang/Throwable";
+
+    /** The most that any probe puts on the operand stack. */
+    private static final int PROBE_STACK = 6;
+
+    private final ClassNode type;
+    private final MethodNode method;
+    private final WatchedMethod watched;
+    private final MethodShape shape;
+    private final Locals locals;
+    private final InsnList prologue = new InsnList();
+
+    /** Where the receiver (-1 for none) and the first value of each argument are, for the whole call. */
+    private int receiver = -1;
+
+    private final List<Integer> arguments = new ArrayList<>();
+    private final int[] words;
+    private final int site;
+    private final int entry;
+
+    static void insert(ClassNode type, MethodNode method, ControlFlow flow, WatchedMethod watched) throws LeftAlone {
+        new MethodProbes(type, method, watched).insert(flow);
+    }
+
+    private MethodProbes(ClassNode type, MethodNode method, WatchedMethod watched) throws LeftAlone {
+        this.type = type;
+        this.method = method;
+        this.watched = watched;
+        this.shape = new MethodShape(type.name, method);
+        this.locals = new Locals(method.maxLocals);
+        this.words = new int[watched.words];
+        for (int i = 0; i < words.length; i++) {
+            words[i] = addLocal(Type.LONG_TYPE, i == 0 ? Opcodes.LCONST_1 : Opcodes.LCONST_0);
+        }
+        this.site = addLocal(Type.INT_TYPE, Opcodes.ICONST_0);
+        this.entry = watched.role == Role.HELPER ? -1 : addLocal(Locals.OBJECT, Opcodes.ACONST_NULL);
+    }
+
+    private void insert(ControlFlow flow) {
+        if (watched.role == Role.FOCAL) {
+            keepInputs();
+        }
+        if (watched.role != Role.TEST) {
+            BranchProbes body = new BranchProbes(method, flow);
+            body.trackSites(site, flow.rethrows.isEmpty() ? -1 : addLocal(Type.INT_TYPE, Opcodes.ICONST_0));
+            body.trackBranches(words);
+        }
+        int firstLine = 0;
+        for (AbstractInsnNode at : method.instructions) {
+            if (at instanceof FrameNode) {
+                locals.declareIn((FrameNode) at);
+            } else if (at instanceof LineNumberNode && firstLine == 0) {
+                firstLine = ((LineNumberNode) at).line;
+            }
+        }
+        LabelNode bodyStart = new LabelNode();
+        LabelNode bodyEnd = new LabelNode();
+        method.instructions.insert(bodyStart);
+        method.instructions.add(bodyEnd);
+        addReturn();
+        addHandlers(bodyStart, bodyEnd);
+        addPrologue(firstLine);
+        method.maxLocals = locals.spare() + 2;
+        method.maxStack += PROBE_STACK;
+    }
+
+    private void keepInputs() {
+        int slot = 0;
+        if (!watched.isStatic) {
+            receiver = keep(slot++, Locals.OBJECT);
+        }
+        for (Type parameter : watched.parameterTypes) {
+            arguments.add(keep(slot, parameter));
+            slot += parameter.getSize();
+        }
+    }
+
+    private int keep(int slot, Type valueType) {
+        if (shape.keeps(slot, valueType.getSize())) {
+            locals.use(slot, valueType);
+            return slot;
+        }
+        int copy = locals.add(valueType);
+        prologue.add(new VarInsnNode(valueType.getOpcode(Opcodes.ILOAD), slot));
+        prologue.add(new VarInsnNode(valueType.getOpcode(Opcodes.ISTORE), copy));
+        return copy;
+    }
+
+    private int addLocal(Type valueType, int initialOpcode) {
+        int slot = locals.add(valueType);
+        prologue.add(new InsnNode(initialOpcode));
+        prologue.add(new VarInsnNode(valueType.getOpcode(Opcodes.ISTORE), slot));
+        return slot;
+    }
+
+    private void addPrologue(int firstLine) {
+        if (watched.role != Role.HELPER) {
+            LabelNode done = new LabelNode();
+            InsnList report = new InsnList();
+            report.add(number(watched.slot));
+            report.add(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, "armed", "(I)Z"));
+            report.add(new JumpInsnNode(Opcodes.IFEQ, done));
+            report.add(inputs(!watched.isConstructor()));
+            report.add(callMethod("entered", "()Ljava/lang/Object;"));
+            report.add(new VarInsnNode(Opcodes.ASTORE, entry));
+            prologue.add(harmless(report, done, locals.afterParameters(parameterTypes())));
+            // The body may start with a frame, and two cannot share an offset.
+            prologue.add(new InsnNode(Opcodes.NOP));
+        }
+        if (firstLine > 0) {
+            LabelNode start = new LabelNode();
+            prologue.insert(new LineNumberNode(firstLine, start));
+            prologue.insert(start);
+        }
+        method.instructions.insert(prologue);
+    }
+
+    private void addReturn() {
+        if (shape.returns.isEmpty()) {
+            return;
+        }
+        LabelNode exit = new LabelNode();
+        for (AbstractInsnNode instruction : shape.returns) {
+            method.instructions.set(instruction, new JumpInsnNode(Opcodes.GOTO, exit));
+        }
+        Type result = Type.getReturnType(method.desc);
+        boolean hasResult = result.getSort() != Type.VOID;
+        List<Object> frame = locals.atExit(false);
+        InsnList code = method.instructions;
+        code.add(labelled(exit, frame, hasResult ? List.of(Locals.frameType(result)) : List.of()));
+        if (hasResult) {
+            code.add(new VarInsnNode(result.getOpcode(Opcodes.ISTORE), locals.spare()));
+            frame.add(Locals.frameType(result));
+        }
+        LabelNode done = new LabelNode();
+        InsnList report = skipIfQuiet(done, frame);
+        report.add(inputs(true));
+        if (hasResult && watched.role == Role.FOCAL) {
+            report.add(add(locals.spare(), result));
+        }
+        report.add(branches());
+        report.add(callMethod("returned", "()V"));
+        code.add(harmless(report, done, frame));
+        if (hasResult) {
+            code.add(new VarInsnNode(result.getOpcode(Opcodes.ILOAD), locals.spare()));
+        }
+        code.add(new InsnNode(result.getOpcode(Opcodes.IRETURN)));
+    }
+
+    private InsnList skipIfQuiet(LabelNode done, List<Object> frame) {
+        InsnList code = new InsnList();
+        LabelNode news = new LabelNode();
+        for (int i = 1; i < words.length; i++) {
+            code.add(new VarInsnNode(Opcodes.LLOAD, words[i]));
+            code.add(number(watched.slot + Probe.SEEN + i));
+            code.add(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, "seen", "(JI)Z"));
+            code.add(new JumpInsnNode(Opcodes.IFEQ, news));
+        }
+        code.add(loadEntry());
+        code.add(new VarInsnNode(Opcodes.LLOAD, words[0]));
+        code.add(number(watched.slot));
+        code.add(number(watched.role == Role.HELPER ? watched.nest : watched.slot + Probe.ATTENTION));
+        code.add(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, "quiet", "(Ljava/lang/Object;JII)Z"));
+        code.add(new JumpInsnNode(Opcodes.IFNE, done));
+        if (words.length > 1) {
+            code.add(labelled(news, frame, List.of()));
+        }
+        return code;
+    }
+
+    /** No frame fits both sides of a constructor's {@code super(…)} call, so no handler can cover the call itself. */
+    private void addHandlers(LabelNode bodyStart, LabelNode bodyEnd) {
+        if (shape.superCall == null) {
+            addHandler(bodyStart, bodyEnd, false);
+            return;
+        }
+        LabelNode before = new LabelNode();
+        LabelNode after = new LabelNode();
+        method.instructions.insertBefore(shape.superCall, before);
+        method.instructions.insert(shape.superCall, after);
+        addHandler(bodyStart, before, true);
+        addHandler(after, bodyEnd, false);
+    }
+
+    private void addHandler(LabelNode start, LabelNode end, boolean uninitializedThis) {
+        LabelNode handler = new LabelNode();
+        List<Object> frame = locals.atExit(uninitializedThis);
+        InsnList code = method.instructions;
+        method.tryCatchBlocks.add(new TryCatchBlockNode(start, end, handler, null));
+        code.add(labelled(handler, frame, List.of(THROWABLE)));
+        code.add(new VarInsnNode(Opcodes.ASTORE, locals.spare()));
+        frame.add(THROWABLE);
+        InsnList report = inputs(!watched.isConstructor());
+        report.add(branches());
+        report.add(new VarInsnNode(Opcodes.ALOAD, locals.spare()));
+        report.add(new VarInsnNode(Opcodes.ILOAD, site));
+        report.add(callMethod("threw", "(Ljava/lang/Throwable;I)V"));
+        code.add(harmless(report, new LabelNode(), frame));
+        code.add(new VarInsnNode(Opcodes.ALOAD, locals.spare()));
+        code.add(new InsnNode(Opcodes.ATHROW));
+    }
+
+    /** {@code try { report } catch (Throwable ignored) {} done:} */
+    private InsnList harmless(InsnList report, LabelNode done, List<Object> frame) {
+        LabelNode start = new LabelNode();
+        LabelNode end = new LabelNode();
+        LabelNode handler = new LabelNode();
+        method.tryCatchBlocks.add(new TryCatchBlockNode(start, end, handler, null));
+        report.insert(start);
+        report.add(end);
+        report.add(new JumpInsnNode(Opcodes.GOTO, done));
+        report.add(labelled(handler, frame, List.of(THROWABLE)));
+        report.add(new InsnNode(Opcodes.POP));
+        report.add(labelled(done, frame, List.of()));
+        return report;
+    }
+
+    private InsnList inputs(boolean withReceiver) {
+        InsnList code = new InsnList();
+        code.add(loadEntry());
+        code.add(number(watched.slot));
+        code.add(number(watched.role == Role.FOCAL ? arguments.size() + 2 : 0));
+        code.add(new MethodInsnNode(Opcodes.INVOKESTATIC, CALL, "of", "(Ljava/lang/Object;II)L" + CALL + ";"));
+        if (watched.role == Role.FOCAL) {
+            code.add(add(withReceiver ? receiver : -1, Locals.OBJECT));
+            for (int i = 0; i < arguments.size(); i++) {
+                code.add(add(arguments.get(i), watched.parameterTypes[i]));
+            }
+        }
+        return code;
+    }
+
+    private static InsnList add(int slot, Type valueType) {
+        InsnList code = new InsnList();
+        code.add(slot < 0 ? new InsnNode(Opcodes.ACONST_NULL) : new VarInsnNode(valueType.getOpcode(Opcodes.ILOAD), slot));
+        Type parameter = valueType.getSort() >= Type.ARRAY ? Locals.OBJECT : valueType;
+        code.add(callMethod("add", "(" + parameter.getDescriptor() + ")L" + CALL + ";"));
+        return code;
+    }
+
+    private InsnList branches() {
+        InsnList code = new InsnList();
+        for (int word : words) {
+            code.add(new VarInsnNode(Opcodes.LLOAD, word));
+            code.add(callMethod("took", "(J)L" + CALL + ";"));
+        }
+        return code;
+    }
+
+    private AbstractInsnNode loadEntry() {
+        return entry < 0 ? new InsnNode(Opcodes.ACONST_NULL) : new VarInsnNode(Opcodes.ALOAD, entry);
+    }
+
+    private List<Object> parameterTypes() {
+        List<Object> types = new ArrayList<>();
+        if (!watched.isStatic) {
+            types.add(watched.isConstructor() ? Opcodes.UNINITIALIZED_THIS : type.name);
+        }
+        for (Type parameter : watched.parameterTypes) {
+            types.add(Locals.frameType(parameter));
+        }
+        return types;
+    }
+
+    private InsnList labelled(LabelNode label, List<Object> frame, List<Object> stack) {
+        InsnList code = new InsnList();
+        code.add(label);
+        if ((type.version & 0xFFFF) >= Opcodes.V1_6) {
+            code.add(BranchProbes.frame(frame, stack));
+        }
+        return code;
+    }
+
+    private static AbstractInsnNode callMethod(String name, String descriptor) {
+        return new MethodInsnNode(Opcodes.INVOKEVIRTUAL, CALL, name, descriptor);
+    }
+
+    private static AbstractInsnNode number(int value) {
+        return value <= Short.MAX_VALUE ? BranchProbes.push(value) : new LdcInsnNode(value);
+    }
+}

@@ -1,0 +1,85 @@
+package dev.evertest.core.instrument;
+
+import dev.evertest.protocol.MethodId;
+import dev.evertest.protocol.Path;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+
+/** What is known of a method with probes. It holds no class, so it keeps no class loader alive. */
+public final class WatchedMethod {
+    public final MethodId id;
+    public final Role role;
+    public final long fingerprint;
+
+    /** Where its gates start. */
+    public final int slot;
+
+    /** The gate that makes helpers report, shared by all methods within one top-level class. */
+    public final int nest;
+
+    /** How many {@code long}s its branches take. */
+    public final int words;
+
+    public final boolean isStatic;
+    public final boolean expectsException;
+    public final List<String> parameterNames;
+    public final Type[] parameterTypes;
+    public final List<ThrowSite> sites;
+
+    private final List<CatchClause> catches;
+
+    WatchedMethod(MethodId id, Role role, Code code, ControlFlow flow, long fingerprint, int slot, int nest) {
+        this.id = id;
+        this.role = role;
+        this.fingerprint = fingerprint;
+        this.slot = slot;
+        this.nest = nest;
+        this.words = wordsFor(role, flow);
+        this.isStatic = (code.method.access & Opcodes.ACC_STATIC) != 0;
+        this.expectsException = role == Role.TEST && Role.expectsException(code.method);
+        this.parameterNames = ParameterNames.of(code.method);
+        this.parameterTypes = Type.getArgumentTypes(id.descriptor);
+        this.sites = List.copyOf(flow.sites);
+        this.catches = List.copyOf(flow.catches);
+    }
+
+    static int wordsFor(Role role, ControlFlow flow) {
+        return role == Role.TEST ? 1 : flow.branches.size() / Long.SIZE + 1;
+    }
+
+    public boolean isConstructor() {
+        return id.name.equals("<init>");
+    }
+
+    public Path path(long[] branches) {
+        List<Integer> taken = new ArrayList<>();
+        BitSet bits = BitSet.valueOf(branches);
+        for (int branch = bits.nextSetBit(0); branch >= 0; branch = bits.nextSetBit(branch + 1)) {
+            taken.add(branch);
+        }
+        return new Path(id, fingerprint, taken);
+    }
+
+    /** The types that are caught around a call on this line. */
+    public List<String> catchesAt(int line) {
+        List<String> types = new ArrayList<>();
+        for (CatchClause clause : catches) {
+            if (clause.lines.contains(line)) {
+                types.add(clause.type);
+            }
+        }
+        return types;
+    }
+
+    boolean callsFrom(int line) {
+        for (ThrowSite site : sites) {
+            if (site.line == line) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

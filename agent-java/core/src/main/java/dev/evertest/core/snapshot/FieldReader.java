@@ -1,0 +1,65 @@
+package dev.evertest.core.snapshot;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** Reads fields, private ones and the JDK's too. */
+public final class FieldReader {
+    private final Consumer<Class<?>> opener;
+
+    /** Kept with each class, so it goes when the class does. */
+    private final ClassValue<Map<String, Field>> declared = new ClassValue<>() {
+        @Override
+        protected Map<String, Field> computeValue(Class<?> type) {
+            opener.accept(type);
+            Map<String, Field> fields = new LinkedHashMap<>();
+            for (Field field : type.getDeclaredFields()) {
+                if (!Modifier.isStatic(field.getModifiers()) && field.trySetAccessible()) {
+                    fields.put(field.getName(), field);
+                }
+            }
+            return fields;
+        }
+    };
+
+    /** {@code opener} opens a class's package to this module. */
+    public FieldReader(Consumer<Class<?>> opener) {
+        this.opener = opener;
+    }
+
+    static boolean isJdk(Class<?> type) {
+        ClassLoader loader = type.getClassLoader();
+        return loader == null || loader == ClassLoader.getPlatformClassLoader();
+    }
+
+    /** The instance fields that a class itself declares. */
+    Iterable<Field> declaredBy(Class<?> type) {
+        return declared.get(type).values();
+    }
+
+    boolean has(Object object, String name) {
+        return find(object, name) != null;
+    }
+
+    /** Reads a field that one of the object's JDK classes declares. */
+    public Object read(Object object, String name) throws ReflectiveOperationException {
+        Field field = find(object, name);
+        if (field == null) {
+            throw new NoSuchFieldException(name);
+        }
+        return field.get(object);
+    }
+
+    private Field find(Object object, String name) {
+        for (Class<?> type = object.getClass(); type != null; type = type.getSuperclass()) {
+            Field field = isJdk(type) ? declared.get(type).get(name) : null;
+            if (field != null) {
+                return field;
+            }
+        }
+        return null;
+    }
+}

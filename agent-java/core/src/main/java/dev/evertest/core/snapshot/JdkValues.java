@@ -1,0 +1,218 @@
+package dev.evertest.core.snapshot;
+
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.TypeVariable;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.text.ParsePosition;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Date;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TimeZone;
+import java.util.regex.Pattern;
+
+/**
+ * Takes the JDK's value types apart. The analyzer's {@code jdk} module puts the same parts together again.
+ *
+ * <p>Only objects of the JDK's own classes come here, never of a subclass. None is locked or changed.
+ */
+final class JdkValues {
+    /** The type that a test would name, and its parts. */
+    static final class Parts {
+        final String type;
+        final List<Object> values;
+
+        Parts(String type, Object... values) {
+            this.type = type;
+            this.values = Arrays.asList(values);
+        }
+    }
+
+    /** Their {@code toString} can be parsed back. */
+    private static final Set<String> PRINTABLE = JdkCollections.names("java.", "time.LocalDate time.LocalTime"
+            + " time.LocalDateTime time.Instant time.Duration time.Period time.ZonedDateTime time.OffsetDateTime"
+            + " time.OffsetTime time.YearMonth time.Year time.MonthDay time.ZoneOffset util.UUID util.Currency"
+            + " net.URI io.File math.MathContext");
+
+    /** They hold one value, in a field of that name. */
+    private static final Set<String> HOLDERS = JdkCollections.names("java.util.", "Optional"
+            + " concurrent.atomic.AtomicInteger concurrent.atomic.AtomicLong concurrent.atomic.AtomicReference");
+
+    /** Printing a longer number takes too long. */
+    private static final int LONGEST_NUMBER_BITS = 8_192;
+
+    private final FieldReader fields;
+
+    JdkValues(FieldReader fields) {
+        this.fields = fields;
+    }
+
+    /** Null if this is no value type, or if it would take more than {@code budget} bytes. */
+    Parts read(Object value, int budget) throws ReflectiveOperationException {
+        String name = value.getClass().getName();
+        if (PRINTABLE.contains(name) || isModestNumber(value)) {
+            return new Parts(name, value.toString());
+        }
+        if (HOLDERS.contains(name)) {
+            return new Parts(name, fields.read(value, "value"));
+        }
+        switch (name) {
+            case "java.lang.Object":
+            case "java.lang.String$CaseInsensitiveComparator":
+            case "java.util.concurrent.locks.ReentrantLock":
+                return new Parts(name);
+            case "java.time.ZoneRegion":
+                return new Parts("java.time.ZoneId", value.toString());
+            case "sun.nio.fs.UnixPath":
+                return new Parts("java.nio.file.Path", value.toString());
+            case "java.util.Locale":
+                return new Parts(name, ((Locale) value).toLanguageTag());
+            case "sun.util.calendar.ZoneInfo":
+                return new Parts("java.util.TimeZone", ((TimeZone) value).getID());
+            case "java.util.regex.Pattern":
+                return new Parts(name, ((Pattern) value).pattern(), ((Pattern) value).flags());
+            case "java.text.ParsePosition":
+                return new Parts(name, ((ParsePosition) value).getIndex());
+            case "java.util.Date":
+            case "java.sql.Date":
+            case "java.sql.Time":
+            case "java.sql.Timestamp":
+                return date(name, (Date) value);
+            case "java.util.GregorianCalendar":
+                return Boolean.TRUE.equals(fields.read(value, "isTimeSet"))
+                        ? new Parts(name, fields.read(value, "time"), fields.read(value, "zone"))
+                        : null;
+            case "java.util.OptionalInt":
+            case "java.util.OptionalLong":
+            case "java.util.OptionalDouble":
+                return new Parts(name, (Boolean) fields.read(value, "isPresent") ? fields.read(value, "value") : null);
+            case "java.util.concurrent.atomic.AtomicBoolean":
+                return new Parts(name, (Integer) fields.read(value, "value") != 0);
+            case "java.util.AbstractMap$SimpleEntry":
+            case "java.util.AbstractMap$SimpleImmutableEntry":
+            case "java.util.KeyValueHolder":
+            case "java.util.HashMap$Node":
+            case "java.util.LinkedHashMap$Entry":
+                Map.Entry<?, ?> entry = (Map.Entry<?, ?>) value;
+                return new Parts("java.util.AbstractMap$SimpleEntry", entry.getKey(), entry.getValue());
+            default:
+                Parts parts = buffer(name, value, budget);
+                return parts != null ? parts : byInterface(name, value);
+        }
+    }
+
+    private Parts buffer(String name, Object value, int budget) throws ReflectiveOperationException {
+        Object content;
+        switch (name) {
+            case "java.lang.StringBuilder":
+            case "java.lang.StringBuffer":
+                content = characters(value, budget);
+                break;
+            case "java.io.StringWriter":
+                content = characters(fields.read(value, "buf"), budget);
+                break;
+            case "java.io.StringReader":
+                content = unread(value, budget);
+                break;
+            case "java.io.ByteArrayInputStream":
+                content = bytes(value, "buf", intField(value, "pos"), intField(value, "count"), budget);
+                break;
+            case "java.io.ByteArrayOutputStream":
+                content = bytes(value, "buf", 0, intField(value, "count"), budget);
+                break;
+            case "java.nio.HeapByteBuffer":
+                ByteBuffer buffer = (ByteBuffer) value;
+                int start = buffer.arrayOffset();
+                content = bytes(value, "hb", start + buffer.position(), start + buffer.limit(), budget);
+                return content == null ? null : new Parts("java.nio.ByteBuffer", content);
+            default:
+                return null;
+        }
+        return content == null ? null : new Parts(name, content);
+    }
+
+    private Parts byInterface(String name, Object value) throws ReflectiveOperationException {
+        if (value instanceof Charset) {
+            return new Parts("java.nio.charset.Charset", ((Charset) value).name());
+        }
+        if (value instanceof Throwable) {
+            Object cause = fields.read(value, "cause");
+            return new Parts(name, fields.read(value, "detailMessage"), cause == value ? null : cause);
+        }
+        if (value instanceof Field) {
+            return new Parts(name, ((Field) value).getDeclaringClass(), ((Field) value).getName());
+        }
+        if (value instanceof Method) {
+            Method method = (Method) value;
+            return member(name, method.getParameterTypes(), method.getDeclaringClass(), method.getName());
+        }
+        if (value instanceof Constructor) {
+            Constructor<?> constructor = (Constructor<?>) value;
+            return member(name, constructor.getParameterTypes(), constructor.getDeclaringClass());
+        }
+        if (name.equals("sun.reflect.generics.reflectiveObjects.TypeVariableImpl")) {
+            TypeVariable<?> variable = (TypeVariable<?>) value;
+            TypeVariable<?>[] all = variable.getGenericDeclaration().getTypeParameters();
+            return new Parts(
+                    "java.lang.reflect.TypeVariable",
+                    variable.getGenericDeclaration(),
+                    Arrays.asList(all).indexOf(variable));
+        }
+        return null;
+    }
+
+    private static Parts member(String type, Class<?>[] parameters, Object... first) {
+        List<Object> parts = new ArrayList<>(Arrays.asList(first));
+        parts.addAll(Arrays.asList(parameters));
+        return new Parts(type, parts.toArray());
+    }
+
+    /** After a deprecated setter, {@code getTime} would write to the date. */
+    @SuppressWarnings("JavaUtilDate")
+    private static Parts date(String name, Date date) {
+        return new Parts(name, ((Date) date.clone()).getTime());
+    }
+
+    /** From the fields, because a {@code StringBuffer}'s methods take its lock. */
+    private String characters(Object builder, int budget) throws ReflectiveOperationException {
+        int count = intField(builder, "count");
+        if (count > budget) {
+            return null;
+        }
+        byte[] bytes = (byte[]) fields.read(builder, "value");
+        return (Byte) fields.read(builder, "coder") == 0
+                ? new String(bytes, 0, count, StandardCharsets.ISO_8859_1)
+                : ByteBuffer.wrap(bytes, 0, count * 2).order(ByteOrder.nativeOrder()).asCharBuffer().toString();
+    }
+
+    private String unread(Object stringReader, int budget) throws ReflectiveOperationException {
+        // From Java 24 on, it delegates to the reader that Reader.of makes.
+        Object reader = fields.has(stringReader, "r") ? fields.read(stringReader, "r") : stringReader;
+        String text = (String) fields.read(reader, fields.has(reader, "cs") ? "cs" : "str");
+        int next = intField(reader, "next");
+        return text == null || text.length() - next > budget ? null : text.substring(next);
+    }
+
+    private byte[] bytes(Object owner, String field, int from, int to, int budget) throws ReflectiveOperationException {
+        return to - from > budget ? null : Arrays.copyOfRange((byte[]) fields.read(owner, field), from, to);
+    }
+
+    private int intField(Object owner, String name) throws ReflectiveOperationException {
+        return (Integer) fields.read(owner, name);
+    }
+
+    private static boolean isModestNumber(Object value) {
+        Object digits = value instanceof BigDecimal ? ((BigDecimal) value).unscaledValue() : value;
+        return digits.getClass() == BigInteger.class && ((BigInteger) digits).bitLength() <= LONGEST_NUMBER_BITS;
+    }
+}

@@ -1,0 +1,74 @@
+package dev.evertest.core.track;
+
+import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.core.snapshot.FieldReader;
+import dev.evertest.core.snapshot.Texts;
+import dev.evertest.protocol.Failure;
+import java.util.HashSet;
+import java.util.Set;
+
+/** Describes an exception without calling any method that the application could have overridden. */
+public final class Failures {
+    private static final int LONGEST_MESSAGE = 2_000;
+
+    private Failures() {}
+
+    /** {@code origin} is null if the exception passed through no watched method. */
+    public static Failure describe(Throwable exception, Origin origin, FieldReader fields, MethodTable methods) {
+        Failure.Builder failure = new Failure.Builder();
+        for (Class<?> type = exception.getClass(); type != Object.class; type = type.getSuperclass()) {
+            failure.types.add(type.getName());
+        }
+        try {
+            // A NullPointerException works its message out on demand.
+            String message = exception.getClass() == NullPointerException.class
+                    ? exception.getMessage()
+                    : (String) fields.read(exception, "detailMessage");
+            failure.message = message == null ? null : Texts.start(message, LONGEST_MESSAGE);
+            if (origin == null) {
+                return failure.build();
+            }
+            boolean ownTrace = exception.getClass().getMethod("getStackTrace").getDeclaringClass() != Throwable.class;
+            StackTraceElement[] trace = ownTrace ? new StackTraceElement[0] : exception.getStackTrace();
+            if (origin.isStackOverflow) {
+                return failure.recursion(recursionIn(trace, methods)).build();
+            }
+            return failure.line(origin.throwSite().line)
+                    .explicit(origin.throwSite().explicit)
+                    .callee(calleeOf(origin, trace))
+                    .build();
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("this JDK's Throwable is built differently", e);
+        }
+    }
+
+    private static String calleeOf(Origin origin, StackTraceElement[] trace) {
+        for (int i = 0; i < trace.length; i++) {
+            if (trace[i].getClassName().equals(origin.method.id.class_name)
+                    && trace[i].getMethodName().equals(origin.method.id.name)
+                    && Math.max(trace[i].getLineNumber(), 0) == origin.throwSite().line) {
+                return i == 0 ? "" : nameOf(trace[i - 1]);
+            }
+        }
+        return "";
+    }
+
+    /** The first by name among the watched methods that recur in the trace's outer half. */
+    private static String recursionIn(StackTraceElement[] trace, MethodTable methods) {
+        Set<String> seen = new HashSet<>();
+        String first = "";
+        for (int i = trace.length / 2; i < trace.length; i++) {
+            String name = nameOf(trace[i]);
+            boolean watched =
+                    methods.inFrame(trace[i].getClassName(), trace[i].getMethodName(), trace[i].getLineNumber()) != null;
+            if (watched && !seen.add(name) && (first.isEmpty() || name.compareTo(first) < 0)) {
+                first = name;
+            }
+        }
+        return first;
+    }
+
+    private static String nameOf(StackTraceElement frame) {
+        return frame.getClassName() + "#" + frame.getMethodName();
+    }
+}

@@ -1,0 +1,61 @@
+package dev.evertest.core.track;
+
+import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.protocol.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+
+/** The branches that some methods have taken, all their calls together. */
+public final class HelperPaths {
+    private static final Comparator<Path> BY_METHOD = Comparator.comparing(
+            path -> path.method.class_name + "#" + path.method.name + path.method.descriptor);
+
+    /** Ordered by slot. */
+    private final List<WatchedMethod> methods = new ArrayList<>(0);
+
+    private final List<long[]> branches = new ArrayList<>(0);
+
+    public void add(WatchedMethod method, long[] taken) {
+        int at = 0;
+        while (at < methods.size() && methods.get(at).slot < method.slot) {
+            at++;
+        }
+        if (at == methods.size() || methods.get(at) != method) {
+            methods.add(at, method);
+            branches.add(at, new long[taken.length]);
+        }
+        for (int i = 0; i < taken.length; i++) {
+            branches.get(at)[i] |= taken[i];
+        }
+    }
+
+    public void addAll(HelperPaths other) {
+        for (int i = 0; i < other.methods.size(); i++) {
+            add(other.methods.get(i), other.branches.get(i));
+        }
+    }
+
+    /** In an order that is the same in every JVM. */
+    public List<Path> paths() {
+        List<Path> paths = new ArrayList<>();
+        for (int i = 0; i < methods.size(); i++) {
+            paths.add(methods.get(i).path(branches.get(i)));
+        }
+        paths.sort(BY_METHOD);
+        return paths;
+    }
+
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof HelperPaths
+                && methods.equals(((HelperPaths) other).methods)
+                && Arrays.deepEquals(branches.toArray(), ((HelperPaths) other).branches.toArray());
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.deepHashCode(branches.toArray());
+    }
+}

@@ -1,0 +1,108 @@
+package dev.evertest.core.track;
+
+import dev.evertest.bootstrap.Call;
+import dev.evertest.bootstrap.Listener;
+import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.core.instrument.Role;
+import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.snapshot.Shape;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Joins the probes' reports into whole calls: it gives helpers' branches to their focal methods, and follows each
+ * exception from its origin. Subclasses decide what to keep.
+ */
+public abstract class Tracker implements Listener {
+    @SuppressWarnings("ThreadLocalUsage")
+    private final ThreadLocal<Trail> trails = ThreadLocal.withInitial(Trail::new);
+
+    public abstract MethodTable methods();
+
+    /** An armed focal method or a test begins. Returns null to treat the call as unarmed. */
+    protected abstract OpenCall begin(Trail trail, WatchedMethod method, Call call);
+
+    /** A focal method or a test ends. {@code open} is null if unarmed, and {@code origin} if it returned. */
+    protected abstract void end(Trail trail, WatchedMethod method, Call call, OpenCall open, Origin origin);
+
+    /** A helper has ended, and any open call has been given its branches. */
+    protected void helperEnded(Trail trail, WatchedMethod helper, Call call) {}
+
+    /** The tracker itself threw. The application is not told. */
+    protected void failed(Throwable error) {}
+
+    @Override
+    public final Object entered(Call call) {
+        Trail trail = trails.get();
+        if (trail.busy) {
+            return null;
+        }
+        trail.busy = true;
+        try {
+            OpenCall open = begin(trail, methods().at(call.slot), call);
+            if (open != null) {
+                while (trail.innermost != null && trail.innermost.isAbandoned()) {
+                    trail.innermost = trail.innermost.outer;
+                }
+                open.outer = trail.innermost;
+                trail.innermost = open;
+            }
+            return open;
+        } catch (RuntimeException | LinkageError error) {
+            failed(error);
+            return null;
+        } finally {
+            trail.busy = false;
+        }
+    }
+
+    @Override
+    public final void exited(Call call) {
+        Trail trail = trails.get();
+        if (trail.busy) {
+            return;
+        }
+        trail.busy = true;
+        try {
+            route(trail, methods().at(call.slot), call);
+        } catch (RuntimeException | LinkageError error) {
+            failed(error);
+        } finally {
+            trail.busy = false;
+        }
+    }
+
+    private void route(Trail trail, WatchedMethod method, Call call) {
+        OpenCall open = (OpenCall) call.entry;
+        if (open != null) {
+            trail.innermost = open.outer;
+            open.outer = null;
+        }
+        Origin origin = call.thrown == null ? null : trail.originOf(call.thrown, method, call.site);
+        // A call's helpers are also those of the calls around it, whether or not the inner one was armed.
+        OpenCall around = trail.openIn(method.nest);
+        if (method.role == Role.HELPER) {
+            if (around != null) {
+                around.helpers.add(method, call.branches);
+            }
+            helperEnded(trail, method, call);
+            return;
+        }
+        if (around != null && open != null) {
+            around.helpers.addAll(open.helpers);
+        }
+        end(trail, method, call, open, origin);
+    }
+
+    protected static HelperPaths helpersOf(OpenCall open) {
+        return open == null ? new HelperPaths() : open.helpers;
+    }
+
+    protected static List<String> shapeOf(WatchedMethod method, Call call) {
+        String[] shape = new String[method.parameterTypes.length];
+        for (int i = 0; i < shape.length; i++) {
+            shape[i] = Shape.of(call.values[i + 1], method.parameterTypes[i]);
+        }
+        return Arrays.asList(shape);
+    }
+}

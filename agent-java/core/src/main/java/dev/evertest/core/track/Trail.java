@@ -1,0 +1,47 @@
+package dev.evertest.core.track;
+
+import dev.evertest.core.instrument.WatchedMethod;
+
+/** What one thread is in the middle of. Only threads that reach the listener have one. */
+public final class Trail {
+    /** How far up the open calls a helper looks for its focal method. */
+    private static final int SEARCHED_CALLS = 32;
+
+    /** A {@code finally} block can throw and catch others while an exception waits. */
+    private static final int REMEMBERED_EXCEPTIONS = 4;
+
+    /** Belongs to the tracker's subclass. */
+    public Object attachment;
+
+    /** The listener is running. It can make a class loader run, and that may be watched too. */
+    boolean busy;
+
+    OpenCall innermost;
+
+    private final Origin[] origins = new Origin[REMEMBERED_EXCEPTIONS];
+    private int nextOrigin;
+
+    /** The innermost open call of a method in this top-level class, or null. */
+    OpenCall openIn(int nest) {
+        OpenCall call = innermost;
+        for (int i = 0; call != null && i < SEARCHED_CALLS; i++, call = call.outer) {
+            if (call.method.nest == nest) {
+                return call;
+            }
+        }
+        return null;
+    }
+
+    /** Where an exception that is now leaving {@code method} came from. */
+    Origin originOf(Throwable exception, WatchedMethod method, int site) {
+        for (int age = 1; age <= REMEMBERED_EXCEPTIONS; age++) {
+            Origin origin = origins[(nextOrigin - age) & (REMEMBERED_EXCEPTIONS - 1)];
+            if (origin != null && origin.unwindsInto(exception, method, site)) {
+                return origin;
+            }
+        }
+        Origin origin = new Origin(exception, method, site);
+        origins[nextOrigin++ & (REMEMBERED_EXCEPTIONS - 1)] = origin;
+        return origin;
+    }
+}

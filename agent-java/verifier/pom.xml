@@ -1,0 +1,38 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.evertest</groupId>
+    <artifactId>evertest-java</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>evertest-verifier</artifactId>
+  <description>The guarded child JVM in which the analyzer replays calls and proves tests.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.evertest</groupId>
+      <artifactId>evertest-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <configuration>
+          <transformers>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+              <manifestEntries>
+                <Main-Class>dev.evertest.verifier.Verifier</Main-Class>
+                <Launcher-Agent-Class>dev.evertest.verifier.Verifier</Launcher-Agent-Class>
+                <Can-Retransform-Classes>true</Can-Retransform-Classes>
+              </manifestEntries>
+            </transformer>
+          </transformers>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

@@ -1,0 +1,75 @@
+package dev.evertest.bootstrap;
+
+import java.io.File;
+import java.time.Instant;
+
+/**
+ * What the patched JDK calls. It stops replayed production code from doing harm by accident; it is no sandbox for
+ * code that means harm.
+ */
+public final class Guard {
+    /** O_WRONLY and O_RDWR, on Linux and macOS alike. */
+    private static final int OPEN_TO_WRITE = 3;
+
+    /** RandomAccessFile.O_RDONLY. */
+    private static final int READ_ONLY = 1;
+
+    /** The one folder that may be written to. Null turns the guards off. */
+    public static volatile File scratch;
+
+    /** The first thing refused since this was last cleared. */
+    public static volatile String refused;
+
+    public static volatile long millisAhead;
+    public static volatile boolean reversedSets;
+
+    private Guard() {}
+
+    public static void refuse(String action) {
+        if (scratch != null) {
+            refused = refused == null ? action : refused;
+            // An Error, so that a retry loop around an IOException does not spin.
+            throw new AssertionError("evertest's verifier does not let code " + action);
+        }
+    }
+
+    public static void write(Object path) {
+        File allowed = scratch;
+        if (allowed != null && path != null && !path.toString().equals("/dev/null")) {
+            if (!new File(path.toString()).toPath().toAbsolutePath().normalize().startsWith(allowed.toPath())) {
+                refuse("write to " + path);
+            }
+        }
+    }
+
+    public static void open(Object path, int flags) {
+        if ((flags & OPEN_TO_WRITE) != 0) {
+            write(path instanceof byte[] ? "a file in an open directory" : path);
+        }
+    }
+
+    public static void openRandomAccess(Object path, int mode) {
+        if ((mode & READ_ONLY) == 0) {
+            write(path);
+        }
+    }
+
+    public static void loadLibrary(Object caller) {
+        ClassLoader loader = caller == null ? null : ((Class<?>) caller).getClassLoader();
+        if (loader != null && loader != ClassLoader.getPlatformClassLoader()) {
+            refuse("load native code");
+        }
+    }
+
+    public static long currentTimeMillis() {
+        return System.currentTimeMillis() + millisAhead;
+    }
+
+    public static Instant shift(Instant now) {
+        return now.plusMillis(millisAhead);
+    }
+
+    public static boolean reverse(boolean reversed) {
+        return reversed ^ reversedSets;
+    }
+}

@@ -1,0 +1,39 @@
+package dev.evertest.verifier;
+
+import dev.evertest.core.instrument.Instrumenter;
+import dev.evertest.core.instrument.MethodTable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URL;
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Prepares class files, and keeps them, since each is loaded afresh many times. */
+final class ClassFiles {
+    private final Instrumenter instrumenter;
+    private final Map<String, byte[]> prepared = new ConcurrentHashMap<>();
+
+    ClassFiles(MethodTable methods) {
+        // A method with no probes here has none in production either, so no scenario.
+        this.instrumenter = new Instrumenter(methods, reason -> {});
+    }
+
+    byte[] prepare(URL file, boolean withProbes) throws IOException {
+        String key = withProbes + " " + file;
+        byte[] bytes = prepared.get(key);
+        if (bytes == null) {
+            try (InputStream in = file.openStream()) {
+                bytes = in.readAllBytes();
+            }
+            byte[] probed = withProbes ? instrumenter.watchCode(bytes) : null;
+            bytes = probed == null ? bytes : probed;
+            // After the probes, so that fingerprints are those of the real code.
+            if (new String(bytes, StandardCharsets.ISO_8859_1).contains("currentTimeMillis")) {
+                bytes = JdkPatches.withShiftedClock(bytes);
+            }
+            prepared.put(key, bytes);
+        }
+        return bytes;
+    }
+}

@@ -1,0 +1,99 @@
+package dev.evertest.verifier;
+
+import dev.evertest.core.instrument.Code;
+import dev.evertest.core.snapshot.Texts;
+import dev.evertest.protocol.MethodInfo;
+import dev.evertest.protocol.Value;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.FieldInsnNode;
+import org.objectweb.asm.tree.IntInsnNode;
+import org.objectweb.asm.tree.LdcInsnNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+
+/** Finds what a method reads and writes. These are hints for the planner, which tries out all that it plans. */
+final class MemberUse {
+    private static final Pattern CHANGES = Pattern.compile("(add|remove|put|set|clear|poll|pop|push|offer|next|read"
+            + "|write|increment|decrement|getAnd|compute|close|flush|take|reset|skip|delete|save|send)([A-Z].*)?");
+    private static final int MOST_CONSTANTS = 24;
+
+    private final ClassNode type;
+    private final Set<MethodNode> visited = new HashSet<>();
+    private final Set<String> reads = new LinkedHashSet<>();
+    private final Set<String> writes = new LinkedHashSet<>();
+    private final Set<Value> constants = new LinkedHashSet<>();
+    private boolean mutates;
+
+    private MemberUse(ClassNode type) {
+        this.type = type;
+    }
+
+    static void describe(ClassNode type, Code code, MethodInfo.Builder info) {
+        MemberUse use = new MemberUse(type);
+        use.visit(code.method);
+        List<AbstractInsnNode> own = code.instructions;
+        info.reads(List.copyOf(use.reads))
+                .writes(List.copyOf(use.writes))
+                .constants(List.copyOf(use.constants))
+                .mutates(use.mutates)
+                .plain_getter(own.size() == 3 && Code.isThis(own.get(0), code.method) && own.get(1).getOpcode() == Opcodes.GETFIELD);
+    }
+
+    static MethodNode find(ClassNode type, String name, String descriptor) {
+        for (MethodNode method : type.methods) {
+            if (method.name.equals(name) && method.desc.equals(descriptor)) {
+                return method;
+            }
+        }
+        return null;
+    }
+
+    private void visit(MethodNode method) {
+        if (!visited.add(method)) {
+            return;
+        }
+        for (AbstractInsnNode instruction : method.instructions) {
+            int opcode = instruction.getOpcode();
+            if (opcode == Opcodes.GETFIELD || opcode == Opcodes.PUTFIELD) {
+                FieldInsnNode field = (FieldInsnNode) instruction;
+                if (field.owner.equals(type.name)) {
+                    (opcode == Opcodes.GETFIELD ? reads : writes).add(field.name);
+                } else {
+                    mutates |= opcode == Opcodes.PUTFIELD;
+                }
+            } else if (opcode == Opcodes.PUTSTATIC) {
+                mutates = true;
+            } else if (instruction instanceof MethodInsnNode) {
+                visitCall((MethodInsnNode) instruction);
+            } else if (constants.size() < MOST_CONSTANTS) {
+                visitConstant(instruction);
+            }
+        }
+    }
+
+    private void visitCall(MethodInsnNode call) {
+        MethodNode own = call.owner.equals(type.name) ? find(type, call.name, call.desc) : null;
+        if (own != null) {
+            visit(own);
+        } else {
+            boolean immutable = call.owner.startsWith("java/math/") || call.owner.startsWith("java/time/");
+            mutates |= !immutable && CHANGES.matcher(call.name).matches();
+        }
+    }
+
+    private void visitConstant(AbstractInsnNode instruction) {
+        Object constant = instruction instanceof LdcInsnNode ? ((LdcInsnNode) instruction).cst : null;
+        if (constant instanceof String) {
+            constants.add(new Value.Builder().text(Texts.of((String) constant, false)).build());
+        } else if (instruction instanceof IntInsnNode && instruction.getOpcode() != Opcodes.NEWARRAY) {
+            constants.add(new Value.Builder().int_value(((IntInsnNode) instruction).operand).build());
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package dev.evertest.verifier;
+
+import dev.evertest.bootstrap.Call;
+import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.track.Gates;
+import dev.evertest.core.track.HelperPaths;
+import dev.evertest.core.track.Observation;
+import dev.evertest.core.track.OpenCall;
+import dev.evertest.core.track.Origin;
+import dev.evertest.core.track.Tracker;
+import dev.evertest.core.track.Trail;
+import dev.evertest.protocol.Thrown;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/** Hears every call of a replay or a test. */
+final class Observer extends Tracker {
+    /** What has run since {@link #start}. */
+    static final class Run {
+        final HelperPaths paths = new HelperPaths();
+        final Set<Thrown> thrown = new LinkedHashSet<>();
+
+        /** The last focal call to end, so the outermost, and where its exception came from. */
+        Observation outermost;
+
+        Origin origin;
+
+        private final Thread thread = Thread.currentThread();
+    }
+
+    private final MethodTable methods = new MethodTable(Gates::hearEverything);
+    private volatile Run run;
+
+    /** Only the calling thread is heard. */
+    Run start() {
+        run = new Run();
+        return run;
+    }
+
+    void stop() {
+        run = null;
+    }
+
+    @Override
+    public MethodTable methods() {
+        return methods;
+    }
+
+    @Override
+    protected OpenCall begin(Trail trail, WatchedMethod method, Call call) {
+        return current() == null ? null : new OpenCall(method, shapeOf(method, call));
+    }
+
+    @Override
+    protected void helperEnded(Trail trail, WatchedMethod helper, Call call) {
+        Run current = current();
+        if (current != null) {
+            current.paths.add(helper, call.branches);
+        }
+    }
+
+    @Override
+    protected void end(Trail trail, WatchedMethod method, Call call, OpenCall open, Origin origin) {
+        Run current = current();
+        if (current == null || open == null) {
+            return;
+        }
+        current.paths.add(method, call.branches);
+        current.outermost = new Observation(method, call.branches, helpersOf(open), origin, open.shape);
+        current.origin = origin;
+        if (origin != null) {
+            current.thrown.add(origin.thrown());
+        }
+    }
+
+    private Run current() {
+        Run current = run;
+        return current != null && current.thread == Thread.currentThread() ? current : null;
+    }
+}

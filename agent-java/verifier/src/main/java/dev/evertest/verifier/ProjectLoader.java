@@ -1,0 +1,79 @@
+package dev.evertest.verifier;
+
+import dev.evertest.core.instrument.Scope;
+import dev.evertest.protocol.Load;
+import java.io.File;
+import java.io.IOException;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.List;
+import org.objectweb.asm.Type;
+
+/** Loads the project and its libraries, apart from the verifier's own. */
+final class ProjectLoader extends URLClassLoader {
+    private static final List<Class<?>> PRIMITIVES = List.of(
+            boolean.class, byte.class, short.class, char.class, int.class, long.class, float.class, double.class, void.class);
+
+    static {
+        registerAsParallelCapable();
+    }
+
+    private final Scope watched;
+    private final ClassFiles classFiles;
+
+    ProjectLoader(Load load, ClassFiles classFiles) throws MalformedURLException {
+        super(urls(load.classpath), ClassLoader.getPlatformClassLoader());
+        this.watched = new Scope(load.include, load.exclude);
+        this.classFiles = classFiles;
+    }
+
+    /** By type name, such as {@code int[]}. The class is not initialised. */
+    Class<?> type(String name) throws ClassNotFoundException {
+        if (name.endsWith("[]")) {
+            return java.lang.reflect.Array.newInstance(type(name.substring(0, name.length() - 2)), 0).getClass();
+        }
+        for (Class<?> primitive : PRIMITIVES) {
+            if (primitive.getName().equals(name)) {
+                return primitive;
+            }
+        }
+        return Class.forName(name, false, this);
+    }
+
+    Class<?>[] parameterTypes(String descriptor) throws ClassNotFoundException {
+        Type[] types = Type.getArgumentTypes(descriptor);
+        Class<?>[] classes = new Class<?>[types.length];
+        for (int i = 0; i < types.length; i++) {
+            classes[i] = type(types[i].getClassName());
+        }
+        return classes;
+    }
+
+    /** Null for a class of the JDK. */
+    URL classFile(String name) {
+        return findResource(name.replace('.', '/') + ".class");
+    }
+
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+        URL file = classFile(name);
+        if (file == null) {
+            throw new ClassNotFoundException(name);
+        }
+        try {
+            byte[] bytes = classFiles.prepare(file, watched.contains(name));
+            return defineClass(name, bytes, 0, bytes.length);
+        } catch (IOException e) {
+            throw new ClassNotFoundException(name, e);
+        }
+    }
+
+    private static URL[] urls(List<String> classpath) throws MalformedURLException {
+        URL[] urls = new URL[classpath.size()];
+        for (int i = 0; i < urls.length; i++) {
+            urls[i] = new File(classpath.get(i)).toURI().toURL();
+        }
+        return urls;
+    }
+}

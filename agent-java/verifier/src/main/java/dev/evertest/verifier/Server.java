@@ -1,0 +1,111 @@
+package dev.evertest.verifier;
+
+import dev.evertest.bootstrap.Guard;
+import dev.evertest.bootstrap.Probe;
+import dev.evertest.core.BootstrapClasses;
+import dev.evertest.core.snapshot.FieldReader;
+import dev.evertest.protocol.Environment;
+import dev.evertest.protocol.VerifierReply;
+import dev.evertest.protocol.VerifierRequest;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.EOFException;
+import java.io.File;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.io.UncheckedIOException;
+import java.lang.instrument.Instrumentation;
+import java.lang.instrument.UnmodifiableClassException;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.TimeZone;
+
+/** Answers the analyzer's requests. The analyzer keeps the time, and kills this JVM when a reply is late. */
+final class Server {
+    private final DataOutputStream replies =
+            new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
+    private final Observer observer = new Observer();
+    private final ClassFiles classFiles = new ClassFiles(observer.methods());
+    private final TestCompiler compiler = new TestCompiler();
+    private final FieldReader fields;
+    private volatile ProjectLoader loader;
+
+    private Server(Instrumentation instrumentation) {
+        fields = new FieldReader(type -> BootstrapClasses.open(instrumentation, type));
+        Probe.listen(observer);
+    }
+
+    static void serve(Instrumentation instrumentation, String scratch) throws IOException, UnmodifiableClassException {
+        JdkPatches.apply(instrumentation);
+        Server server = new Server(instrumentation);
+        DataInputStream requests = new DataInputStream(System.in);
+        System.setIn(InputStream.nullInputStream());
+        System.setOut(new PrintStream(OutputStream.nullOutputStream()));
+        System.setErr(new PrintStream(OutputStream.nullOutputStream()));
+        Guard.scratch = new File(scratch);
+        try {
+            while (true) {
+                byte[] request = new byte[requests.readInt()];
+                requests.readFully(request);
+                // Each on a thread of its own: thread-locals start empty, and this one still sees the analyzer go.
+                new Thread(() -> server.answer(request), "main").start();
+            }
+        } catch (EOFException analyzerHasGone) {
+            Guard.scratch = null;
+            Runtime.getRuntime().halt(0);
+        }
+    }
+
+    private void answer(byte[] request) {
+        VerifierReply.Builder reply = new VerifierReply.Builder();
+        Guard.refused = null;
+        try {
+            handle(VerifierRequest.ADAPTER.decode(request), reply);
+        } catch (Throwable error) {
+            reply.error = error.toString();
+        }
+        reply.refused = Guard.refused == null ? "" : Guard.refused;
+        try {
+            byte[] bytes = reply.build().encode();
+            replies.writeInt(bytes.length);
+            replies.write(bytes);
+            replies.flush();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void handle(VerifierRequest request, VerifierReply.Builder reply)
+            throws IOException, ReflectiveOperationException {
+        if (request.load != null) {
+            if (loader != null) {
+                loader.close();
+            }
+            loader = new ProjectLoader(request.load, classFiles);
+        } else if (request.describe != null) {
+            reply.class_info = ClassDescriber.describe(request.describe, loader);
+        } else if (request.compile != null) {
+            reply.compile_errors = compiler.compile(request.compile);
+        } else if (request.replay != null) {
+            enter(request.replay.environment);
+            reply.replay = new Replayer(loader, observer, fields).replay(request.replay);
+        } else if (request.run_test != null) {
+            enter(request.run_test.environment);
+            reply.test_result = TestRunner.run(request.run_test, loader, observer);
+        }
+    }
+
+    private void enter(Environment environment) {
+        Thread.currentThread().setContextClassLoader(loader);
+        TimeZone.setDefault(TimeZone.getTimeZone(environment.time_zone));
+        Locale.setDefault(Locale.forLanguageTag(environment.locale));
+        // Some hours more, so that the time of day differs too.
+        Guard.millisAhead = Duration.ofDays(environment.days_ahead).plusHours(environment.days_ahead % 24).toMillis();
+        Guard.reversedSets = environment.reversed_sets;
+    }
+}

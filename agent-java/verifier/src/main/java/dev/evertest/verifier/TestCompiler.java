@@ -1,0 +1,56 @@
+package dev.evertest.verifier;
+
+import dev.evertest.protocol.Compile;
+import dev.evertest.protocol.CompileError;
+import java.io.File;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import javax.tools.Diagnostic;
+import javax.tools.DiagnosticCollector;
+import javax.tools.JavaCompiler;
+import javax.tools.JavaFileObject;
+import javax.tools.StandardJavaFileManager;
+import javax.tools.StandardLocation;
+import javax.tools.ToolProvider;
+
+/** A warm javac. */
+final class TestCompiler {
+    private static final List<String> OPTIONS =
+            List.of("-proc:none", "-g", "-nowarn", "-implicit:none", "-Xmaxerrs", "10000", "-XDshould-stop.ifError=FLOW");
+
+    private JavaCompiler javac;
+
+    /** Kept, because it caches the index of each jar. */
+    private StandardJavaFileManager files;
+
+    /** No class is written unless there are no errors. */
+    List<CompileError> compile(Compile request) throws IOException {
+        if (javac == null) {
+            javac = ToolProvider.getSystemJavaCompiler();
+            if (javac == null) {
+                throw new IllegalStateException("this Java has no compiler; point JAVA_HOME at a JDK");
+            }
+            files = javac.getStandardFileManager(null, Locale.ROOT, StandardCharsets.UTF_8);
+        }
+        files.setLocation(StandardLocation.CLASS_PATH, request.classpath.stream().map(File::new).collect(Collectors.toList()));
+        files.setLocation(StandardLocation.SOURCE_PATH, List.of());
+        files.setLocation(StandardLocation.CLASS_OUTPUT, List.of(new File(request.out)));
+        DiagnosticCollector<JavaFileObject> diagnostics = new DiagnosticCollector<>();
+        javac.getTask(Writer.nullWriter(), files, diagnostics, OPTIONS, null, files.getJavaFileObjectsFromStrings(request.files))
+                .call();
+
+        List<CompileError> errors = new ArrayList<>();
+        for (Diagnostic<? extends JavaFileObject> diagnostic : diagnostics.getDiagnostics()) {
+            if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
+                String file = diagnostic.getSource() == null ? "" : diagnostic.getSource().getName();
+                errors.add(new CompileError(file, (int) Math.max(diagnostic.getLineNumber(), 0), diagnostic.getMessage(Locale.ROOT)));
+            }
+        }
+        return errors;
+    }
+}

@@ -1,0 +1,241 @@
+//! Whether two values, each in its own heap, are the same.
+
+use std::collections::BTreeSet;
+
+use evertest_proto::{Node, State, Value, node, value::Kind};
+
+/// A value, with the heap that its nodes are in.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub heap: &'a [Node],
+    pub value: &'a Value,
+}
+
+/// A way down from a value: the names of fields and the positions of items.
+pub type Trail = Vec<String>;
+
+static NULL: Value = Value { kind: None };
+
+impl<'a> View<'a> {
+    pub fn of(state: &'a State, value: Option<&'a Value>) -> Self {
+        View { heap: heap_of(state), value: value.unwrap_or(&NULL) }
+    }
+
+    pub fn result(state: &'a State) -> Self {
+        View::of(state, state.result.as_ref())
+    }
+
+    pub fn index(self) -> Option<u32> {
+        if let Some(Kind::Node(index)) = self.value.kind { Some(index) } else { None }
+    }
+
+    pub fn node(self) -> Option<&'a Node> {
+        self.heap.get(self.index()? as usize)
+    }
+
+    pub fn at(self, value: &'a Value) -> Self {
+        View { value, ..self }
+    }
+
+    pub fn fields(self) -> impl Iterator<Item = (&'a str, View<'a>)> {
+        let fields = self.node().into_iter().flat_map(|node| &node.fields);
+        fields.map(move |field| (field.name.as_str(), self.at(field.value.as_ref().unwrap_or(&NULL))))
+    }
+
+    pub fn field(self, name: &str) -> Option<View<'a>> {
+        self.fields().filter(|(other, _)| *other == name).last().map(|(_, value)| value)
+    }
+
+    pub fn items(self) -> impl Iterator<Item = View<'a>> {
+        self.node().into_iter().flat_map(|node| &node.items).map(move |item| self.at(item))
+    }
+}
+
+pub fn heap_of(state: &State) -> &[Node] {
+    state.heap.as_ref().map_or(&[], |heap| &heap.nodes)
+}
+
+/// The receiver, if there is one, and the arguments.
+pub fn inputs(state: &State) -> impl Iterator<Item = View<'_>> {
+    state.receiver.iter().chain(&state.arguments).map(|value| View::of(state, Some(value)))
+}
+
+/// Whether a limit left part of the state out.
+pub fn is_cut(state: &State) -> bool {
+    let nodes = heap_of(state);
+    let held = nodes.iter().flat_map(|node| node.items.iter().chain(node.fields.iter().flat_map(|field| &field.value)));
+    nodes.iter().any(|node| node.cut)
+        || held.chain(&state.arguments).any(|value| matches!(&value.kind, Some(Kind::Text(text)) if text.cut))
+}
+
+pub fn same(expected: View, actual: View) -> bool {
+    differences(expected, actual, &|_| false).is_empty()
+}
+
+/// Where `actual` differs. What `expected` does not show, and each of its nodes that is `ignored`, matches anything.
+/// The class of a collection does not matter, nor the order in a set or a map.
+pub fn differences(expected: View, actual: View, ignored: &dyn Fn(u32) -> bool) -> Vec<Trail> {
+    let mut walk = Walk { ignored, visited: BTreeSet::new(), trail: Vec::new(), found: Vec::new() };
+    walk.value(expected, actual);
+    walk.found
+}
+
+struct Walk<'a> {
+    ignored: &'a dyn Fn(u32) -> bool,
+    visited: BTreeSet<(u32, u32)>,
+    trail: Trail,
+    found: Vec<Trail>,
+}
+
+impl Walk<'_> {
+    /// A cycle or a long chain can make a trail longer than the depth that was recorded.
+    const DEEPEST: usize = 200;
+
+    fn value(&mut self, expected: View, actual: View) {
+        let alike = match (expected.node(), actual.node()) {
+            (Some(node), _) if node.kind() == node::Kind::Opaque || expected.index().is_some_and(self.ignored) => true,
+            (Some(node), Some(other)) => {
+                let first_time =
+                    self.visited.insert((expected.index().unwrap_or_default(), actual.index().unwrap_or_default()));
+                !first_time || self.trail.len() > Self::DEEPEST || self.node(node, other, expected, actual)
+            }
+            (None, None) => same_literal(expected.value, actual.value),
+            _ => false,
+        };
+        if !alike {
+            self.found.push(self.trail.clone());
+        }
+    }
+
+    /// Returns false if the nodes differ as a whole. Differences within them are noted where they are.
+    fn node(&mut self, node: &Node, other: &Node, expected: View, actual: View) -> bool {
+        let is_collection = matches!(node.kind(), node::Kind::List | node::Kind::Set | node::Kind::Map);
+        if node.kind != other.kind || (!is_collection && node.r#type != other.r#type) {
+            return false;
+        }
+        if node.cut {
+            return true;
+        }
+        if node.data != other.data || node.items.len() != other.items.len() {
+            return false;
+        }
+        if !is_collection {
+            for (name, value) in expected.fields() {
+                // A field that the class no longer has cannot matter.
+                if let (Some(value), Some(other)) =
+                    (expected.field(name).filter(|last| std::ptr::eq(last.value, value.value)), actual.field(name))
+                {
+                    self.below(name.into(), value, other);
+                }
+            }
+        }
+        match node.kind() {
+            node::Kind::Set => self.unordered(expected, actual, 1),
+            node::Kind::Map => self.unordered(expected, actual, 2),
+            _ => {
+                for (position, (item, other)) in expected.items().zip(actual.items()).enumerate() {
+                    self.below(position.to_string(), item, other);
+                }
+                true
+            }
+        }
+    }
+
+    /// Entries have `width` items, of which the first is the key.
+    fn unordered(&mut self, expected: View, actual: View, width: usize) -> bool {
+        let (items, others): (Vec<_>, Vec<_>) = (expected.items().collect(), actual.items().collect());
+        let mut unmatched: Vec<_> = others.chunks(width).collect();
+        for (position, entry) in items.chunks(width).enumerate() {
+            let has_key = |other: &&[View]| {
+                let mut walk = Walk {
+                    ignored: self.ignored,
+                    visited: self.visited.clone(),
+                    trail: self.trail.clone(),
+                    found: Vec::new(),
+                };
+                walk.value(entry[0], other[0]);
+                walk.found.is_empty()
+            };
+            let Some(found) = unmatched.iter().position(has_key) else { return false };
+            if let ([_, value], [_, other]) = (entry, unmatched.remove(found)) {
+                self.below(position.to_string(), *value, *other);
+            }
+        }
+        true
+    }
+
+    fn below(&mut self, step: String, expected: View, actual: View) {
+        self.trail.push(step);
+        self.value(expected, actual);
+        self.trail.pop();
+    }
+}
+
+fn same_literal(expected: &Value, actual: &Value) -> bool {
+    // As Double.equals has it: NaN equals itself, and the two zeros differ.
+    let same_number = |a: f64, b: f64| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
+    match (&expected.kind, &actual.kind) {
+        (Some(Kind::DoubleValue(a)), Some(Kind::DoubleValue(b))) => same_number(*a, *b),
+        (Some(Kind::FloatValue(a)), Some(Kind::FloatValue(b))) => same_number((*a).into(), (*b).into()),
+        (Some(Kind::Text(text)), Some(Kind::Text(_))) if text.cut => true,
+        (a, b) => a == b,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use evertest_proto::Field;
+
+    use super::*;
+
+    fn value(kind: Kind) -> Value {
+        Value { kind: Some(kind) }
+    }
+
+    fn collection(kind: node::Kind, items: &[i32]) -> Node {
+        Node {
+            kind: kind.into(),
+            items: items.iter().map(|&item| value(Kind::IntValue(item))).collect(),
+            ..Default::default()
+        }
+    }
+
+    fn object(fields: &[(&str, Kind)]) -> Node {
+        let fields = fields.iter().map(|(name, kind)| Field { name: (*name).into(), value: Some(value(kind.clone())) });
+        Node { kind: node::Kind::Object.into(), fields: fields.collect(), ..Default::default() }
+    }
+
+    fn check(expected: &[Node], actual: &[Node]) -> Vec<String> {
+        let value = &value(Kind::Node(0));
+        differences(View { heap: expected, value }, View { heap: actual, value }, &|_| false)
+            .iter()
+            .map(|trail| trail.join("."))
+            .collect()
+    }
+
+    #[test]
+    fn order_matters_in_a_list_only() {
+        let swapped = |kind| check(&[collection(kind, &[1, 2])], &[collection(kind, &[2, 1])]);
+        assert_eq!(swapped(node::Kind::List), ["0", "1"]);
+        assert_eq!(swapped(node::Kind::Set), [""; 0]);
+        assert_eq!(swapped(node::Kind::Map), [""]);
+    }
+
+    #[test]
+    fn follows_cycles_and_names_the_field() {
+        let ring = |weight| {
+            [
+                object(&[("next", Kind::Node(1))]),
+                object(&[("next", Kind::Node(0)), ("weight", Kind::DoubleValue(weight))]),
+            ]
+        };
+        assert_eq!(check(&ring(f64::NAN), &ring(f64::NAN)), [""; 0]);
+        assert_eq!(check(&ring(0.0), &ring(-0.0)), ["next.weight"]);
+    }
+
+    #[test]
+    fn what_was_not_recorded_matches_anything() {
+        let recorded = [object(&[("thread", Kind::Node(1))]), Node::default()];
+        assert_eq!(check(&recorded, &[object(&[("thread", Kind::IntValue(1))])]), [""; 0]);
+    }
+}

@@ -1,0 +1,24 @@
+//! The analyzer's decisions. Nothing here does I/O: what needs a JVM is asked of a [`Lab`].
+//!
+//! A behaviour goes through [`intent`] and [`verdict`]; its scenario through [`draft`], which plans the inputs and
+//! chooses the assertions, and [`render`]; and the verified tests through [`select`].
+
+mod checks;
+mod classes;
+mod compare;
+pub mod describe;
+pub mod draft;
+mod expr;
+pub mod intent;
+mod lab;
+mod naming;
+mod plan;
+pub mod render;
+pub mod select;
+pub mod suite;
+mod types;
+pub mod verdict;
+pub mod words;
+
+pub use classes::Classes;
+pub use lab::{Halt, Lab, Skip, environments};

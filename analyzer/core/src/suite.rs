@@ -1,0 +1,78 @@
+//! The baseline, indexed for comparing.
+
+use std::collections::{BTreeSet, HashMap};
+
+use evertest_proto::{Behaviour, MethodId, Path, Thrown};
+
+#[derive(Default)]
+pub struct Suite {
+    /// By method and fingerprint, since branch numbers mean nothing in other code.
+    branches: HashMap<(MethodId, u64), BTreeSet<u32>>,
+    behaviours: HashMap<MethodId, Vec<Exercised>>,
+}
+
+/// A behaviour, and some tests that show it.
+pub struct Exercised {
+    pub behaviour: Behaviour,
+    pub tests: Vec<String>,
+}
+
+impl Suite {
+    pub fn new(exercised: impl IntoIterator<Item = Exercised>) -> Suite {
+        let mut suite = Suite::default();
+        for exercised in exercised {
+            for path in &exercised.behaviour.paths {
+                let key = (path.method.clone().unwrap_or_default(), path.fingerprint);
+                suite.branches.entry(key).or_default().extend(&path.branches);
+            }
+            suite.behaviours.entry(exercised.behaviour.focal().clone()).or_default().push(exercised);
+        }
+        suite
+    }
+
+    pub fn misses(&self, path: &Path) -> Vec<u32> {
+        let taken = self.branches.get(&(path.method.clone().unwrap_or_default(), path.fingerprint));
+        path.branches.iter().copied().filter(|branch| !taken.is_some_and(|taken| taken.contains(branch))).collect()
+    }
+
+    /// The suite's behaviours of the same method, in the same version, that end the same way.
+    pub fn ending_like<'a>(&'a self, behaviour: &'a Behaviour) -> impl Iterator<Item = &'a Exercised> {
+        self.of_method(behaviour).filter(|other| {
+            fingerprint(&other.behaviour) == fingerprint(behaviour) && other.behaviour.thrown == behaviour.thrown
+        })
+    }
+
+    /// A test that passes although this method throws this type of exception, from the same place.
+    pub fn expecting<'a>(&'a self, behaviour: &Behaviour) -> Option<&'a str> {
+        // The place is compared by method alone, so that the answer outlives edits to that method.
+        let kind = |thrown: &Thrown| (thrown.r#type.clone(), thrown.site.as_ref().map(|site| site.method.clone()));
+        let wanted = kind(behaviour.thrown.as_ref()?);
+        let same = self
+            .of_method(behaviour)
+            .filter(|other| other.behaviour.thrown.as_ref().map(kind).as_ref() == Some(&wanted));
+        same.flat_map(|other| &other.tests).map(String::as_str).find(|test| !test.is_empty())
+    }
+
+    /// The suite ran this method, but only as it was before a change.
+    pub fn predates(&self, behaviour: &Behaviour) -> bool {
+        let mut versions = self.of_method(behaviour).map(|other| fingerprint(&other.behaviour)).peekable();
+        versions.peek().is_some() && versions.all(|version| version != fingerprint(behaviour))
+    }
+
+    fn of_method<'a>(&'a self, behaviour: &Behaviour) -> impl Iterator<Item = &'a Exercised> + use<'a> {
+        self.behaviours.get(behaviour.focal()).into_iter().flatten()
+    }
+}
+
+/// Whether `paths` take every branch that `wanted` do.
+pub fn covers(paths: &[Path], wanted: &[Path]) -> bool {
+    wanted.iter().all(|wanted| {
+        paths.iter().any(|path| {
+            path.method == wanted.method && wanted.branches.iter().all(|branch| path.branches.contains(branch))
+        })
+    })
+}
+
+fn fingerprint(behaviour: &Behaviour) -> Option<u64> {
+    behaviour.paths.first().map(|path| path.fingerprint)
+}

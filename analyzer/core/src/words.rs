@@ -1,0 +1,49 @@
+//! Counts, as people write them.
+
+/// `1 test`, `1,200 tests`.
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or_default();
+    let plural = if number == 1 {
+        ""
+    } else if noun.ends_with(['s', 'h']) {
+        "es"
+    } else {
+        "s"
+    };
+    format!("{} {noun}{plural}", thousands(number))
+}
+
+/// An estimate, to two digits: `once`, `7 times`, `about 1,200 times`.
+pub fn times(estimate: u64) -> String {
+    match estimate {
+        0 | 1 => "once".into(),
+        2..10 => format!("{estimate} times"),
+        _ => {
+            let unit = 10u64.pow(estimate.ilog10() - 1);
+            format!("about {} times", thousands(estimate.saturating_add(unit / 2) / unit * unit))
+        }
+    }
+}
+
+pub fn thousands(number: u64) -> String {
+    if number < 1_000 { number.to_string() } else { format!("{},{:03}", thousands(number / 1_000), number % 1_000) }
+}
+
+/// The first few, and how many more there are.
+pub fn some_of<T: AsRef<str>>(items: &[T], shown: usize) -> String {
+    let listed = items.iter().take(shown).map(T::as_ref).collect::<Vec<_>>().join(", ");
+    if items.len() > shown { format!("{listed} and {} more", items.len() - shown) } else { listed }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_estimate_claims_two_digits() {
+        assert_eq!(
+            [1, 7, 49, 1_249, 996_000].map(times),
+            ["once", "7 times", "about 49 times", "about 1,200 times", "about 1,000,000 times"]
+        );
+    }
+}

@@ -1,0 +1,141 @@
+//! Merges a bundle into the project, test by test. Nothing is written until every file has been merged in memory.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::Write,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use evertest_config::{Config, ConfigError};
+use evertest_core::render::{Framework, HELPER_CLASS, quoted};
+use evertest_project::{Project, TestFile, TestMethod, Tree, adopted_ids};
+use evertest_proto::{package_of, simple_name};
+use serde::Serialize;
+
+use crate::manifest::{Expect, Manifest, TestEntry, source_path};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Applied {
+    pub tests: usize,
+    /// They arrive disabled.
+    pub findings: usize,
+    pub already_there: usize,
+    pub files: Vec<PathBuf>,
+}
+
+pub fn apply(config: &Config, bundle: &Path) -> Result<Applied> {
+    let manifest = Manifest::read(bundle)?;
+    let project = Project::locate(config)?;
+    let Some(sources) = project.test_sources.first().filter(|folder| !folder.is_file()) else {
+        bail!(ConfigError("tests have no folder to go to. Name one first in `project.test_sources`".into()));
+    };
+    let adopted = adopted_ids(&project.test_sources)?;
+    let mut applied = Applied::default();
+    let (mut classes, mut added) = (BTreeMap::new(), Vec::new());
+    for entry in &manifest.tests {
+        if adopted.iter().any(|id| id.0 == entry.id) {
+            applied.already_there += 1;
+            continue;
+        }
+        let class_name = entry.test.split('#').next().unwrap_or_default();
+        // A reviewer may have deleted it from the bundle.
+        let Some(test) = test_in(bundle, class_name, entry)? else { continue };
+        let path = sources.join(source_path(class_name));
+        if !classes.contains_key(&path) {
+            let new = || {
+                TestFile::empty(
+                    package_of(class_name),
+                    simple_name(class_name),
+                    framework_of(&test) == Framework::JUnit4,
+                )
+            };
+            classes.insert(path.clone(), read(&path)?.unwrap_or_else(new));
+        }
+        classes.entry(path).and_modify(|file| drop(file.add(&test)));
+        *(if entry.expect == Expect::Fail { &mut applied.findings } else { &mut applied.tests }) += 1;
+        added.push(test);
+    }
+
+    let mut files = support_files(bundle, sources, &project, &added)?;
+    files.extend(classes.into_iter().map(|(path, file)| (path, file.text().into())));
+    for (path, content) in files {
+        replace(&path, &content).with_context(|| format!("cannot write {}", path.display()))?;
+        applied.files.push(path);
+    }
+    Ok(applied)
+}
+
+fn test_in(bundle: &Path, class_name: &str, entry: &TestEntry) -> Result<Option<TestMethod>> {
+    let is_name = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_$".contains(c));
+    ensure!(
+        class_name.split('.').all(is_name),
+        "the manifest names the test {:?}, which is no Java name. Make the bundle again",
+        entry.test
+    );
+    let file = read(&bundle.join("java").join(source_path(class_name)))?;
+    let mut test = file.and_then(|file| file.tests().into_iter().find(|test| test.id.0 == entry.id));
+    if let Some(test) = test.as_mut().filter(|_| entry.expect == Expect::Fail) {
+        let annotation = framework_of(test).disabling_annotation();
+        test.annotate(
+            annotation,
+            &format!("@{}({})", simple_name(annotation), quoted(&format!("Bug: {}", entry.problem))),
+        );
+    }
+    Ok(test)
+}
+
+/// The helper class and the resources that the added tests use, unless the project has them.
+fn support_files(
+    bundle: &Path,
+    sources: &Path,
+    project: &Project,
+    added: &[TestMethod],
+) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+    let mut wanted = Vec::new();
+    if added
+        .iter()
+        .any(|test| test.imports.iter().any(|import| import == HELPER_CLASS) || test.code.contains(HELPER_CLASS))
+    {
+        wanted.push((bundle.join("java").join(source_path(HELPER_CLASS)), sources.join(source_path(HELPER_CLASS))));
+    }
+    for resource in Tree::open(&bundle.join("resources"))?.files("")? {
+        if added.iter().any(|test| test.code.contains(resource.rsplit('/').next().unwrap_or_default())) {
+            let folder = project.test_resources.clone().unwrap_or_else(|| sources.with_file_name("resources"));
+            wanted.push((bundle.join("resources").join(&resource), folder.join(resource)));
+        }
+    }
+    let missing = wanted.into_iter().filter(|(_, to)| !to.exists());
+    missing
+        .map(|(from, to)| Ok((to, fs::read(&from).with_context(|| format!("cannot read {}", from.display()))?)))
+        .collect()
+}
+
+fn framework_of(test: &TestMethod) -> Framework {
+    if test.imports.iter().any(|import| import == Framework::JUnit4.test_annotation()) {
+        Framework::JUnit4
+    } else {
+        Framework::Jupiter
+    }
+}
+
+fn read(path: &Path) -> Result<Option<TestFile>> {
+    let parse = || TestFile::parse(fs::read_to_string(path)?);
+    path.exists()
+        .then(parse)
+        .transpose()
+        .with_context(|| format!("nothing was applied, because {} cannot be merged. Mend it first", path.display()))
+}
+
+/// All at once, so that a full disk cannot leave half a file.
+fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.into());
+    fs::create_dir_all(path.with_file_name(""))?;
+    let permissions = path.metadata().map_or(fs::Permissions::from_mode(0o666), |old| old.permissions());
+    let mut new = tempfile::Builder::new().permissions(permissions).tempfile_in(path.with_file_name(""))?;
+    new.write_all(content)?;
+    new.persist(path)?;
+    Ok(())
+}

@@ -1,0 +1,181 @@
+//! Gathers, from class files and sources, the facts that a verdict rests on.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+use evertest_core::{
+    Classes, Lab,
+    intent::{self, Circumstances, Intent},
+    suite::Suite,
+    verdict,
+};
+use evertest_project::SourceFile;
+use evertest_proto::{Analysis, Behaviour, Capture, Failure, MethodId, MethodInfo, Scenario, simple_name};
+
+use crate::Workshop;
+
+/// What the JDK's interfaces document, whose sources are not at hand: the type, the method and the exception.
+const JDK_PROMISES: [(&str, &str, &str); 7] = [
+    ("java.util.Iterator", "next", "java.util.NoSuchElementException"),
+    ("java.util.List", "get", "java.lang.IndexOutOfBoundsException"),
+    ("java.util.List", "set", "java.lang.IndexOutOfBoundsException"),
+    ("java.lang.CharSequence", "charAt", "java.lang.IndexOutOfBoundsException"),
+    ("java.lang.CharSequence", "subSequence", "java.lang.IndexOutOfBoundsException"),
+    ("java.lang.Comparable", "compareTo", "java.lang.NullPointerException"),
+    ("java.util.Comparator", "compare", "java.lang.NullPointerException"),
+];
+
+/// A scenario with its verdict, and what a test of it needs to know.
+pub struct Case {
+    pub scenario: Scenario,
+    pub analysis: Analysis,
+    /// For a bug: what goes wrong, and the exceptions that a fix may throw instead.
+    pub bug: Option<(String, Vec<String>)>,
+    /// The source of the first line that the suite misses.
+    pub hint: String,
+}
+
+impl Workshop {
+    pub(crate) fn judge(&self, scenario: Scenario, suite: Option<&Suite>) -> Result<Case> {
+        let (behaviour, capture) =
+            (scenario.behaviour.clone().unwrap_or_default(), scenario.capture.clone().unwrap_or_default());
+        let mut bug = None;
+        let intent = match &capture.failure {
+            Some(failure) => {
+                let (place, promised) = (self.throw_place(&behaviour, failure), self.promised(behaviour.focal())?);
+                let intent = self.intent(&behaviour, &capture, failure, &promised, suite)?;
+                bug = matches!(intent, Intent::Bug(_)).then(|| (intent::problem(failure, &place), promised));
+                Some(intent)
+            }
+            None => None,
+        };
+        let judgement = verdict::judge(&behaviour, suite, intent.as_ref(), |method, branch| {
+            self.place(method, self.branch_line(method, branch))
+        });
+        let recursion = capture.failure.as_ref().map_or("", |failure| &failure.recursion);
+        let analysis = Analysis {
+            verdict: judgement.verdict.into(),
+            answers: judgement.answers,
+            gains: judgement.gains,
+            root_cause: behaviour
+                .thrown
+                .as_ref()
+                .map(|thrown| verdict::root_cause(thrown, recursion))
+                .unwrap_or_default(),
+            depth: capture.callers.iter().filter(|caller| caller.focal).count() as u32,
+            behaviour: Some(behaviour.clone()),
+            ..Default::default()
+        };
+        Ok(Case { scenario, analysis, bug, hint: self.hint(&behaviour, suite)? })
+    }
+
+    /// Whether the methods that a behaviour went through are still as they were.
+    pub(crate) fn is_current(&self, behaviour: &Behaviour) -> bool {
+        let site = behaviour.thrown.iter().flat_map(|thrown| &thrown.site).map(|site| (&site.method, site.fingerprint));
+        let mut versions = behaviour.paths.iter().map(|path| (&path.method, path.fingerprint)).chain(site);
+        versions.all(|(method, fingerprint)| {
+            method.as_ref().and_then(|method| self.method(method)).is_some_and(|now| now.fingerprint == fingerprint)
+        })
+    }
+
+    fn intent(
+        &self,
+        behaviour: &Behaviour,
+        capture: &Capture,
+        failure: &Failure,
+        promised: &[String],
+        suite: Option<&Suite>,
+    ) -> Result<Intent> {
+        let mut callers = Vec::new();
+        for caller in &capture.callers {
+            callers.push((caller, self.promised(&caller.method.clone().unwrap_or_default())?));
+        }
+        let (callee_class, callee) = failure.callee.split_once('#').unwrap_or_default();
+        let (site, line) = self.throw_site(behaviour, failure);
+        Ok(intent::judge(&Circumstances {
+            failure,
+            place: &self.throw_place(behaviour, failure),
+            promised,
+            callers: &callers,
+            expected_by: suite.and_then(|suite| suite.expecting(behaviour)),
+            callee_is_written: callee.is_empty()
+                || self.source(&site.class_name)?.is_none_or(|source| source.calls(line, callee)),
+            callee_is_own: self.watched.watches(callee_class),
+        }))
+    }
+
+    /// What a method declares, and what it or a method that it overrides documents.
+    fn promised(&self, method: &MethodId) -> Result<Vec<String>> {
+        let classes = self.classes();
+        let mut promised = self.method(method).map(|method| method.throws_types).unwrap_or_default();
+        for class in
+            classes.lineage(&method.class_name).iter().take(if method.is_constructor() { 1 } else { usize::MAX })
+        {
+            let is_this = |(owner, name, _): &&(&str, &str, &str)| *owner == class.name && *name == method.name;
+            promised.extend(JDK_PROMISES.iter().filter(is_this).map(|(.., exception)| (*exception).into()));
+            let Some(source) = self.source(&class.name)? else { continue };
+            for written in source.documented_exceptions(&MethodId { class_name: class.name.clone(), ..method.clone() })
+            {
+                promised.extend(
+                    source
+                        .meanings(&written, &class.name)
+                        .into_iter()
+                        .find(|name| classes.is_subtype(name, "java.lang.Throwable")),
+                );
+            }
+        }
+        promised.retain(|exception| intent::is_promise(exception));
+        Ok(promised)
+    }
+
+    /// The last decision that the suite misses, or else the last one taken.
+    fn hint(&self, behaviour: &Behaviour, suite: Option<&Suite>) -> Result<String> {
+        let Some(path) = behaviour.paths.first() else { return Ok(String::new()) };
+        let missed = suite.map(|suite| suite.misses(path)).unwrap_or_default();
+        let Some(&branch) = missed.iter().find(|&&branch| branch > 0).or(path.branches.last()) else {
+            return Ok(String::new());
+        };
+        let line = self.branch_line(behaviour.focal(), branch);
+        Ok(self.source(&behaviour.focal().class_name)?.map(|source| source.line(line).into()).unwrap_or_default())
+    }
+
+    /// The line is today's, since edits above the method leave its fingerprint as it was.
+    fn throw_site(&self, behaviour: &Behaviour, failure: &Failure) -> (MethodId, u32) {
+        let site = behaviour.thrown.as_ref().and_then(|thrown| thrown.site.clone()).unwrap_or_default();
+        let method = site.method.unwrap_or_default();
+        let now = self.method(&method).filter(|now| now.fingerprint == site.fingerprint);
+        (method, now.and_then(|now| now.site_lines.get(site.index as usize).copied()).unwrap_or(failure.line))
+    }
+
+    fn throw_place(&self, behaviour: &Behaviour, failure: &Failure) -> String {
+        match self.throw_site(behaviour, failure) {
+            (method, _) if method.name.is_empty() => String::new(),
+            (method, line) => self.place(&method, line),
+        }
+    }
+
+    fn branch_line(&self, method: &MethodId, branch: u32) -> u32 {
+        self.method(method).and_then(|method| method.branch_lines.get(branch as usize).copied()).unwrap_or_default()
+    }
+
+    /// `Pricing.java:41`, or `Pricing#total` for a class without debug information.
+    fn place(&self, method: &MethodId, line: u32) -> String {
+        match self.verifier.class(&method.class_name).filter(|class| !class.source_file.is_empty() && line > 0) {
+            Some(class) => format!("{}:{line}", class.source_file),
+            None => format!("{}#{}", simple_name(&method.class_name), method.name),
+        }
+    }
+
+    fn source(&self, class_name: &str) -> Result<Option<Rc<SourceFile>>> {
+        let file = self.verifier.class(class_name).map(|class| class.source_file.clone()).unwrap_or_default();
+        self.sources.borrow_mut().of(class_name, &file)
+    }
+
+    fn method(&self, id: &MethodId) -> Option<MethodInfo> {
+        self.classes().method(id)
+    }
+
+    fn classes(&self) -> Classes<'_> {
+        Classes { lab: &self.verifier, package: "", generics: true }
+    }
+}

@@ -1,0 +1,80 @@
+//! A bundle's `manifest.json`. Fields may be added to it, and none is ever taken away.
+
+use std::{fs, path::Path};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+pub const FILE: &str = "manifest.json";
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u32,
+    pub service: String,
+    pub week: String,
+    pub revision: String,
+    pub tests: Vec<TestEntry>,
+    pub skipped: Vec<SkippedEntry>,
+    /// Verified tests that the caps left for a later bundle.
+    #[serde(default)]
+    pub waiting: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct TestEntry {
+    pub id: String,
+    pub method: String,
+    pub signature: String,
+    pub module: String,
+    pub verdict: String,
+    pub expect: Expect,
+    pub origin: String,
+    /// As `com.acme.PricingRecordedTest#totalWhenQuantityIs12`.
+    pub test: String,
+    /// An estimate of how often production runs it.
+    #[serde(default)]
+    pub calls: u64,
+    /// For a finding: what goes wrong, and where.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub problem: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Expect {
+    Pass,
+    Fail,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SkippedEntry {
+    pub id: String,
+    pub method: String,
+    pub reason: String,
+}
+
+impl Manifest {
+    pub fn read(bundle: &Path) -> Result<Manifest> {
+        let file = bundle.join(FILE);
+        let json = fs::read(&file)
+            .with_context(|| format!("{} is no bundle. Make one with `evertest bundle --out DIR`", bundle.display()))?;
+        let manifest: Manifest = serde_json::from_slice(&json)
+            .with_context(|| format!("{} is damaged. Make the bundle again", file.display()))?;
+        ensure!(
+            manifest.format <= FORMAT,
+            "the bundle has format {}, and this evertest knows {FORMAT}. Upgrade evertest",
+            manifest.format
+        );
+        Ok(manifest)
+    }
+
+    pub fn findings(&self) -> usize {
+        self.tests.iter().filter(|test| test.expect == Expect::Fail).count()
+    }
+}
+
+/// Where a class's source goes under a source folder.
+pub fn source_path(class_name: &str) -> String {
+    class_name.replace('.', "/") + ".java"
+}

@@ -1,0 +1,221 @@
+//! The verifier: a warm child JVM, which is killed when a reply is late and started again for the next request.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+    process::{Child, ChildStdout, Command, Stdio},
+    rc::Rc,
+    sync::mpsc::{self, Receiver, RecvTimeoutError},
+    thread,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow};
+use evertest_core::{Halt, Lab};
+use evertest_project::Jdk;
+use evertest_proto::{
+    ClassInfo, Compile, CompileError, Load, Program, Replay, RunTest, TestResult, VerifierReply, VerifierRequest,
+    verifier_request::Kind,
+};
+use prost::Message;
+use tempfile::TempDir;
+
+/// For the project's code, and for the verifier's own.
+const REPLAY_PATIENCE: Duration = Duration::from_secs(10);
+const OWN_PATIENCE: Duration = Duration::from_secs(180);
+
+const LARGEST_REPLY: usize = 256 << 20;
+
+const JVM_OPTIONS: &[&str] = &[
+    // As Maven and Gradle run tests.
+    "-ea",
+    "-Xmx1g",
+    "-XX:+ExitOnOutOfMemoryError",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-UsePerfData",
+    "-Djava.awt.headless=true",
+    // Standard output carries the replies.
+    "-XX:+DisplayVMOutputToStderr",
+    "-Xlog:disable",
+];
+
+pub struct Verifier {
+    java: PathBuf,
+    /// With probes in the watched classes.
+    load: Load,
+    process: RefCell<Option<Process>>,
+    /// Whether the current class loader has probes. Nothing if the next request needs a new one.
+    loaded: Cell<Option<bool>>,
+    classes: RefCell<HashMap<String, Option<Rc<ClassInfo>>>>,
+    /// Last, so that it is deleted after the process has ended.
+    home: TempDir,
+}
+
+struct Process {
+    child: Child,
+    replies: Receiver<VerifierReply>,
+}
+
+impl Verifier {
+    pub fn start(jdk: &Jdk, jar: &[u8], classpath: &[PathBuf], watched: &evertest_config::Project) -> Result<Verifier> {
+        let home = tempfile::Builder::new().prefix("evertest-verifier-").tempdir()?;
+        fs::write(home.path().join("verifier.jar"), jar)?;
+        let tests = home.path().join("scratch/tests");
+        fs::create_dir_all(&tests)?;
+        let classpath = [&tests].into_iter().chain(classpath).map(|entry| entry.display().to_string()).collect();
+        let load = Load { classpath, include: watched.include.clone(), exclude: watched.exclude.clone() };
+        let verifier = Verifier {
+            java: jdk.tool("java"),
+            load,
+            process: None.into(),
+            loaded: None.into(),
+            classes: RefCell::default(),
+            home,
+        };
+        if let Err(halt) = verifier.use_loader(true) {
+            jdk.version()?;
+            return Err(anyhow!("{}", fs::read_to_string(verifier.log()).unwrap_or(halt.to_string())))
+                .context("the verifier JVM did not start");
+        }
+        Ok(verifier)
+    }
+
+    /// Where tests' sources, classes and resources go. It is first on the class path.
+    pub fn test_folder(&self) -> &Path {
+        Path::new(&self.load.classpath[0])
+    }
+
+    pub fn compile(&self, files: Vec<String>) -> Result<Vec<CompileError>> {
+        let request = Compile { files, out: self.load.classpath[0].clone(), classpath: self.load.classpath.clone() };
+        match self.ask(Kind::Compile(request), OWN_PATIENCE) {
+            Ok(reply) => Ok(reply.compile_errors),
+            Err(halt) => Err(anyhow!("cannot compile tests: {halt:?}")),
+        }
+    }
+
+    pub fn run_test(&self, test: RunTest, with_probes: bool) -> Result<TestResult, Halt> {
+        self.use_loader(with_probes)?;
+        Ok(self.ask(Kind::RunTest(test), REPLAY_PATIENCE)?.test_result.unwrap_or_default())
+    }
+
+    /// Whether the last request ended the JVM.
+    pub fn was_killed(&self) -> bool {
+        self.process.borrow().is_none()
+    }
+
+    fn use_loader(&self, with_probes: bool) -> Result<(), Halt> {
+        if self.loaded.get() != Some(with_probes) {
+            let include = if with_probes { self.load.include.clone() } else { Vec::new() };
+            self.ask(Kind::Load(Load { include, ..self.load.clone() }), OWN_PATIENCE)?;
+            self.loaded.set(Some(with_probes));
+        }
+        Ok(())
+    }
+
+    fn ask(&self, request: Kind, patience: Duration) -> Result<VerifierReply, Halt> {
+        let outcome =
+            self.exchange(request, patience).and_then(|reply| match (reply.refused.as_str(), reply.error.as_str()) {
+                ("", "") => Ok(reply),
+                ("", error) => Err(Halt::Crashed(error.into())),
+                (action, _) => Err(Halt::Refused(action.into())),
+            });
+        if outcome.is_err() {
+            // A class whose initialiser was stopped stays broken in its loader.
+            self.loaded.set(None);
+        }
+        outcome
+    }
+
+    fn exchange(&self, request: Kind, patience: Duration) -> Result<VerifierReply, Halt> {
+        let mut process = match self.process.take() {
+            Some(process) => process,
+            None => self.spawn().map_err(|error| Halt::Crashed(error.to_string()))?,
+        };
+        let message = VerifierRequest { kind: Some(request) }.encode_to_vec();
+        // If it has died, the missing reply says so.
+        let _ = process
+            .child
+            .stdin
+            .as_mut()
+            .map(|input| input.write_all(&[&(message.len() as u32).to_be_bytes()[..], &message].concat()));
+        match process.replies.recv_timeout(patience) {
+            Ok(reply) => {
+                self.process.replace(Some(process));
+                Ok(reply)
+            }
+            Err(RecvTimeoutError::Timeout) => Err(Halt::Hung { seconds: patience.as_secs() }),
+            Err(RecvTimeoutError::Disconnected) => {
+                drop(process);
+                let log = fs::read_to_string(self.log()).unwrap_or_default();
+                Err(Halt::Crashed(log.lines().next_back().unwrap_or("it ended without a word").into()))
+            }
+        }
+    }
+
+    fn spawn(&self) -> io::Result<Process> {
+        let scratch = self.home.path().join("scratch");
+        // The working folder is outside the scratch folder, so a relative path is refused: under Maven it would lead
+        // into the project.
+        let mut child = Command::new(&self.java)
+            .args(JVM_OPTIONS)
+            .arg(format!("-Djava.io.tmpdir={}", scratch.display()))
+            .args(["-jar", "verifier.jar"])
+            .arg(&scratch)
+            .current_dir(&self.home)
+            .env_remove("JAVA_TOOL_OPTIONS")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(File::create(self.log())?)
+            .spawn()?;
+        let (sender, replies) = mpsc::channel();
+        if let Some(mut output) = child.stdout.take() {
+            thread::spawn(move || while read_reply(&mut output).is_some_and(|reply| sender.send(reply).is_ok()) {});
+        }
+        Ok(Process { child, replies })
+    }
+
+    fn log(&self) -> PathBuf {
+        self.home.path().join("log")
+    }
+}
+
+impl Lab for Verifier {
+    fn class(&self, name: &str) -> Option<Rc<ClassInfo>> {
+        if let Some(known) = self.classes.borrow().get(name) {
+            return known.clone();
+        }
+        self.use_loader(self.loaded.get().unwrap_or(true)).ok()?;
+        let class = self.ask(Kind::Describe(name.into()), OWN_PATIENCE).ok()?.class_info.map(Rc::new);
+        self.classes.borrow_mut().insert(name.into(), class.clone());
+        class
+    }
+
+    fn replay(&self, program: Program) -> Result<Replay, Halt> {
+        self.use_loader(true)?;
+        Ok(self.ask(Kind::Replay(program), REPLAY_PATIENCE)?.replay.unwrap_or_default())
+    }
+
+    fn start_over(&self) {
+        self.loaded.set(None);
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn read_reply(output: &mut ChildStdout) -> Option<VerifierReply> {
+    let mut length = [0; 4];
+    output.read_exact(&mut length).ok()?;
+    // Code that writes to the process's own output would look like a huge reply.
+    let mut message = vec![0; Some(u32::from_be_bytes(length) as usize).filter(|&length| length <= LARGEST_REPLY)?];
+    output.read_exact(&mut message).ok()?;
+    VerifierReply::decode(message.as_slice()).ok()
+}

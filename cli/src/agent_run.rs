@@ -1,0 +1,131 @@
+//! Runs a command with the agent in every JVM that it starts, and a collector of its own.
+
+use std::{
+    collections::BTreeMap, env, ffi::OsString, fs, net::Ipv4Addr, os::unix::process::ExitStatusExt,
+    process::ExitStatus, time::Duration,
+};
+
+use anyhow::{Context, Result, bail};
+use evertest_collector::{Collector, Settings, Totals};
+use evertest_config::Config;
+use evertest_core::words::thousands;
+use evertest_proto::Rules;
+use evertest_store::{BaselineId, Store, random_token};
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::{Pid, getpgrp, tcgetpgrp},
+};
+use prost::Message;
+use tokio::{
+    process::Command,
+    signal::unix::{SignalKind, signal},
+};
+
+use crate::jars;
+
+/// For a JVM that the command left running. One that has exited has already been heard out.
+const GRACE: Duration = Duration::from_secs(3);
+
+pub struct Finished {
+    /// As a shell would report it.
+    pub exit_code: u8,
+    pub was_interrupted: bool,
+    pub totals: Totals,
+}
+
+pub fn command(words: &[OsString]) -> Result<Command> {
+    let (program, arguments) = words.split_first().context("the command is empty")?;
+    let mut command = Command::new(program);
+    command.args(arguments);
+    Ok(command)
+}
+
+/// With a baseline the agent reports tests; without one it records.
+pub async fn run(
+    config: &Config,
+    store: &Store,
+    mut command: Command,
+    rules: Rules,
+    baseline: Option<BaselineId>,
+) -> Result<Finished> {
+    // Only this user can read it, and so the token.
+    let folder = tempfile::Builder::new()
+        .prefix("evertest-")
+        .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+        .tempdir()?;
+    let token = random_token()?;
+    let [jar, token_file, rules_file] = ["evertest-agent.jar", "token", "rules"].map(|name| folder.path().join(name));
+    fs::write(&jar, jars::AGENT)?;
+    fs::write(&token_file, &token)?;
+    fs::write(&rules_file, rules.encode_to_vec())?;
+
+    let mode = if baseline.is_some() { "baseline" } else { "record" };
+    let collector = Collector::start(
+        store.clone(),
+        Settings { listen: (Ipv4Addr::LOCALHOST, 0).into(), rules, token: Some(token), baseline },
+    )
+    .await?;
+    let mut tool_options = env::var_os("JAVA_TOOL_OPTIONS").unwrap_or_default();
+    tool_options.push(format!("{}\"-javaagent:{}\"", if tool_options.is_empty() { "" } else { " " }, jar.display()));
+    command
+        .env("JAVA_TOOL_OPTIONS", tool_options)
+        .env("EVERTEST_ENABLED", "true")
+        .env("EVERTEST_MODE", mode)
+        .env("EVERTEST_COLLECTOR", format!("http://{}", collector.address()))
+        .env("EVERTEST_SERVICE", &config.project.name)
+        .env("EVERTEST_INCLUDE", config.project.include.join(";"))
+        .env("EVERTEST_EXCLUDE", config.project.exclude.join(";"))
+        .env("EVERTEST_TOKEN_FILE", token_file)
+        .env("EVERTEST_RULES_FILE", rules_file);
+    let outcome = wait_for(command).await;
+    let totals = collector.stop(GRACE).await?;
+    let (status, was_interrupted) = outcome?;
+    if let Some(error) = &totals.error {
+        bail!("the last of what the agent sent is not stored: {error}");
+    }
+    report_drops(&totals);
+    let exit_code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8;
+    Ok(Finished { exit_code, was_interrupted: was_interrupted || status.signal().is_some(), totals })
+}
+
+/// What to say when no agent ever spoke.
+pub fn nothing_watched(config: &Config) -> String {
+    format!(
+        "no class matched include = {:?}. Check that under [project] against your packages, and that the command starts \
+         Java 11 or newer and lets it exit by itself",
+        config.project.include
+    )
+}
+
+/// Signals go on to the command, and this process stays to store what the command sends as it ends.
+async fn wait_for(mut command: Command) -> Result<(ExitStatus, bool)> {
+    let (mut interrupt, mut terminate, mut hang_up) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    let program = command.as_std().get_program().display().to_string();
+    let mut child = command.spawn().with_context(|| format!("cannot run `{program}`. Check its name and PATH"))?;
+    let mut was_interrupted = false;
+    loop {
+        let received = tokio::select! {
+            status = child.wait() => return Ok((status?, was_interrupted)),
+            _ = interrupt.recv() => Signal::SIGINT,
+            _ = terminate.recv() => Signal::SIGTERM,
+            _ = hang_up.recv() => Signal::SIGHUP,
+        };
+        was_interrupted = true;
+        // A terminal sends Ctrl-C to the whole group, so the command has it already.
+        let is_ctrl_c = received == Signal::SIGINT && tcgetpgrp(std::io::stdin()) == Ok(getpgrp());
+        if let Some(id) = child.id().filter(|_| !is_ctrl_c) {
+            let _ = kill(Pid::from_raw(id as i32), received);
+        }
+    }
+}
+
+fn report_drops(totals: &Totals) {
+    let mut drops = BTreeMap::<&str, u64>::new();
+    for (reason, count) in totals.health.values().flat_map(|health| &health.drops) {
+        *drops.entry(reason).or_default() += count;
+    }
+    for (reason, count) in drops {
+        eprintln!("evertest: left out ({reason}): {}", thousands(count));
+    }
+}

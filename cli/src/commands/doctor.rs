@@ -1,0 +1,87 @@
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use evertest_analyzer::Workshop;
+use evertest_config::{Config, ConfigError};
+use evertest_core::{render::Framework, words::count};
+use evertest_project::{Jdk, Project, Tree};
+use evertest_store::Store;
+use serde_json::json;
+
+use crate::{jars, output::Output};
+
+pub async fn run(config: &Config, output: Output) -> Result<ExitCode> {
+    let mut checks = vec![("config", Ok(format!("service {}", config.project.name))), ("jdk", jdk())];
+    match Project::locate(config) {
+        Ok(project) => {
+            let classes = classes(config, &project);
+            let can_verify = classes.is_ok() && checks.iter().all(|(_, outcome)| outcome.is_ok());
+            checks.extend([("classes", classes), ("sources", sources(&project))]);
+            checks.extend(can_verify.then(|| ("verifier", verifier(config, &project))));
+        }
+        Err(error) => checks.push(("project", Err(error))),
+    }
+    checks.push(("store", store(config).await));
+    let listen = config.collector.listen;
+    let port = evertest_collector::listen(listen).await.map(|_| format!("{listen} is free"));
+
+    let mut rows: Vec<_> = checks.iter().map(|(name, outcome)| row(name, outcome, "FAIL")).collect();
+    // Only `evertest collector` needs it, and that may be what is using it.
+    rows.push(row("collector", &port, "note"));
+    let text: String = rows.iter().map(|(status, name, detail)| format!("{status:<5}{name:<10}{detail}\n")).collect();
+    let json = rows
+        .iter()
+        .map(|(status, name, detail)| json!({ "check": name, "status": status.to_lowercase(), "detail": detail }));
+    output.print(json.collect(), &text)?;
+    let codes = checks
+        .iter()
+        .filter_map(|(_, outcome)| outcome.as_ref().err())
+        .map(|error| if error.is::<ConfigError>() { 2 } else { 1 });
+    Ok(codes.max().unwrap_or(0).into())
+}
+
+fn row<'a>(name: &'a str, outcome: &Result<String>, failure: &'a str) -> (&'a str, &'a str, String) {
+    match outcome {
+        Ok(detail) => ("ok", name, detail.clone()),
+        Err(error) => (failure, name, format!("{error:#}")),
+    }
+}
+
+fn jdk() -> Result<String> {
+    let jdk = Jdk::find()?;
+    Ok(format!("Java {} ({})", jdk.version()?, jdk.tool("java").display()))
+}
+
+fn classes(config: &Config, project: &Project) -> Result<String> {
+    Ok(format!(
+        "{} to watch",
+        count(project.class_names(config)?.iter().filter(|name| config.project.watches(name)).count(), "class")
+    ))
+}
+
+fn sources(project: &Project) -> Result<String> {
+    let files =
+        project.sources.iter().map(|root| Ok(Tree::open(root)?.files(".java")?.len())).sum::<Result<usize>>()?;
+    ensure!(files > 0, "there are none, so documented exceptions will look like bugs. Set `project.sources`");
+    Ok(count(files, "file"))
+}
+
+fn verifier(config: &Config, project: &Project) -> Result<String> {
+    let workshop = Workshop::open(config, project, jars::VERIFIER)?;
+    let framework = if workshop.framework == Framework::JUnit4 { "JUnit 4" } else { "JUnit Jupiter" };
+    Ok(format!("tests will be for {framework} and Java {}", workshop.release))
+}
+
+async fn store(config: &Config) -> Result<String> {
+    let store = Store::open(config).await?;
+    let baseline = store
+        .baseline(&config.project.name)
+        .await?
+        .map_or("no baseline".into(), |baseline| format!("a baseline of {}", count(baseline.tests, "test")));
+    let behaviours = count(store.behaviours(&config.project.name).await?.len(), "behaviour");
+    let version = store.version().await.context("ClickHouse gave no version")?;
+    Ok(format!(
+        "ClickHouse {version} ({}), with {behaviours} and {baseline}",
+        config.store.url.as_deref().unwrap_or("embedded")
+    ))
+}

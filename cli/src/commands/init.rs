@@ -1,0 +1,82 @@
+use std::{collections::BTreeSet, fs, path::Path};
+
+use anyhow::{Context, Result, ensure};
+use evertest_config::ConfigError;
+use evertest_project::{Tree, maven};
+use serde_json::json;
+
+use crate::output::Output;
+
+pub fn run(file: &Path, output: Output) -> Result<()> {
+    ensure!(
+        !file.exists(),
+        ConfigError(format!("{} exists already. Edit it, or delete it to start over", file.display()))
+    );
+    let root = std::path::absolute(file)?.with_file_name("");
+    ensure!(
+        root.join("pom.xml").is_file(),
+        ConfigError(format!(
+            "there is no pom.xml in {}. Run this in a Maven project, or write {} by hand, with `name`, `include`, \
+             `classes`, `sources`, `test_sources` and `classpath` under [project]",
+            root.display(),
+            file.display()
+        ))
+    );
+    let project = maven::describe(&root)?;
+    let include = prefixes(&Tree::open(&project.sources)?.files(".java")?);
+    ensure!(
+        !include.is_empty(),
+        "there are no Java sources in {}, so there is nothing to watch",
+        project.sources.display()
+    );
+    let (name, list) = (toml::Value::from(project.name.as_str()), toml::Value::from(include.clone()));
+    let text = format!(
+        "[project]\nname = {name}\n# The packages to watch. Maven says where the classes, sources and dependencies are.\ninclude = {list}\n"
+    );
+    fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))?;
+    output.print(
+        json!({ "config": file, "name": project.name, "include": include }),
+        &format!(
+            "Wrote {}, watching {}. Next: evertest record -- java -jar your-app.jar",
+            file.display(),
+            include.join(", ")
+        ),
+    )
+}
+
+/// The fewest packages that hold these sources. A parent with no source of its own is taken only if it has three
+/// parts, as `com.acme.shop` does: `org.apache` would take in libraries too.
+fn prefixes(sources: &[String]) -> Vec<String> {
+    let names = sources
+        .iter()
+        .filter(|file| !file.ends_with("-info.java"))
+        .map(|file| file.rsplit_once('/').map_or(file.trim_end_matches(".java"), |(folder, _)| folder));
+    let packages: BTreeSet<Vec<&str>> = names.map(|name| name.split('/').collect()).collect();
+    let mut prefixes: Vec<&[&str]> = Vec::new();
+    for package in &packages {
+        let shared = prefixes.last().map_or(0, |last| last.iter().zip(package).take_while(|(a, b)| a == b).count());
+        match prefixes.last_mut() {
+            Some(last) if shared >= last.len().min(3) => *last = &last[..shared],
+            _ => prefixes.push(package),
+        }
+    }
+    prefixes.iter().map(|parts| parts.join(".")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_projects_own_packages() {
+        let sources = [
+            "com/acme/shop/web/A.java",
+            "com/acme/shop/db/B.java",
+            "com/other/C.java",
+            "com/other/x/D.java",
+            "Main.java",
+            "module-info.java",
+        ];
+        assert_eq!(prefixes(&sources.map(String::from)), ["Main", "com.acme.shop", "com.other"]);
+    }
+}

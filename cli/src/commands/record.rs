@@ -1,0 +1,28 @@
+use anyhow::Result;
+use evertest_config::Config;
+use evertest_core::words::count;
+use evertest_store::Store;
+use tokio::process::Command;
+
+use crate::agent_run;
+
+const CAPTURES_A_SECOND: u32 = 10_000;
+
+/// Returns the command's exit code. Standard output is the command's too, so all is said on standard error.
+pub async fn run(config: &Config, store: &Store, command: Command) -> Result<u8> {
+    let finished = agent_run::run(config, store, command, config.rules(CAPTURES_A_SECOND), None).await?;
+    if finished.totals.health.is_empty() {
+        eprintln!("evertest: nothing was recorded: {}", agent_run::nothing_watched(config));
+        return Ok(finished.exit_code);
+    }
+    eprintln!("evertest: stored {}", count(finished.totals.scenarios, "new scenario"));
+    match finished.exit_code {
+        0 => {}
+        // SIGABRT, as when the JVM itself crashes, and SIGKILL.
+        code @ (134 | 137) => {
+            eprintln!("evertest: the command was killed (exit code {code}), so its last second of calls may be missing")
+        }
+        code => eprintln!("evertest: the command ended with exit code {code}; what it did until then is stored"),
+    }
+    Ok(finished.exit_code)
+}

@@ -1,0 +1,15 @@
+//! The Java half, which the build script made.
+
+macro_rules! jar {
+    ($path:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/java/", $path))
+    };
+}
+
+pub static AGENT: &[u8] = jar!("evertest-launcher/evertest-launcher.jar");
+pub static VERIFIER: &[u8] = jar!("evertest-verifier/evertest-verifier.jar");
+
+// With these, the demo needs only a JDK.
+pub static JUNIT: &[u8] = jar!("evertest-launcher/dependency/junit-platform-console-standalone.jar");
+pub static JACOCO_AGENT: &[u8] = jar!("evertest-launcher/dependency/org.jacoco.agent-runtime.jar");
+pub static JACOCO_CLI: &[u8] = jar!("evertest-launcher/dependency/org.jacoco.cli-nodeps.jar");

@@ -1,0 +1,36 @@
+//! Results go to standard output, and progress to standard error.
+
+use std::io::{ErrorKind, Write};
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    pub fn print(self, json: serde_json::Value, text: &str) -> Result<()> {
+        let shown = if self.json { serde_json::to_string_pretty(&json)? } else { harmless(text) };
+        match writeln!(std::io::stdout(), "{}", shown.trim_end()) {
+            // As with `| head`.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            written => Ok(written?),
+        }
+    }
+}
+
+/// It is drawn only on a terminal.
+pub fn progress_bar(title: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} [{bar:30}] {pos}/{len} {eta} {wide_msg}")
+        .expect("the template is valid");
+    let bar = ProgressBar::new(0).with_style(style.progress_chars("=> ")).with_prefix(title);
+    bar.enable_steady_tick(std::time::Duration::from_millis(200));
+    bar
+}
+
+/// Text from production must not drive the terminal.
+fn harmless(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.into() }).collect()
+}

@@ -1,0 +1,141 @@
+//! Reading and checking the file.
+
+use std::{fs, io::ErrorKind, path::Path};
+
+use crate::Config;
+
+/// A mistake in the configuration or on the command line. It ends a command with exit code 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(pub String);
+
+impl Config {
+    pub fn load(file: &Path) -> Result<Config, ConfigError> {
+        let name = file.display();
+        let text = fs::read_to_string(file).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => ConfigError(format!(
+                "there is no {name}. Run `evertest init` in the project, or name the file with --config"
+            )),
+            ErrorKind::InvalidData => ConfigError(format!("{name} is not UTF-8 text. Save it as UTF-8")),
+            _ => ConfigError(format!("cannot read {name}: {error}")),
+        })?;
+        let root = std::path::absolute(file).map_err(|error| ConfigError(format!("cannot locate {name}: {error}")))?;
+        Self::parse(&text, root.parent().unwrap_or(&root)).map_err(|mistake| ConfigError(format!("{name}: {mistake}")))
+    }
+
+    fn parse(text: &str, root: &Path) -> Result<Config, String> {
+        let mut config: Config = toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
+        config.check()?;
+        let project = &mut config.project;
+        let lists = [&mut project.classes, &mut project.sources, &mut project.test_sources, &mut project.classpath];
+        let single = [&mut config.collector.token_file, &mut config.store.engine];
+        for path in lists.into_iter().flatten().flatten().chain(single.into_iter().flatten()) {
+            *path = root.join(&path);
+        }
+        config.root = root.into();
+        Ok(config)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let (project, sampling) = (&self.project, &self.sampling);
+        if project.name.trim().is_empty() || project.name != project.name.trim() {
+            return Err(
+                "`project.name` is empty or has spaces around it. Name the service, as in name = \"shop\"".into()
+            );
+        }
+        if project.include.is_empty() {
+            return Err("`project.include` is empty. List the packages to watch, as in include = [\"com.acme\"]".into());
+        }
+        for (key, prefixes) in [
+            ("project.include", &project.include),
+            ("project.exclude", &project.exclude),
+            ("redact.types", &self.redact.types),
+        ] {
+            if let Some(prefix) = prefixes.iter().find(|prefix| !is_java_name(prefix)) {
+                return Err(format!(
+                    "`{key}` has {prefix:?}, which is no package or class. Write it like \"com.acme\", with no wildcard"
+                ));
+            }
+        }
+        for (key, command) in [("project.test", &project.test), ("project.format", &project.format)] {
+            if command.as_ref().is_some_and(Vec::is_empty) {
+                return Err(format!("`{key}` is empty. Give the command word by word, or leave the key out"));
+            }
+        }
+        for (key, value, most) in [
+            ("sampling.captures_per_second", sampling.captures_per_second.unwrap_or(1) as usize, 1_000_000),
+            ("sampling.scenarios_per_behaviour", sampling.scenarios_per_behaviour as usize, 100),
+            ("sampling.depth", sampling.depth as usize, 32),
+            ("sampling.elements", sampling.elements as usize, 10_000),
+            // gRPC takes messages of up to 4 MiB.
+            ("sampling.scenario_kib", sampling.scenario_kib as usize, 2_048),
+            ("sampling.queue_mib", sampling.queue_mib as usize, 4_096),
+            ("bundle.tests_per_method", self.bundle.tests_per_method, 1_000_000),
+            ("bundle.tests", self.bundle.tests, 1_000_000),
+        ] {
+            if !(1..=most).contains(&value) {
+                return Err(format!("`{key}` is {value}. Set it between 1 and {most}"));
+            }
+        }
+        match &self.store.url {
+            Some(url) if !url.starts_with("http://") && !url.starts_with("https://") => {
+                Err(format!("`store.url` is {url:?}. Give ClickHouse's HTTP address, as in \"http://localhost:8123\""))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn is_java_name(name: &str) -> bool {
+    name.split('.').all(|part| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_$".contains(c)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SMALLEST: &str = "[project]\nname = \"shop\"\ninclude = [\"com.acme\"]\n";
+
+    fn parse(text: &str) -> Result<Config, String> {
+        Config::parse(text, Path::new("/shop"))
+    }
+
+    #[test]
+    fn the_example_shows_the_defaults() {
+        assert_eq!(parse(include_str!("../evertest.example.toml")), parse(SMALLEST));
+    }
+
+    #[test]
+    fn every_key_in_the_example_exists() {
+        let is_setting = |line: &&str| line.split_once(" = ").is_some_and(|(key, _)| !key.contains(' '));
+        let lines = include_str!("../evertest.example.toml").lines();
+        let all: Vec<_> = lines.map(|line| line.strip_prefix("# ").filter(is_setting).unwrap_or(line)).collect();
+        assert_eq!(parse(&all.join("\n")).unwrap().project.classes, Some(vec!["/shop/target/classes".into()]));
+    }
+
+    #[test]
+    fn a_file_saved_on_windows_reads_like_a_clean_one() {
+        assert_eq!(parse(&format!("\u{feff}{}", SMALLEST.replace('\n', "\r\n"))).unwrap(), parse(SMALLEST).unwrap());
+    }
+
+    #[test]
+    fn mistakes_are_named_with_a_remedy() {
+        for (text, expected) in [
+            (SMALLEST.replace("include", "inclde"), "unknown field `inclde`, expected one of `name`, `include`"),
+            (SMALLEST.replace("com.acme", "com.acme.*"), "with no wildcard"),
+            (format!("{SMALLEST}[sampling]\ndepth = 0"), "`sampling.depth` is 0. Set it between 1 and 32"),
+            (format!("{SMALLEST}[store]\nurl = \"db:9000\""), "ClickHouse's HTTP address"),
+        ] {
+            let message = parse(&text).unwrap_err();
+            assert!(message.contains(expected), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_prefix_ends_at_a_name() {
+        let project = parse(&format!("{SMALLEST}exclude = [\"com.acme.Legacy\"]")).unwrap().project;
+        let watched = ["com.acme.a.B", "com.acmeish.B", "com.acme.Legacy$Part", "com.acme.LegacyFree"]
+            .map(|c| project.watches(c));
+        assert_eq!(watched, [true, false, false, true]);
+    }
+}

@@ -1,0 +1,56 @@
+//! The JDK that evertest itself runs.
+
+use std::{
+    env,
+    path::PathBuf,
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, ensure};
+
+/// `JAVA_HOME`'s, else the one on `PATH`.
+#[derive(Clone, Debug)]
+pub struct Jdk {
+    bin: PathBuf,
+}
+
+impl Jdk {
+    pub const OLDEST: u32 = 11;
+
+    pub fn find() -> Result<Jdk> {
+        let bin = match env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
+            Some(home) => PathBuf::from(home).join("bin"),
+            None => {
+                let java = which::which("java").context(
+                    "a JDK is needed, and there is no java on PATH. Install JDK 11 or newer, or set JAVA_HOME",
+                )?;
+                java.canonicalize()?.with_file_name("")
+            }
+        };
+        ensure!(
+            bin.join("javac").is_file(),
+            "a JDK is needed, and {} has no javac. Point JAVA_HOME at JDK 11 or newer",
+            bin.display()
+        );
+        Ok(Jdk { bin })
+    }
+
+    pub fn tool(&self, name: &str) -> PathBuf {
+        self.bin.join(name)
+    }
+
+    /// Such as 17. It starts a JVM.
+    pub fn version(&self) -> Result<u32> {
+        let output = Command::new(self.tool("javac"))
+            .arg("-version")
+            .stdin(Stdio::null())
+            .output()
+            .context("cannot run javac")?;
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        let number = text.split("javac ").nth(1).map(|rest| rest.trim_start_matches("1."));
+        let major = number.and_then(|number| number.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+        let major = major.with_context(|| format!("javac gave no version: {}", text.trim()))?;
+        ensure!(major >= Self::OLDEST, "this JDK is version {major}. Point JAVA_HOME at JDK {} or newer", Self::OLDEST);
+        Ok(major)
+    }
+}

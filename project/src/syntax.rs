@@ -1,0 +1,72 @@
+//! Java source, parsed.
+
+use std::ops::Range;
+
+use tree_sitter::{Node, Parser, Tree};
+
+pub struct Syntax {
+    pub text: String,
+    tree: Tree,
+}
+
+/// An import as it follows the word `import`, such as `static org.junit.Assert.assertTrue`.
+pub struct Import {
+    pub name: String,
+    pub range: Range<usize>,
+}
+
+impl Syntax {
+    pub fn parse(text: String) -> Syntax {
+        let mut parser = Parser::new();
+        parser.set_language(&tree_sitter_java::LANGUAGE.into()).expect("the grammar is built with the parser");
+        let tree = parser.parse(&text, None).expect("parsing has no time limit");
+        Syntax { text, tree }
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        self.tree.root_node()
+    }
+
+    pub fn text_of(&self, node: Node) -> &str {
+        &self.text[node.byte_range()]
+    }
+
+    pub fn name_of(&self, node: Node) -> &str {
+        node.child_by_field_name("name").map_or("", |name| self.text_of(name))
+    }
+
+    pub fn imports(&self) -> Vec<Import> {
+        let declarations = children(self.root()).filter(|node| node.kind() == "import_declaration");
+        let import = |node: Node| {
+            let words: Vec<_> = self.text_of(node).trim_end_matches(';').split_whitespace().skip(1).collect();
+            Import { name: words.join(" "), range: node.byte_range() }
+        };
+        declarations.map(import).collect()
+    }
+
+    /// The Javadoc right above a declaration.
+    pub fn javadoc<'a>(&self, declaration: Node<'a>) -> Option<Node<'a>> {
+        let mut above = std::iter::successors(declaration.prev_sibling(), Node::prev_sibling)
+            .take_while(|node| node.kind().ends_with("comment"));
+        above.find(|comment| self.text_of(*comment).starts_with("/**"))
+    }
+}
+
+pub fn children(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    node.named_children(&mut node.walk()).collect::<Vec<_>>().into_iter()
+}
+
+/// The node and all below it, in the order of the text.
+pub fn descendants(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let mut pending = vec![node];
+    std::iter::from_fn(move || {
+        let next = pending.pop()?;
+        pending.extend(children(next).collect::<Vec<_>>().into_iter().rev());
+        Some(next)
+    })
+}
+
+/// `assertTrue` for `static org.junit.Assert.assertTrue`.
+pub fn last_segment(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
+}

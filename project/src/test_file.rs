@@ -1,0 +1,275 @@
+//! Adds tests to a test class, leaving all else in the file as it is.
+
+use std::{collections::BTreeSet, path::PathBuf};
+
+use anyhow::{Context, Result, bail};
+use evertest_proto::BehaviourId;
+use tree_sitter::Node;
+
+use crate::{
+    Tree,
+    syntax::{Syntax, children, descendants, last_segment},
+};
+
+/// Followed by a test's id, in a comment in that test.
+const MARKER: &str = "evertest:";
+const ID_LENGTH: usize = 16;
+const INDENT: &str = "    ";
+
+pub struct TestFile {
+    syntax: Syntax,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TestMethod {
+    pub id: BehaviourId,
+    /// Each as it follows the word `import`.
+    pub imports: Vec<String>,
+    /// With its Javadoc, and not indented.
+    pub code: String,
+}
+
+/// The tests that the project already has, wherever they have been moved and however they have been edited.
+pub fn adopted_ids(test_sources: &[PathBuf]) -> Result<BTreeSet<BehaviourId>> {
+    let mut ids = BTreeSet::new();
+    for root in test_sources {
+        let mut tree = Tree::open(root)?;
+        for file in tree.files(".java")? {
+            ids.extend(ids_in(&String::from_utf8_lossy(&tree.read(&file)?.unwrap_or_default())));
+        }
+    }
+    Ok(ids)
+}
+
+fn ids_in(text: &str) -> impl Iterator<Item = BehaviourId> {
+    let candidates = text.split(MARKER).skip(1).filter_map(|rest| rest.get(..ID_LENGTH));
+    candidates.filter(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit())).map(|id| BehaviourId(id.into()))
+}
+
+impl TestMethod {
+    /// `code` starts with the line `@Test`, which gets the id.
+    pub fn new(id: BehaviourId, imports: Vec<String>, javadoc: &str, code: &str) -> Self {
+        let code = format!("{javadoc}\n{}", code.replacen('\n', &format!(" // {MARKER}{id}\n"), 1));
+        TestMethod { id, imports, code }
+    }
+
+    /// Adds an annotation after the line with the id.
+    pub fn annotate(&mut self, import: &str, annotation: &str) {
+        let marker = self.code.find(MARKER).unwrap_or_default();
+        let line_end = marker + self.code[marker..].find('\n').unwrap_or_default();
+        self.code.insert_str(line_end, &format!("\n{annotation}"));
+        self.imports.push(import.into());
+    }
+}
+
+impl TestFile {
+    pub fn empty(package: &str, class: &str, public: bool) -> TestFile {
+        let package = if package.is_empty() { String::new() } else { format!("package {package};\n\n") };
+        TestFile {
+            syntax: Syntax::parse(format!("{package}{}class {class} {{\n}}\n", if public { "public " } else { "" })),
+        }
+    }
+
+    pub fn parse(text: String) -> Result<TestFile> {
+        let file = TestFile { syntax: Syntax::parse(text) };
+        if let Some(error) = descendants(file.syntax.root()).filter(Node::has_error).last() {
+            bail!("it has a syntax error near line {}", error.start_position().row + 1);
+        }
+        file.body().context("it declares no class")?;
+        Ok(file)
+    }
+
+    pub fn text(&self) -> &str {
+        &self.syntax.text
+    }
+
+    /// The methods that have an id, each with the imports that it uses.
+    pub fn tests(&self) -> Vec<TestMethod> {
+        let test = |method: Node| {
+            let start = self.syntax.javadoc(method).unwrap_or(method);
+            let margin = start.start_position().column;
+            let lines = self.text()[start.start_byte() - margin..method.end_byte()].lines();
+            let unindented = lines.map(|line| {
+                line.get(..margin).filter(|start| start.trim().is_empty()).map_or(line, |_| &line[margin..])
+            });
+            let code = unindented.collect::<Vec<_>>().join("\n");
+            let names: BTreeSet<_> =
+                descendants(method).filter(is_name).map(|name| self.syntax.text_of(name)).collect();
+            let imports = self.syntax.imports().into_iter().map(|import| import.name);
+            let imports =
+                imports.filter(|import| import.ends_with('*') || names.contains(last_segment(import))).collect();
+            let id = ids_in(&code).next()?;
+            Some(TestMethod { id, imports, code })
+        };
+        self.methods().filter_map(test).collect()
+    }
+
+    /// Returns the name that the test has here, which is its own unless that was taken.
+    pub fn add(&mut self, test: &TestMethod) -> String {
+        let mut code = test.code.clone();
+        for import in &test.imports {
+            let present = self.syntax.imports();
+            let simple = last_segment(import);
+            match present
+                .iter()
+                .find(|other| other.name == *import || (simple != "*" && last_segment(&other.name) == simple))
+            {
+                Some(same) if same.name == *import => {}
+                Some(_) => code = replace_name(&code, simple, import.trim_start_matches("static ")),
+                None => self.import(import),
+            }
+        }
+        let wanted = in_class(&code)
+            .methods()
+            .next()
+            .map(|method| method.child_by_field_name("name").map(|name| name.byte_range()));
+        let wanted =
+            wanted.flatten().map_or(0..0, |range| range.start - CLASS_START.len()..range.end - CLASS_START.len());
+        let taken: BTreeSet<_> = self.methods().map(|method| self.syntax.name_of(method).to_owned()).collect();
+        let numbered = (1..).map(|n| {
+            if n == 1 { code[wanted.clone()].to_owned() } else { format!("{}Case{n}", &code[wanted.clone()]) }
+        });
+        let name = numbered.into_iter().find(|name| !taken.contains(name)).unwrap_or_default();
+        code.replace_range(wanted, &name);
+
+        let lines: Vec<_> =
+            code.lines().map(|line| if line.is_empty() { String::new() } else { format!("{INDENT}{line}") }).collect();
+        let brace = self.body().map_or(0, |body| body.end_byte() - 1);
+        let end = self.text()[..brace].trim_end().len();
+        let closing = if self.text()[end..brace].contains('\n') { "" } else { "\n" };
+        self.insert(end, &format!("\n\n{}{closing}", lines.join("\n")));
+        name
+    }
+
+    /// In order among its kind, with the static imports first.
+    fn import(&mut self, import: &str) {
+        let is_static = |name: &str| name.starts_with("static ");
+        let all = self.syntax.imports();
+        let kind: Vec<_> = all.iter().filter(|other| is_static(&other.name) == is_static(import)).collect();
+        let line = format!("import {import};");
+        if let Some(next) = kind.iter().find(|other| other.name.as_str() > import) {
+            self.insert(next.range.start, &format!("{line}\n"));
+        } else if let Some(last) = kind.last() {
+            self.insert(last.range.end, &format!("\n{line}"));
+        } else if let Some(last) = all.last().filter(|_| !is_static(import)) {
+            self.insert(last.range.end, &format!("\n\n{line}"));
+        } else {
+            let package = children(self.syntax.root())
+                .find(|node| node.kind() == "package_declaration")
+                .map(|node| node.end_byte());
+            match package {
+                Some(end) => self.insert(end, &format!("\n\n{line}")),
+                None => self.insert(self.syntax.root().start_byte(), &format!("{line}\n\n")),
+            }
+        }
+    }
+
+    fn insert(&mut self, at: usize, lines: &str) {
+        let mut text = std::mem::take(&mut self.syntax.text);
+        let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        text.insert_str(at, &lines.replace('\n', ending));
+        self.syntax = Syntax::parse(text);
+    }
+
+    /// Of the class named like a test, since a file may declare others beside it.
+    fn body(&self) -> Option<Node<'_>> {
+        let classes = children(self.syntax.root()).filter(|node| node.kind() == "class_declaration");
+        classes.min_by_key(|class| !self.syntax.name_of(*class).ends_with("Test"))?.child_by_field_name("body")
+    }
+
+    fn methods(&self) -> impl Iterator<Item = Node<'_>> {
+        self.body().into_iter().flat_map(children).filter(|node| node.kind() == "method_declaration")
+    }
+}
+
+const CLASS_START: &str = "class A { ";
+
+fn in_class(method: &str) -> TestFile {
+    TestFile { syntax: Syntax::parse(format!("{CLASS_START}{method} }}")) }
+}
+
+fn is_name(node: &Node) -> bool {
+    node.kind().ends_with("identifier") && node.child_count() == 0
+}
+
+/// Replaces a simple name wherever it stands by itself, but not in strings and comments.
+fn replace_name(method: &str, simple: &str, qualified: &str) -> String {
+    let file = in_class(method);
+    let names = descendants(file.syntax.root()).filter(|node| is_name(node) && file.syntax.text_of(*node) == simple);
+    let starts: Vec<_> = names.map(|node| node.start_byte() - CLASS_START.len()).collect();
+    let mut replaced = method.to_owned();
+    for &start in starts.iter().rev().filter(|&&start| !method[..start].trim_end().ends_with('.')) {
+        replaced.replace_range(start..start + simple.len(), qualified);
+    }
+    replaced
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn test(digit: char, imports: &[&str], body: &str) -> TestMethod {
+        let id = BehaviourId(digit.to_string().repeat(ID_LENGTH));
+        let code = format!("@Test\nvoid works() {{\n    {body}\n}}");
+        TestMethod::new(id, imports.iter().map(|&import| import.into()).collect(), "/** Seen. */", &code)
+    }
+
+    #[test]
+    fn names_that_clash_are_told_apart() {
+        let mut file = TestFile::empty("a", "BTest", false);
+        file.add(&test('1', &["org.junit.Test", "java.util.Date", "static a.C.check"], "check(new Date(1));"));
+        let name = file.add(&test('2', &["org.junit.Test", "java.sql.Date"], "Date date = Date.valueOf(\"Date\");"));
+        assert_eq!(name, "worksCase2");
+        assert_eq!(
+            file.text(),
+            "package a;
+
+import static a.C.check;
+
+import java.util.Date;
+import org.junit.Test;
+
+class BTest {
+
+    /** Seen. */
+    @Test // evertest:1111111111111111
+    void works() {
+        check(new Date(1));
+    }
+
+    /** Seen. */
+    @Test // evertest:2222222222222222
+    void worksCase2() {
+        java.sql.Date date = java.sql.Date.valueOf(\"Date\");
+    }
+}
+"
+        );
+    }
+
+    #[test]
+    fn a_test_comes_out_as_it_went_in() {
+        let mut file = TestFile::empty("", "BTest", false);
+        let tests = [test('1', &["java.util.Date"], "new Date();"), test('2', &[], "run();")];
+        file.add(&tests[0]);
+        file.add(&tests[1]);
+        assert_eq!(file.tests()[0], tests[0]);
+        assert_eq!(file.tests()[1].imports, [""; 0]);
+    }
+
+    #[test]
+    fn a_file_from_windows_keeps_its_bytes_and_its_line_endings() {
+        let before =
+            "\u{feff}package a;\r\n\r\nclass Helper {}\r\n\r\nclass BTest {\r\n\tint edited; // }\r\n}\r\n// end\r\n";
+        let mut file = TestFile::parse(before.into()).unwrap();
+        file.add(&test('1', &[], "run();"));
+        let added = "\r\n\r\n    /** Seen. */\r\n    @Test // evertest:1111111111111111\r\n    void works() {\r\n        run();\r\n    }";
+        assert_eq!(file.text(), before.replace("// }", &format!("// }}{added}")));
+    }
+
+    #[test]
+    fn a_broken_file_is_refused() {
+        let error = TestFile::parse("class BTest {\n  void a() { int = ; }\n}".into()).err().unwrap();
+        assert_eq!(error.to_string(), "it has a syntax error near line 2");
+    }
+}

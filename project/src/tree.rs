@@ -1,0 +1,70 @@
+//! A folder or a jar, read alike.
+
+use std::{
+    fs::{self, File},
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use walkdir::WalkDir;
+use zip::{ZipArchive, result::ZipError};
+
+/// A folder that does not exist is empty.
+pub enum Tree {
+    Folder(PathBuf),
+    Jar(ZipArchive<File>),
+}
+
+impl Tree {
+    pub fn open(path: &Path) -> Result<Tree> {
+        if !path.is_file() {
+            return Ok(Tree::Folder(path.into()));
+        }
+        let jar = File::open(path).map_err(ZipError::from).and_then(ZipArchive::new);
+        Ok(Tree::Jar(jar.with_context(|| format!("{} is neither a folder nor a jar", path.display()))?))
+    }
+
+    /// The files whose names end so, in order, with `/` between folders.
+    pub fn files(&self, suffix: &str) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        match self {
+            Tree::Jar(jar) => {
+                for name in jar.file_names() {
+                    names.push(name?.to_string());
+                }
+            }
+            Tree::Folder(root) if root.is_dir() => {
+                for entry in WalkDir::new(root).follow_links(true) {
+                    let entry = entry?;
+                    if entry.file_type().is_file() {
+                        names.push(entry.path().strip_prefix(root)?.to_string_lossy().into());
+                    }
+                }
+            }
+            Tree::Folder(_) => {}
+        }
+        names.retain(|name| name.ends_with(suffix));
+        names.sort();
+        Ok(names)
+    }
+
+    pub fn read(&mut self, name: &str) -> Result<Option<Vec<u8>>> {
+        match self {
+            Tree::Folder(root) => {
+                let path = root.join(name);
+                path.is_file()
+                    .then(|| fs::read(&path).with_context(|| format!("cannot read {}", path.display())))
+                    .transpose()
+            }
+            Tree::Jar(jar) => match jar.by_name(name) {
+                Err(ZipError::FileNotFound) => Ok(None),
+                entry => {
+                    let mut bytes = Vec::new();
+                    entry?.read_to_end(&mut bytes)?;
+                    Ok(Some(bytes))
+                }
+            },
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Content hashes, which make every write idempotent.
+
+use std::fmt;
+
+use prost::Message;
+use sha2::{Digest, Sha256};
+
+use crate::{Behaviour, Scenario};
+
+/// Names a behaviour, its scenarios and its test. It does not depend on the code's fingerprints.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BehaviourId(pub String);
+
+impl fmt::Display for BehaviourId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+impl Behaviour {
+    pub fn id(&self) -> BehaviourId {
+        let mut plain = self.clone();
+        plain.paths.iter_mut().for_each(|path| path.fingerprint = 0);
+        if let Some(site) = plain.thrown.as_mut().and_then(|thrown| thrown.site.as_mut()) {
+            site.fingerprint = 0;
+        }
+        BehaviourId(digest([plain.encode_to_vec()]))
+    }
+
+    /// Names the version of the code that ran.
+    pub fn code(&self) -> String {
+        let site = self.thrown.iter().flat_map(|thrown| &thrown.site).map(|site| site.fingerprint);
+        digest(self.paths.iter().map(|path| path.fingerprint).chain(site).map(u64::to_be_bytes))
+    }
+}
+
+impl Scenario {
+    pub fn id(&self) -> String {
+        digest([self.encode_to_vec()])
+    }
+}
+
+/// Sixteen hexadecimal digits.
+pub fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update((part.as_ref().len() as u64).to_be_bytes());
+        hash.update(part);
+    }
+    hex::encode(&hash.finalize()[..8])
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Behaviour, Path};
+
+    fn behaviour(fingerprint: u64, branches: &[u32]) -> Behaviour {
+        Behaviour { paths: vec![Path { method: None, fingerprint, branches: branches.into() }], ..Default::default() }
+    }
+
+    #[test]
+    fn a_deploy_changes_the_code_but_not_the_id() {
+        let (old, new) = (behaviour(1, &[0, 2]), behaviour(2, &[0, 2]));
+        assert_eq!(old.id(), new.id());
+        assert_ne!(old.code(), new.code());
+        assert_ne!(old.id(), behaviour(1, &[0, 1]).id());
+    }
+}

@@ -1,0 +1,74 @@
+//! A bundle's `report.html`: one file, which needs nothing else to be read.
+
+use askama::Template;
+
+#[derive(Template)]
+#[template(path = "report.html")]
+pub struct Report {
+    pub service: String,
+    pub week: String,
+    pub revision: String,
+    pub findings: Vec<ReportedTest>,
+    pub tests: Vec<ReportedTest>,
+    pub skipped: Vec<ReportedSkip>,
+    pub waiting: usize,
+}
+
+pub struct ReportedTest {
+    pub id: String,
+    pub method: String,
+    pub name: String,
+    /// As `about 1,200 times`.
+    pub seen: String,
+    pub problem: String,
+    pub code: String,
+    pub production_text: Vec<String>,
+}
+
+pub struct ReportedSkip {
+    pub id: String,
+    pub method: String,
+    pub reason: String,
+}
+
+impl Report {
+    pub fn html(&self) -> askama::Result<String> {
+        self.render()
+    }
+
+    /// Each string once, so that a reviewer can check them all for what redaction missed.
+    fn production_text(&self) -> std::collections::BTreeSet<&str> {
+        self.findings.iter().chain(&self.tests).flat_map(|test| &test.production_text).map(String::as_str).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_from_production_stays_text() {
+        let text = || "<script>x</script>".to_owned();
+        let test = ReportedTest {
+            id: text(),
+            method: text(),
+            name: text(),
+            seen: text(),
+            problem: text(),
+            code: text(),
+            production_text: vec![text()],
+        };
+        let skipped = vec![ReportedSkip { id: text(), method: text(), reason: text() }];
+        let report = Report {
+            service: text(),
+            week: text(),
+            revision: text(),
+            findings: vec![test],
+            tests: vec![],
+            skipped,
+            waiting: 0,
+        };
+        let html = report.html().unwrap();
+        assert!(html.contains("&#60;script&#62;x") && !html.contains("<script"));
+    }
+}

@@ -1,0 +1,145 @@
+//! The embedded ClickHouse: one child process for each data folder, shared by all commands that use the folder.
+//!
+//! Three file locks settle who starts it and when it stops. The system releases them however a process ends.
+//!
+//! | lock | held by |
+//! |---|---|
+//! | `users` | each command, shared. The engine waits to hold it alone, and then stops. |
+//! | `running` | the engine |
+//! | `starting` | the command that is looking for the engine or starting it |
+
+mod library;
+mod process;
+
+use std::{
+    fs::{self, File},
+    net::{Ipv4Addr, TcpListener, TcpStream},
+    os::unix::{fs::DirBuilderExt, process::CommandExt},
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail};
+
+pub use library::{LIBRARY_NAME, locate};
+pub use process::serve;
+
+use crate::random_token;
+
+/// The binary must answer this subcommand, followed by a library and a folder, by calling [`serve`].
+pub const SUBCOMMAND: &str = "engine";
+pub const USER: &str = "evertest";
+
+const POLL: Duration = Duration::from_millis(10);
+const LONGEST_START: Duration = Duration::from_secs(120);
+const LONGEST_STOP: Duration = Duration::from_secs(10);
+
+/// One command's share in the running engine.
+pub struct Engine {
+    folder: PathBuf,
+    users: File,
+    port: u16,
+    password: String,
+}
+
+impl Engine {
+    pub fn join(data_folder: &Path, library: Option<&Path>) -> Result<Engine> {
+        let folder = data_folder.join("store");
+        fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+        // Production data must not be committed by accident.
+        fs::write(data_folder.join(".gitignore"), "*\n")?;
+
+        let users = lock_file(&folder, "users")?;
+        users.lock_shared()?;
+        let starting = lock_file(&folder, "starting")?;
+        starting.lock()?;
+        let mut engine = Engine { folder, users, port: 0, password: String::new() };
+        if engine.is_running()? {
+            let address = fs::read_to_string(engine.folder.join("address"))?;
+            let (port, password) = address.split_once(' ').context("the engine's address file is damaged")?;
+            (engine.port, engine.password) = (port.parse()?, password.into());
+        } else {
+            engine.start(&locate(library)?)?;
+        }
+        Ok(engine)
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+
+    pub fn password(&self) -> &str {
+        &self.password
+    }
+
+    fn is_running(&self) -> Result<bool> {
+        Ok(lock_file(&self.folder, "running")?.try_lock_shared().is_err())
+    }
+
+    fn start(&mut self, library: &Path) -> Result<()> {
+        self.port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
+        self.password = random_token()?;
+        let fill =
+            |template: &str| template.replace("{port}", &self.port.to_string()).replace("{password}", &self.password);
+        fs::write(self.folder.join("config.xml"), fill(include_str!("config.xml")))?;
+        fs::write(self.folder.join("users.xml"), fill(include_str!("users.xml")))?;
+        fs::write(self.folder.join("address"), fill("{port} {password}"))?;
+
+        let log_path = self.folder.join("engine.log");
+        let log = File::create(&log_path)?;
+        let mut child = Command::new(std::env::current_exe()?)
+            .arg(SUBCOMMAND)
+            .args([library, &self.folder])
+            .stdin(Stdio::null())
+            .stdout(log.try_clone()?)
+            .stderr(log)
+            // Ctrl-C must not end it while a recording is still being stored.
+            .process_group(0)
+            .spawn()
+            .context("cannot start the embedded store")?;
+        let started = Instant::now();
+        while TcpStream::connect((Ipv4Addr::LOCALHOST, self.port)).is_err() {
+            if child.try_wait()?.is_some() || started.elapsed() > LONGEST_START {
+                child.kill()?;
+                bail!("the embedded store did not start: {}", fs::read_to_string(&log_path)?.trim());
+            }
+            thread::sleep(POLL);
+        }
+        Ok(())
+    }
+
+    /// The last user waits for the engine to stop, so that the folder is at rest when a command returns.
+    fn leave(&self) -> Result<()> {
+        self.users.unlock()?;
+        let since = Instant::now();
+        while self.is_running()? && since.elapsed() < LONGEST_STOP {
+            let alone = self.users.try_lock().is_ok();
+            // If it is not alone but can share the lock, the holder is another command and not the stopping engine.
+            let others = !alone && self.users.try_lock_shared().is_ok();
+            self.users.unlock()?;
+            if others {
+                break;
+            }
+            thread::sleep(POLL);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        // The engine stops all the same.
+        let _ = self.leave();
+    }
+}
+
+fn lock_file(folder: &Path, name: &str) -> Result<File> {
+    let path = folder.join(format!("{name}.lock"));
+    File::options().create(true).append(true).open(&path).with_context(|| format!("cannot open {}", path.display()))
+}
