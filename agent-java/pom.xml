@@ -60,6 +60,10 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
+          <configuration>
+            <!-- The agent opens these for itself. -->
+            <argLine>--add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.io=ALL-UNNAMED</argLine>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
@@ -114,8 +118,6 @@
             <java>
               <includes>
                 <include>src/**/*.java</include>
-                <!-- Matches from this folder only, so these are checked once. -->
-                <include>../examples/*/src/**/*.java</include>
               </includes>
               <palantirJavaFormat>
                 <version>2.89.0</version>
@@ -136,6 +138,9 @@
   <profiles>
     <profile>
       <id>lint</id>
+      <modules>
+        <module>../lint.xml</module>
+      </modules>
       <build>
         <pluginManagement>
           <plugins>

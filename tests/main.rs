@@ -1,1 +1,8 @@
+//! End-to-end tests: the built binary, on real JVMs and a real ClickHouse. The Java that they record is in `programs/`.
 
+mod agent;
+mod bad_input;
+mod collector;
+mod generated_tests;
+mod main_job;
+mod sandbox;

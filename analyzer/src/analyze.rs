@@ -77,6 +77,10 @@ pub async fn analyze(config: &Config, store: &Store, verifier_jar: &[u8], progre
             store.put_analyses(service, &done).await?;
             analyses.extend(done);
         }
+        progress.set_message("running the tests together");
+        let withdrawn = analyst.withdraw_disturbed(&analyses)?;
+        store.put_analyses(service, &withdrawn).await?;
+        analyses.extend(withdrawn);
     }
     progress.finish_and_clear();
     let count = |test: &dyn Fn(&Analysis) -> bool| analyses.values().filter(|analysis| test(analysis)).count();
@@ -137,6 +141,21 @@ impl Analyst<'_> {
             }
         }
         Ok(behaviours.iter().zip(cases).map(|(behaviour, case)| (behaviour.id.clone(), case.analysis)).collect())
+    }
+
+    /// Takes the test from each analysis whose test another one disturbs.
+    fn withdraw_disturbed(
+        &mut self,
+        analyses: &BTreeMap<BehaviourId, Analysis>,
+    ) -> Result<Vec<(BehaviourId, Analysis)>> {
+        let (owners, tests): (Vec<_>, Vec<_>) =
+            analyses.iter().filter_map(|(id, analysis)| Some((id, analysis.test.as_ref()?))).unzip();
+        let disturbed = if tests.len() > 1 { self.prover.disturbed(&tests)? } else { Vec::new() };
+        let skip_reason = "its test ends differently once other tests have run, so it reads static or thread-local state. Test it by hand";
+        let withdraw = |id: &BehaviourId| {
+            (id.clone(), Analysis { test: None, skip_reason: skip_reason.into(), ..analyses[id].clone() })
+        };
+        Ok(disturbed.into_iter().map(|position| withdraw(owners[position])).collect())
     }
 
     /// The first scenario that yields a draft, or else the first of all, with its reason.

@@ -66,7 +66,10 @@ impl<'a> Prover<'a> {
             let mut candidates = Vec::new();
             for (index, draft) in pending.drain(..) {
                 match render(&draft, &self.workshop.verifier, self.workshop.framework, generics) {
-                    Ok(rendered) => candidates.push(self.write(index, draft, rendered)?),
+                    Ok(rendered) => {
+                        let (class_name, file) = self.write(&rendered.test)?;
+                        candidates.push(Candidate { index, draft, rendered, class_name, file, objection: None });
+                    }
                     Err(skip) => drop(proofs.insert(index, Err(Unproven::Failed(skip)))),
                 }
             }
@@ -88,9 +91,28 @@ impl<'a> Prover<'a> {
         Ok(proofs.into_values().collect())
     }
 
-    fn write(&mut self, index: usize, draft: Draft, rendered: Rendered) -> Result<Candidate> {
+    /// Runs tests that were proved apart, all on one thread and twice over, so that each runs after every other. Returns
+    /// the positions of those that then end differently.
+    pub fn disturbed(&mut self, tests: &[&GeneratedTest]) -> Result<Vec<usize>> {
+        let (class_names, files): (Vec<_>, Vec<_>) =
+            tests.iter().map(|test| self.write(test)).collect::<Result<_>>()?;
+        let verifier = &self.workshop.verifier;
+        if let Some(error) = verifier.compile(files)?.first() {
+            bail!("a verified test no longer compiles: {}", error.message);
+        }
+        verifier.start_over();
+        let ends_as_promised = |position: usize| {
+            let (test, environment) = (tests[position], environments().into_iter().next());
+            let run = RunTest { environment, class_name: class_names[position].clone(), method: test.name.clone() };
+            verifier.run_test(run, false).is_ok_and(|result| result.passed == test.problem.is_empty())
+        };
+        Ok((0..tests.len()).chain(0..tests.len()).filter(|&position| !ends_as_promised(position)).collect())
+    }
+
+    /// Returns the name of the test's class, and its file.
+    fn write(&mut self, test: &GeneratedTest) -> Result<(String, String)> {
         self.classes_made += 1;
-        let (test, folder) = (&rendered.test, self.workshop.verifier.test_folder());
+        let folder = self.workshop.verifier.test_folder();
         let class = format!("EvertestCandidate{}", self.classes_made);
         let package =
             if test.package_name.is_empty() { String::new() } else { format!("package {};", test.package_name) };
@@ -100,8 +122,7 @@ impl<'a> Prover<'a> {
         for resource in &test.resources {
             fs::write(folder.join(&resource.path), &resource.content)?;
         }
-        let class_name = format!("{}.{class}", test.package_name).trim_start_matches('.').into();
-        Ok(Candidate { index, draft, rendered, class_name, file: file.display().to_string(), objection: None })
+        Ok((format!("{}.{class}", test.package_name).trim_start_matches('.').into(), file.display().to_string()))
     }
 
     fn compile(&self, candidates: &mut [Candidate]) -> Result<()> {

@@ -1,1 +1,95 @@
-fn main() {}
+//! The project's chores: `cargo xtask --help`.
+
+mod dist;
+mod suites;
+
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+#[derive(Parser)]
+enum Chore {
+    /// Run every Rust, Java and end-to-end test
+    Test,
+    /// Run rustfmt, clippy, Spotless, Error Prone and javac's lint
+    Lint,
+    /// Format the Rust and the Java
+    Format,
+    /// Build an archive with the binary and the embedded ClickHouse, in target/dist
+    Dist,
+    /// Run Commons Lang's and Commons CSV's suites with and without the agent, and compare each test's result
+    Suites,
+}
+
+fn main() -> Result<()> {
+    std::env::set_current_dir(root())?;
+    match Chore::parse() {
+        Chore::Test => {
+            require(&["javac", "mvn", "npm", "cc"])?;
+            run(maven().arg("test"))?;
+            run(cargo().args(["test", "--locked", "--workspace"]))
+        }
+        Chore::Lint => {
+            require(&["javac", "mvn"])?;
+            run(cargo().args(["fmt", "--all", "--check"]))?;
+            run(cargo().args(["clippy", "--locked", "--workspace", "--all-targets", "--", "-D", "warnings"]))?;
+            // In a folder of its own, or Maven would find nothing to compile and so nothing to check.
+            let build = format!("-Devertest.build={}", root().join("target/java-lint").display());
+            run(maven().args(["-Plint", &build, "spotless:check", "test-compile"]))
+        }
+        Chore::Format => {
+            run(cargo().args(["fmt", "--all"]))?;
+            run(maven().args(["-Plint", "spotless:apply"]))
+        }
+        Chore::Dist => dist::build(&release_binary()?),
+        Chore::Suites => suites::compare(&release_binary()?),
+    }
+}
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is within the workspace")
+}
+
+fn release_binary() -> Result<PathBuf> {
+    run(cargo().args(["build", "--locked", "--release"]))?;
+    Ok(root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into())).join("release/evertest"))
+}
+
+fn require(tools: &[&str]) -> Result<()> {
+    let is_there =
+        |tool: &str| which::which(tool).is_ok() || (tool == "javac" && std::env::var_os("JAVA_HOME").is_some());
+    let missing: Vec<_> = tools.iter().copied().filter(|tool| !is_there(tool)).collect();
+    ensure!(
+        missing.is_empty(),
+        "{} must be on PATH. This needs a JDK, Maven, npm and a C toolchain",
+        missing.join(" and ")
+    );
+    Ok(())
+}
+
+fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    // These describe xtask itself. Some build scripts watch them, and would build again on seeing them change.
+    for (name, _) in std::env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            cargo.env_remove(name);
+        }
+    }
+    cargo
+}
+
+fn maven() -> Command {
+    let mut maven = Command::new("mvn");
+    maven.args(["-B", "--no-transfer-progress"]).current_dir("agent-java");
+    maven
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("cannot run {:?}", command.get_program()))?;
+    ensure!(status.success(), "{:?} {:?} failed", command.get_program(), command.get_args().collect::<Vec<_>>());
+    Ok(())
+}

@@ -182,7 +182,7 @@ impl Chooser<'_> {
             }
             node::Kind::List if depth > 0 && !self.classes.is_subtype(&node.r#type, LIST) => None,
             node::Kind::List | node::Kind::Set | node::Kind::Map if node.r#type != "java.util.IdentityHashMap" => {
-                let interface = [LIST, collections::SET, MAP][(node.kind - node::Kind::List as i32) as usize];
+                let interface = collections::interface_of(node.kind())?;
                 collections::constant(node.kind(), items()?, named(interface), self.release)
             }
             node::Kind::Object => {

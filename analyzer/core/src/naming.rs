@@ -19,6 +19,12 @@ pub fn test_name(method: &MethodInfo, before: &State, after: &State, ending: &En
         Ending::Throws { exception, .. } => format!("Throws{}", simple_name(exception).trim_end_matches("Exception")),
         Ending::Returns(_) => effect(before, after).unwrap_or_default(),
     };
+    // `setNameUpdatesName` would say it twice.
+    let outcome = if outcome.strip_prefix("Updates").is_some_and(|field| subject.ends_with(field)) {
+        String::new()
+    } else {
+        outcome
+    };
     match condition(method, before, hint) {
         Some(condition) => format!("{subject}{outcome}When{condition}"),
         None if outcome.is_empty() => format!("{subject}BehavesAsInProduction"),

@@ -119,11 +119,12 @@ fn fewest_that_cover<'a>(mut open: Vec<&'a Candidate>, settled: &[&'a Candidate]
         candidate.analysis.behaviour.as_ref().map(|behaviour| (outcome_key(behaviour), behaviour.shape.clone()))
     };
     let mut shapes: BTreeSet<_> = tests.iter().chain(settled).map(|candidate| shape(candidate)).collect();
-    let is_similar_to_a_test =
-        |candidate: &Candidate| candidate.analysis.answers.first().is_some_and(|similar| similar.yes);
-    tests.extend(
-        open.into_iter().filter(|candidate| !is_similar_to_a_test(candidate) && shapes.insert(shape(candidate))),
-    );
+    // Refusing a second kind of input in the same way would only repeat the first test.
+    let adds_a_shape = |candidate: &&Candidate| {
+        candidate.analysis.root_cause.is_empty()
+            && !candidate.analysis.answers.first().is_some_and(|similar| similar.yes)
+    };
+    tests.extend(open.into_iter().filter(adds_a_shape).filter(|candidate| shapes.insert(shape(candidate))));
     tests
 }
 

@@ -18,6 +18,7 @@ use crate::{
 const DEEPEST: usize = 3;
 const MOST_SOURCES: usize = 200;
 const MOST_GUESSES: usize = 12;
+const FEW_ITEMS: usize = 2;
 
 /// A value somewhere in an object's state.
 #[derive(Clone, Copy)]
@@ -111,8 +112,26 @@ impl<'a> Planner<'a> {
                 Expr::Array(parameter.name[..parameter.name.len() - 2].into(), Vec::new())
             }
             Guess::Invented(value) => Expr::Literal(value.clone()),
-            Guess::Recorded(source) => self.passed(source.view, parameter, source.name)?.unwrap_or(Expr::NULL),
+            Guess::Recorded(source) => match self.emptied(source, parameter) {
+                Some(empty) => empty,
+                None => self.passed(source.view, parameter, source.name)?.unwrap_or(Expr::NULL),
+            },
         })
+    }
+
+    /// An empty collection, for one that the call never looks at.
+    fn emptied(&self, source: &Source, parameter: &JavaType) -> Option<Expr> {
+        let node = source.view.node().filter(|node| node.items.len() > FEW_ITEMS && !self.is_needed(source.name))?;
+        let interface = collections::interface_of(node.kind())
+            .filter(|interface| self.classes.is_subtype(interface, &parameter.name))?;
+        let arguments =
+            parameter.arguments.iter().map(|argument| types::bound(argument).unwrap_or_else(|| named(OBJECT)));
+        collections::constant(
+            node.kind(),
+            Vec::new(),
+            self.classes.nameable(&generic(interface, arguments.collect())),
+            self.options.release,
+        )
     }
 
     /// The value as it is, or its items in the kind of container that the parameter takes.

@@ -34,11 +34,8 @@ impl<'a> Planner<'a> {
         declared: &JavaType,
     ) -> Result<Option<Recipe>, Halt> {
         let node = &self.heap[index as usize];
-        let (interface, width) = match node.kind() {
-            node::Kind::Map => (MAP, 2),
-            node::Kind::Set => (SET, 1),
-            _ => (LIST, 1),
-        };
+        let interface = interface_of(node.kind()).unwrap_or(LIST);
+        let width = if interface == MAP { 2 } else { 1 };
         let declared_as = |index| {
             declared
                 .arguments
@@ -117,6 +114,15 @@ impl<'a> Planner<'a> {
             }
         }
         Ok(Some(items))
+    }
+}
+
+pub fn interface_of(kind: node::Kind) -> Option<&'static str> {
+    match kind {
+        node::Kind::List => Some(LIST),
+        node::Kind::Set => Some(SET),
+        node::Kind::Map => Some(MAP),
+        _ => None,
     }
 }
 

@@ -45,6 +45,8 @@ pub struct Options {
     pub release: u32,
     /// Collections that the call left as they were, for which `List.of` and its kin will do.
     pub unchanged: BTreeSet<u32>,
+    /// The fields that the call reads, if the others may be left out.
+    pub needed: Option<BTreeSet<String>>,
     /// Its static members are searched too.
     pub focal_class: String,
 }
@@ -90,6 +92,14 @@ impl<'a> Planner<'a> {
 
     pub fn is_constant(&self, node: u32) -> bool {
         self.recipes.get(&node).and_then(Option::as_ref).is_some_and(|recipe| recipe.is_constant)
+    }
+
+    /// A step of a trail is a field, or the position of an item.
+    fn is_needed(&self, step: &str) -> bool {
+        self.options
+            .needed
+            .as_ref()
+            .is_none_or(|needed| needed.contains(step) || step.starts_with(|c: char| c.is_ascii_digit()))
     }
 
     fn node(&mut self, index: u32, view: View<'a>, declared: &JavaType) -> Result<Option<Recipe>, Halt> {

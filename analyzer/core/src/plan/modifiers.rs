@@ -60,7 +60,7 @@ impl<'a> Planner<'a> {
         for (name, value) in goal.view.fields() {
             let is_open =
                 value.index().is_some_and(|node| self.leads_back(node, goal) && !attempt.chain.nodes().contains(&node));
-            if is_open && !attempt.is_constant {
+            if is_open && !attempt.is_constant && self.is_needed(name) {
                 let as_statement = |other: &Attempt| other.steps.len() > attempt.steps.len();
                 match self
                     .modifications(goal, attempt, name, value)?

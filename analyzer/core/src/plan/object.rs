@@ -217,6 +217,7 @@ impl<'a> Planner<'a> {
             };
         let Some(made) = replay.observed.first() else { return Ok(None) };
         attempt.wrong = differences(goal.view, View::result(made), &|node| self.leads_back(node, goal));
+        attempt.wrong.retain(|trail| trail.iter().all(|step| self.is_needed(step)));
         Ok(attempt.wrong.iter().all(|trail| !trail.is_empty()).then_some(attempt))
     }
 

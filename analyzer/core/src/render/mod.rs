@@ -24,7 +24,7 @@ use crate::{
 
 /// The bundle's one helper, for private state and for big values.
 pub const HELPER_CLASS: &str = "testsupport.Recorded";
-pub const HELPER_SOURCE: &str = include_str!("Recorded.java");
+pub const HELPER_SOURCE: &str = include_str!("../../java/testsupport/Recorded.java");
 
 /// A reviewer would not read more.
 const MOST_LINES: usize = 80;

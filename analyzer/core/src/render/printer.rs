@@ -16,6 +16,9 @@ use crate::{
 const LONGEST_TEXT: usize = 1_000;
 const MOST_BYTES: usize = 64;
 
+/// A variable of a class with a longer name is named for its last word.
+const LONGEST_NAME: usize = 16;
+
 const KEYWORDS: &str = "abstract assert boolean break byte case catch char class const continue default do double else \
     enum extends false final finally float for goto if implements import instanceof int interface java long native new \
     null package private protected public return short static strictfp super switch synchronized this throw throws \
@@ -69,7 +72,10 @@ impl<'a> Printer<'a> {
     pub fn declare(&mut self, variable: VariableId, ty: &JavaType, wanted: &str) -> String {
         let is_telling = wanted.len() > 2 && wanted.chars().all(|c| c.is_alphanumeric() || c == '_');
         let plural = if ty.name.ends_with("[]") { "s" } else { "" };
-        let from_type = format!("{}{plural}", simple_name(ty.name.trim_end_matches("[]")).to_lower_camel_case());
+        let class = simple_name(ty.name.trim_end_matches("[]"));
+        let last_word =
+            class.rfind(char::is_uppercase).filter(|&start| class.len() > LONGEST_NAME && start + 2 < class.len());
+        let from_type = format!("{}{plural}", class[last_word.unwrap_or(0)..].to_lower_camel_case());
         let name = self.fresh_name(if is_telling { wanted } else { &from_type });
         self.variables.insert(variable, name.clone());
         format!("{} {name}", self.ty(ty))

@@ -24,8 +24,18 @@ public final class Options {
     }
 
     private static final List<String> KEYS = List.of(
-            "collector", "service", "include", "exclude", "version", "enabled", "token_file", "ca_file",
-            "redact_names", "redact_types", "mode", "rules_file");
+            "collector",
+            "service",
+            "include",
+            "exclude",
+            "version",
+            "enabled",
+            "token_file",
+            "ca_file",
+            "redact_names",
+            "redact_types",
+            "mode",
+            "rules_file");
 
     public final boolean enabled;
     public final Mode mode;
@@ -49,8 +59,9 @@ public final class Options {
         for (String option : split(text == null ? "" : text, ",")) {
             String[] pair = option.split("=", 2);
             if (pair.length < 2 || !KEYS.contains(pair[0])) {
-                throw new IllegalArgumentException("'" + option + "' is not an option. Write key=value, with ',' between"
-                        + " options and ';' between prefixes. The keys are " + String.join(", ", KEYS));
+                throw new IllegalArgumentException(
+                        "'" + option + "' is not an option. Write key=value, with ',' between"
+                                + " options and ';' between prefixes. The keys are " + String.join(", ", KEYS));
             }
             values.put(pair[0], pair[1]);
         }

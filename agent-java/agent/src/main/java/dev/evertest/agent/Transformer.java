@@ -26,7 +26,10 @@ final class Transformer implements ClassFileTransformer {
     @Override
     public byte[] transform(
             ClassLoader loader, String internalName, Class<?> redefined, ProtectionDomain domain, byte[] classFile) {
-        if (loader == null || loader == platform || loader == Transformer.class.getClassLoader() || internalName == null) {
+        if (loader == null
+                || loader == platform
+                || loader == Transformer.class.getClassLoader()
+                || internalName == null) {
             return null;
         }
         String name = internalName.replace('/', '.');

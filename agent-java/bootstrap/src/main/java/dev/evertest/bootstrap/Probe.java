@@ -1,7 +1,7 @@
 package dev.evertest.bootstrap;
 
 /**
- * The hot path. It allocates nothing and writes nothing.
+ * The hot path. It allocates nothing and, between the short spells in which a method is sampled, writes nothing.
  *
  * <p>Each watched method owns a run of {@link #GATES}, starting at its slot: whether it is armed, how
  * many threads want its exits heard, and then the branches seen so far, 64 to a word. The reads are
@@ -24,8 +24,13 @@ public final class Probe {
         listener = next;
     }
 
+    /** The gate is 0 for no, and 1 for yes. From higher it counts calls down to 1, which measures their rate. */
     public static boolean armed(int slot) {
-        return GATES[slot + ARMED] != 0;
+        long gate = GATES[slot + ARMED];
+        if (gate > 1) {
+            GATES[slot + ARMED] = gate - 1;
+        }
+        return gate == 1;
     }
 
     /** Whether a return needs no report. {@code entry} is what {@link Call#entered} gave, if it ran. */

@@ -18,8 +18,8 @@ public final class Launcher {
             }
             URL jar = Launcher.class.getProtectionDomain().getCodeSource().getLocation();
             // The platform class loader, which Java 8's API has no name for.
-            ClassLoader platform =
-                    (ClassLoader) ClassLoader.class.getMethod("getPlatformClassLoader").invoke(null);
+            ClassLoader platform = (ClassLoader)
+                    ClassLoader.class.getMethod("getPlatformClassLoader").invoke(null);
             new IsolatedLoader(new File(jar.toURI()), platform)
                     .loadClass("dev.evertest.agent.Agent")
                     .getMethod("start", String.class, Instrumentation.class)

@@ -2,9 +2,10 @@ package dev.evertest.bootstrap;
 
 import java.io.File;
 import java.time.Instant;
+import java.util.Set;
 
 /**
- * What the patched JDK calls. It stops replayed production code from doing harm by accident; it is no sandbox for
+ * What the patched JDK and project call. It stops replayed production code from doing harm by accident; it is no sandbox for
  * code that means harm.
  */
 public final class Guard {
@@ -23,7 +24,17 @@ public final class Guard {
     public static volatile long millisAhead;
     public static volatile boolean reversedSets;
 
+    /** The names of the fields that have been read. Null while nobody asks. */
+    public static volatile Set<String> fieldsRead;
+
     private Guard() {}
+
+    public static void read(String field) {
+        Set<String> read = fieldsRead;
+        if (read != null) {
+            read.add(field);
+        }
+    }
 
     public static void refuse(String action) {
         if (scratch != null) {

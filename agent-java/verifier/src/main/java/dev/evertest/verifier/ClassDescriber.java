@@ -58,7 +58,10 @@ final class ClassDescriber {
                 .name(type.getTypeName())
                 .canonical_name(type.getCanonicalName() == null ? "" : type.getCanonicalName())
                 .modifiers(type.getModifiers())
-                .enclosing(type.getEnclosingClass() == null ? "" : type.getEnclosingClass().getName())
+                .enclosing(
+                        type.getEnclosingClass() == null
+                                ? ""
+                                : type.getEnclosingClass().getName())
                 .source_file(code.sourceFile == null ? "" : code.sourceFile);
         addSupertypes(type, info.supertypes);
         info.is_record = info.supertypes.contains("java.lang.Record");
@@ -73,11 +76,13 @@ final class ClassDescriber {
             info.fields.add(new FieldInfo(field.getName(), javaType(field.getGenericType()), field.getModifiers()));
         }
         for (Constructor<?> constructor : type.getDeclaredConstructors()) {
-            MethodId id = new MethodId(type.getName(), "<init>", org.objectweb.asm.Type.getConstructorDescriptor(constructor));
+            MethodId id = new MethodId(
+                    type.getName(), "<init>", org.objectweb.asm.Type.getConstructorDescriptor(constructor));
             info.methods.add(describe(constructor, id, type, code));
         }
         for (Method method : type.getDeclaredMethods()) {
-            MethodId id = new MethodId(type.getName(), method.getName(), org.objectweb.asm.Type.getMethodDescriptor(method));
+            MethodId id =
+                    new MethodId(type.getName(), method.getName(), org.objectweb.asm.Type.getMethodDescriptor(method));
             info.methods.add(describe(method, id, method.getGenericReturnType(), code));
         }
         // Reflection gives them in another order in each run.
@@ -144,8 +149,11 @@ final class ClassDescriber {
             if (bound.kind == JavaType.Kind.VARIABLE) {
                 return bound;
             }
-            JavaType.Kind upper = bound.name.equals("java.lang.Object") ? JavaType.Kind.WILDCARD : JavaType.Kind.WILDCARD_EXTENDS;
-            return bound.newBuilder().kind(lower ? JavaType.Kind.WILDCARD_SUPER : upper).build();
+            JavaType.Kind upper =
+                    bound.name.equals("java.lang.Object") ? JavaType.Kind.WILDCARD : JavaType.Kind.WILDCARD_EXTENDS;
+            return bound.newBuilder()
+                    .kind(lower ? JavaType.Kind.WILDCARD_SUPER : upper)
+                    .build();
         }
         return type instanceof TypeVariable
                 ? new JavaType(erasure(type), JavaType.Kind.VARIABLE, List.of(), type.getTypeName())

@@ -8,6 +8,8 @@ import java.net.URL;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.objectweb.asm.ClassTooLargeException;
+import org.objectweb.asm.MethodTooLargeException;
 
 /** Prepares class files, and keeps them, since each is loaded afresh many times. */
 final class ClassFiles {
@@ -19,8 +21,8 @@ final class ClassFiles {
         this.instrumenter = new Instrumenter(methods, reason -> {});
     }
 
-    byte[] prepare(URL file, boolean withProbes) throws IOException {
-        String key = withProbes + " " + file;
+    byte[] prepare(URL file, boolean withProbes, boolean reportsReads) throws IOException {
+        String key = withProbes + " " + reportsReads + " " + file;
         byte[] bytes = prepared.get(key);
         if (bytes == null) {
             try (InputStream in = file.openStream()) {
@@ -31,6 +33,11 @@ final class ClassFiles {
             // After the probes, so that fingerprints are those of the real code.
             if (new String(bytes, StandardCharsets.ISO_8859_1).contains("currentTimeMillis")) {
                 bytes = JdkPatches.withShiftedClock(bytes);
+            }
+            try {
+                bytes = reportsReads ? JdkPatches.withReportedReads(bytes) : bytes;
+            } catch (MethodTooLargeException | ClassTooLargeException ignored) {
+                // The planner checks by replay whatever it leaves out as unread.
             }
             prepared.put(key, bytes);
         }

@@ -74,7 +74,8 @@ final class Interpreter {
         method.trySetAccessible();
         return Modifier.isStatic(method.getModifiers())
                 ? method.invoke(null, operands.toArray())
-                : method.invoke(operands.get(0), operands.subList(1, operands.size()).toArray());
+                : method.invoke(
+                        operands.get(0), operands.subList(1, operands.size()).toArray());
     }
 
     private static Method method(Class<?> owner, String name, Class<?>[] parameters) throws NoSuchMethodException {
@@ -97,7 +98,8 @@ final class Interpreter {
             return Texts.string(value.text).intern();
         }
         if (value.constant != null) {
-            return field(new MethodId(value.constant.type, value.constant.name, "")).get(null);
+            return field(new MethodId(value.constant.type, value.constant.name, ""))
+                    .get(null);
         }
         if (value.class_name != null) {
             return loader.type(value.class_name);
@@ -111,7 +113,8 @@ final class Interpreter {
         if (value.char_value != null) {
             return (char) value.char_value.intValue();
         }
-        return Arrays.<Object>asList(value.boolean_value, value.int_value, value.long_value, value.float_value, value.double_value)
+        return Arrays.<Object>asList(
+                        value.boolean_value, value.int_value, value.long_value, value.float_value, value.double_value)
                 .stream()
                 .filter(Objects::nonNull)
                 .findAny()

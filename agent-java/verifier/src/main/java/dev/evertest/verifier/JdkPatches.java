@@ -28,14 +28,25 @@ final class JdkPatches implements ClassFileTransformer {
 
     /** A JDK in which one of these cannot be patched is refused. */
     private static final Set<String> ESSENTIAL = Set.of(
-            "java/lang/Runtime#exit", "java/lang/Runtime#halt", "java/lang/ProcessImpl#start", "java/net/Socket#connect",
-            "sun/nio/ch/Net#connect", "java/io/FileOutputStream#open", "java/io/RandomAccessFile#open",
-            "java/io/File#delete", UNIX + "#open", UNIX + "#unlink");
+            "java/lang/Runtime#exit",
+            "java/lang/Runtime#halt",
+            "java/lang/ProcessImpl#start",
+            "java/net/Socket#connect",
+            "sun/nio/ch/Net#connect",
+            "java/io/FileOutputStream#open",
+            "java/io/RandomAccessFile#open",
+            "java/io/File#delete",
+            UNIX + "#open",
+            UNIX + "#unlink");
 
     private static final Set<String> READS_CLOCK_OR_SALT = Set.of(
-            "java/time/Clock$SystemClock", "java/time/Clock$SystemInstantSource", "java/util/Date",
-            "java/util/GregorianCalendar", "sun/util/locale/provider/CalendarProviderImpl",
-            "java/util/ImmutableCollections$Set12$1", "java/util/ImmutableCollections$SetN$SetNIterator",
+            "java/time/Clock$SystemClock",
+            "java/time/Clock$SystemInstantSource",
+            "java/util/Date",
+            "java/util/GregorianCalendar",
+            "sun/util/locale/provider/CalendarProviderImpl",
+            "java/util/ImmutableCollections$Set12$1",
+            "java/util/ImmutableCollections$SetN$SetNIterator",
             "java/util/ImmutableCollections$MapN$MapNIterator");
 
     /** By class and method: the code to put first, given the method's parameters. */
@@ -51,7 +62,10 @@ final class JdkPatches implements ClassFileTransformer {
         refuse("use the network", "java/net/Socket", "connect");
         refuse("use the network", "java/net/ServerSocket", "bind");
         refuse("use the network", "java/net/DatagramSocket", "bind connect send");
-        refuse("use the network", "java/net/InetAddress", "getAddressesFromNameService getHostFromNameService isReachable");
+        refuse(
+                "use the network",
+                "java/net/InetAddress",
+                "getAddressesFromNameService getHostFromNameService isReachable");
         refuse("use the network", "sun/nio/ch/Net", "bind connect");
         refuse("use the network", "sun/nio/ch/UnixDomainSockets", "bind connect");
         refuse("change files through links or handles", UNIX, "link symlink unlinkat renameat");
@@ -60,9 +74,13 @@ final class JdkPatches implements ClassFileTransformer {
         check("java/io/RandomAccessFile", "open", (code, parameters) -> pass(code, "openRandomAccess", 0, 1));
         check(UNIX, "open", (code, parameters) -> pass(code, "open", 0, 1));
         check(UNIX, "openat", (code, parameters) -> pass(code, "open", 1, 2));
-        check(UNIX, "unlink rename mkdir rmdir mknod chmod fchmodat chown lchown utimes lutimes utimensat", JdkPatches::checkPaths);
+        check(
+                UNIX,
+                "unlink rename mkdir rmdir mknod chmod fchmodat chown lchown utimes lutimes utimensat",
+                JdkPatches::checkPaths);
         check("java/io/File", "createTempFile", JdkPatches::checkPaths);
-        check("java/io/File",
+        check(
+                "java/io/File",
                 "delete createNewFile mkdir renameTo setLastModified setReadOnly setWritable setReadable setExecutable",
                 (code, parameters) -> {
                     code.loadThis();
@@ -99,6 +117,20 @@ final class JdkPatches implements ClassFileTransformer {
         return rewrite(classFile, (next, access, name, descriptor) -> new ClockAndSalt(next, false));
     }
 
+    /** Makes a class of the project tell the guard of each field that it reads. */
+    static byte[] withReportedReads(byte[] classFile) {
+        return rewrite(classFile, (next, access, method, descriptor) -> new MethodVisitor(Opcodes.ASM9, next) {
+            @Override
+            public void visitFieldInsn(int opcode, String owner, String name, String type) {
+                super.visitFieldInsn(opcode, owner, name, type);
+                if (opcode == Opcodes.GETFIELD) {
+                    super.visitLdcInsn(name);
+                    super.visitMethodInsn(Opcodes.INVOKESTATIC, GUARD, "read", "(Ljava/lang/String;)V", false);
+                }
+            }
+        });
+    }
+
     private byte[] patch(byte[] classFile, String className) {
         return rewrite(classFile, (next, access, name, descriptor) -> {
             BiConsumer<GeneratorAdapter, Type[]> check = checks.get(className + "#" + name);
@@ -110,7 +142,8 @@ final class JdkPatches implements ClassFileTransformer {
                 @Override
                 public void visitCode() {
                     super.visitCode();
-                    check.accept(new GeneratorAdapter(next, access, name, descriptor), Type.getArgumentTypes(descriptor));
+                    check.accept(
+                            new GeneratorAdapter(next, access, name, descriptor), Type.getArgumentTypes(descriptor));
                     patched.add(className + "#" + name);
                 }
             };
@@ -193,7 +226,8 @@ final class JdkPatches implements ClassFileTransformer {
         @Override
         public void visitInsn(int opcode) {
             if (givesNow && opcode == Opcodes.ARETURN) {
-                super.visitMethodInsn(Opcodes.INVOKESTATIC, GUARD, "shift", "(Ljava/time/Instant;)Ljava/time/Instant;", false);
+                super.visitMethodInsn(
+                        Opcodes.INVOKESTATIC, GUARD, "shift", "(Ljava/time/Instant;)Ljava/time/Instant;", false);
             }
             super.visitInsn(opcode);
         }

@@ -43,7 +43,9 @@ final class MemberUse {
                 .writes(List.copyOf(use.writes))
                 .constants(List.copyOf(use.constants))
                 .mutates(use.mutates)
-                .plain_getter(own.size() == 3 && Code.isThis(own.get(0), code.method) && own.get(1).getOpcode() == Opcodes.GETFIELD);
+                .plain_getter(own.size() == 3
+                        && Code.isThis(own.get(0), code.method)
+                        && own.get(1).getOpcode() == Opcodes.GETFIELD);
     }
 
     static MethodNode find(ClassNode type, String name, String descriptor) {
@@ -91,9 +93,12 @@ final class MemberUse {
     private void visitConstant(AbstractInsnNode instruction) {
         Object constant = instruction instanceof LdcInsnNode ? ((LdcInsnNode) instruction).cst : null;
         if (constant instanceof String) {
-            constants.add(new Value.Builder().text(Texts.of((String) constant, false)).build());
+            constants.add(
+                    new Value.Builder().text(Texts.of((String) constant, false)).build());
         } else if (instruction instanceof IntInsnNode && instruction.getOpcode() != Opcodes.NEWARRAY) {
-            constants.add(new Value.Builder().int_value(((IntInsnNode) instruction).operand).build());
+            constants.add(new Value.Builder()
+                    .int_value(((IntInsnNode) instruction).operand)
+                    .build());
         }
     }
 }

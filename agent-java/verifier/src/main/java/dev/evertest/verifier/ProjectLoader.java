@@ -13,25 +13,36 @@ import org.objectweb.asm.Type;
 /** Loads the project and its libraries, apart from the verifier's own. */
 final class ProjectLoader extends URLClassLoader {
     private static final List<Class<?>> PRIMITIVES = List.of(
-            boolean.class, byte.class, short.class, char.class, int.class, long.class, float.class, double.class, void.class);
+            boolean.class,
+            byte.class,
+            short.class,
+            char.class,
+            int.class,
+            long.class,
+            float.class,
+            double.class,
+            void.class);
 
     static {
         registerAsParallelCapable();
     }
 
     private final Scope watched;
+    private final boolean isPlain;
     private final ClassFiles classFiles;
 
     ProjectLoader(Load load, ClassFiles classFiles) throws MalformedURLException {
         super(urls(load.classpath), ClassLoader.getPlatformClassLoader());
         this.watched = new Scope(load.include, load.exclude);
+        this.isPlain = load.include.isEmpty();
         this.classFiles = classFiles;
     }
 
     /** By type name, such as {@code int[]}. The class is not initialised. */
     Class<?> type(String name) throws ClassNotFoundException {
         if (name.endsWith("[]")) {
-            return java.lang.reflect.Array.newInstance(type(name.substring(0, name.length() - 2)), 0).getClass();
+            return java.lang.reflect.Array.newInstance(type(name.substring(0, name.length() - 2)), 0)
+                    .getClass();
         }
         for (Class<?> primitive : PRIMITIVES) {
             if (primitive.getName().equals(name)) {
@@ -62,7 +73,7 @@ final class ProjectLoader extends URLClassLoader {
             throw new ClassNotFoundException(name);
         }
         try {
-            byte[] bytes = classFiles.prepare(file, watched.contains(name));
+            byte[] bytes = classFiles.prepare(file, watched.contains(name), !isPlain);
             return defineClass(name, bytes, 0, bytes.length);
         } catch (IOException e) {
             throw new ClassNotFoundException(name, e);

@@ -1,5 +1,6 @@
 package dev.evertest.verifier;
 
+import dev.evertest.bootstrap.Guard;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.Snapshot;
 import dev.evertest.core.track.Failures;
@@ -13,6 +14,8 @@ import dev.evertest.protocol.State;
 import dev.evertest.protocol.Statement;
 import java.lang.reflect.InvocationTargetException;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.objectweb.asm.Type;
 
 /** Runs one program, and records its focal call as the agent would. */
@@ -24,6 +27,7 @@ final class Replayer {
     private final Observer observer;
     private final FieldReader fields;
     private final Snapshot before;
+    private final Set<String> fieldsRead = ConcurrentHashMap.newKeySet();
 
     Replayer(ProjectLoader loader, Observer observer, FieldReader fields) {
         this.interpreter = new Interpreter(loader);
@@ -45,7 +49,7 @@ final class Replayer {
         for (Expression expression : program.observe) {
             replay.observed.add(observe(expression));
         }
-        return replay.build();
+        return replay.fields_read(List.copyOf(fieldsRead)).build();
     }
 
     private Scenario call(Expression call) throws ReflectiveOperationException {
@@ -56,6 +60,7 @@ final class Replayer {
         Capture.Builder capture = new Capture.Builder().before(before.take(receiver, arguments, false, null));
 
         Observer.Run run = observer.start();
+        Guard.fieldsRead = fieldsRead;
         boolean hasResult = call.member.name.equals("<init>") || !call.member.descriptor.endsWith(")V");
         try {
             interpreter.variables.put(0, interpreter.invoke(call.member, operands));
@@ -64,6 +69,7 @@ final class Replayer {
             capture.failure = Failures.describe(thrown.getCause(), run.origin, fields, observer.methods());
         } finally {
             observer.stop();
+            Guard.fieldsRead = null;
         }
         capture.after = before.later().take(receiver, arguments, hasResult, interpreter.variables.get(0));
         return new Scenario(run.outermost == null ? null : run.outermost.behaviour(), capture.build());

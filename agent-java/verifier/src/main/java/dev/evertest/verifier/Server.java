@@ -24,6 +24,8 @@ import java.lang.instrument.UnmodifiableClassException;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.TimeZone;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 
 /** Answers the analyzer's requests. The analyzer keeps the time, and kills this JVM when a reply is late. */
 final class Server {
@@ -34,6 +36,7 @@ final class Server {
     private final TestCompiler compiler = new TestCompiler();
     private final FieldReader fields;
     private volatile ProjectLoader loader;
+    private ExecutorService testThread = Executors.newSingleThreadExecutor();
 
     private Server(Instrumentation instrumentation) {
         fields = new FieldReader(type -> BootstrapClasses.open(instrumentation, type));
@@ -52,8 +55,7 @@ final class Server {
             while (true) {
                 byte[] request = new byte[requests.readInt()];
                 requests.readFully(request);
-                // Each on a thread of its own: thread-locals start empty, and this one still sees the analyzer go.
-                new Thread(() -> server.answer(request), "main").start();
+                server.dispatch(VerifierRequest.ADAPTER.decode(request));
             }
         } catch (EOFException analyzerHasGone) {
             Guard.scratch = null;
@@ -61,11 +63,27 @@ final class Server {
         }
     }
 
-    private void answer(byte[] request) {
+    /**
+     * On another thread, so that this one sees the analyzer go even while a replay hangs. Tests share a thread, and so
+     * their thread-locals, as they do under JUnit. All else starts clean.
+     */
+    private void dispatch(VerifierRequest request) {
+        if (request.load != null) {
+            testThread.shutdown();
+            testThread = Executors.newSingleThreadExecutor();
+        }
+        if (request.run_test != null) {
+            testThread.execute(() -> answer(request));
+        } else {
+            new Thread(() -> answer(request), "main").start();
+        }
+    }
+
+    private void answer(VerifierRequest request) {
         VerifierReply.Builder reply = new VerifierReply.Builder();
         Guard.refused = null;
         try {
-            handle(VerifierRequest.ADAPTER.decode(request), reply);
+            handle(request, reply);
         } catch (Throwable error) {
             reply.error = error.toString();
         }
@@ -105,7 +123,9 @@ final class Server {
         TimeZone.setDefault(TimeZone.getTimeZone(environment.time_zone));
         Locale.setDefault(Locale.forLanguageTag(environment.locale));
         // Some hours more, so that the time of day differs too.
-        Guard.millisAhead = Duration.ofDays(environment.days_ahead).plusHours(environment.days_ahead % 24).toMillis();
+        Guard.millisAhead = Duration.ofDays(environment.days_ahead)
+                .plusHours(environment.days_ahead % 24)
+                .toMillis();
         Guard.reversedSets = environment.reversed_sets;
     }
 }

@@ -20,8 +20,8 @@ import javax.tools.ToolProvider;
 
 /** A warm javac. */
 final class TestCompiler {
-    private static final List<String> OPTIONS =
-            List.of("-proc:none", "-g", "-nowarn", "-implicit:none", "-Xmaxerrs", "10000", "-XDshould-stop.ifError=FLOW");
+    private static final List<String> OPTIONS = List.of(
+            "-proc:none", "-g", "-nowarn", "-implicit:none", "-Xmaxerrs", "10000", "-XDshould-stop.ifError=FLOW");
 
     private JavaCompiler javac;
 
@@ -37,18 +37,29 @@ final class TestCompiler {
             }
             files = javac.getStandardFileManager(null, Locale.ROOT, StandardCharsets.UTF_8);
         }
-        files.setLocation(StandardLocation.CLASS_PATH, request.classpath.stream().map(File::new).collect(Collectors.toList()));
+        files.setLocation(
+                StandardLocation.CLASS_PATH,
+                request.classpath.stream().map(File::new).collect(Collectors.toList()));
         files.setLocation(StandardLocation.SOURCE_PATH, List.of());
         files.setLocation(StandardLocation.CLASS_OUTPUT, List.of(new File(request.out)));
         DiagnosticCollector<JavaFileObject> diagnostics = new DiagnosticCollector<>();
-        javac.getTask(Writer.nullWriter(), files, diagnostics, OPTIONS, null, files.getJavaFileObjectsFromStrings(request.files))
+        javac.getTask(
+                        Writer.nullWriter(),
+                        files,
+                        diagnostics,
+                        OPTIONS,
+                        null,
+                        files.getJavaFileObjectsFromStrings(request.files))
                 .call();
 
         List<CompileError> errors = new ArrayList<>();
         for (Diagnostic<? extends JavaFileObject> diagnostic : diagnostics.getDiagnostics()) {
             if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
-                String file = diagnostic.getSource() == null ? "" : diagnostic.getSource().getName();
-                errors.add(new CompileError(file, (int) Math.max(diagnostic.getLineNumber(), 0), diagnostic.getMessage(Locale.ROOT)));
+                String file = diagnostic.getSource() == null
+                        ? ""
+                        : diagnostic.getSource().getName();
+                errors.add(new CompileError(
+                        file, (int) Math.max(diagnostic.getLineNumber(), 0), diagnostic.getMessage(Locale.ROOT)));
             }
         }
         return errors;

@@ -45,11 +45,14 @@ final class TestRunner {
 
     private static void describe(Throwable failure, RunTest test, TestResult.Builder result) {
         result.failure_message = summary(failure);
-        for (Throwable cause = failure; cause != null && result.failure_types.size() < MOST_CAUSES; cause = cause.getCause()) {
+        for (Throwable cause = failure;
+                cause != null && result.failure_types.size() < MOST_CAUSES;
+                cause = cause.getCause()) {
             result.failure_types.add(cause.getClass().getName());
         }
         for (StackTraceElement frame : failure.getStackTrace()) {
-            if (frame.getClassName().equals(test.class_name) && frame.getMethodName().equals(test.method)) {
+            if (frame.getClassName().equals(test.class_name)
+                    && frame.getMethodName().equals(test.method)) {
                 result.line = frame.getLineNumber();
             }
         }

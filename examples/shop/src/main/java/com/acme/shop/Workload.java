@@ -23,7 +23,9 @@ public final class Workload {
                 LoyaltyAccount account = new LoyaltyAccount(random.nextInt(1_200));
                 account.addPurchase(100 * random.nextInt(90));
                 int percent = 100 - Vouchers.percentOff(code);
-                long cents = pricing.total(order, account.getTier()).movePointRight(2).longValue();
+                long cents = pricing.total(order, account.getTier())
+                        .movePointRight(2)
+                        .longValue();
                 boolean express = Shipping.days(1 + random.nextInt(900)) > 1 && random.nextInt(4) == 0;
                 revenue += cents * percent / 100 + Shipping.fee(250 * order.getQuantity(), express);
             } catch (RuntimeException e) {

@@ -18,9 +18,6 @@ final class CallStack {
     /** A web framework alone takes up to about half of this. */
     private static final int BASE_FRAMES = 300;
 
-    /** Frames that an overflow passes before there is room to count the rest. */
-    private static final int OVERFLOW_MARGIN = 64;
-
     private CallStack() {}
 
     /** The nearest focal method of the helper's own top-level class, or null. */
@@ -43,13 +40,14 @@ final class CallStack {
             for (Iterator<StackFrame> each = frames.limit(WALKED_FRAMES).iterator(); each.hasNext(); ) {
                 StackFrame frame = each.next();
                 if (!above) {
-                    above = frame.getClassName().equals(focal.id.class_name) && frame.getMethodName().equals(focal.id.name);
+                    above = frame.getClassName().equals(focal.id.class_name)
+                            && frame.getMethodName().equals(focal.id.name);
                     continue;
                 }
                 int line = Math.max(frame.getLineNumber(), 0);
                 if (capture.call_site.isEmpty()) {
-                    capture.call_site =
-                            frame.getClassName() + "." + frame.getMethodName() + "(" + frame.getFileName() + ":" + line + ")";
+                    capture.call_site = frame.getClassName() + "." + frame.getMethodName() + "(" + frame.getFileName()
+                            + ":" + line + ")";
                 }
                 WatchedMethod method = methodOf(frame, methods);
                 if (method != null && capture.callers.size() < MOST_CALLERS) {
@@ -62,10 +60,9 @@ final class CallStack {
 
     /** Asked in each frame that a stack overflow unwinds. It counts the stack in few of them. */
     static boolean isNearBase(Origin overflow) {
-        if (++overflow.framesPassed < Math.max(overflow.nextLook, OVERFLOW_MARGIN)) {
+        if (++overflow.framesPassed < overflow.nextLook) {
             return false;
         }
-        Headroom.require();
         long depth = WALKER.walk(frames -> frames.count());
         // Several unwatched frames may lie between two watched ones.
         overflow.nextLook = overflow.framesPassed + (int) (depth - BASE_FRAMES) / 16;

@@ -49,17 +49,16 @@ final class Camera {
     /** With no {@code entry}, the inputs are taken as they are now. */
     Scenario atExit(WatchedMethod method, Behaviour behaviour, Call call, Entry entry, Origin origin, Limits limits) {
         Entry before = entry == null ? atEntry(method, call, limits) : entry;
-        Capture.Builder capture = new Capture.Builder()
-                .late(entry == null)
-                .before(before.state)
-                .parameter_names(method.parameterNames);
+        Capture.Builder capture =
+                new Capture.Builder().late(entry == null).before(before.state).parameter_names(method.parameterNames);
         if (origin != null) {
             capture.failure = Failures.describe(call.thrown, origin, fields, methods);
         }
         if (origin == null || entry != null) {
             boolean hasResult = origin == null && (method.isConstructor() || !method.id.descriptor.endsWith(")V"));
             Object result = call.values[method.isConstructor() ? 0 : call.values.length - 1];
-            capture.after = before.snapshot.later().take(receiverOf(method, call), argumentsOf(call), hasResult, result);
+            capture.after =
+                    before.snapshot.later().take(receiverOf(method, call), argumentsOf(call), hasResult, result);
         }
         CallStack.describe(method, methods, capture);
         return new Scenario(behaviour, capture.build());

@@ -41,7 +41,7 @@ final class MethodState {
 
     MethodState(WatchedMethod method, Pace pace) {
         this.method = method;
-        this.window = new Window(pace.window);
+        this.window = new Window(method, pace);
         this.samplesLeft = new AtomicInteger(pace.firstCalls);
     }
 

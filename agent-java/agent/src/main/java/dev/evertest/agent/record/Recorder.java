@@ -9,6 +9,7 @@ import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.track.Gates;
+import dev.evertest.core.track.Headroom;
 import dev.evertest.core.track.HelperPaths;
 import dev.evertest.core.track.Observation;
 import dev.evertest.core.track.OpenCall;
@@ -99,7 +100,8 @@ public final class Recorder extends Tracker implements Source {
             helpers.addAll(pending.paths);
         }
         List<String> shape = open == null ? shapeOf(method, call) : open.shape;
-        Tally tally = sampling.count(state, new Observation(method, call.branches, helpers, origin, shape), news, entry != null);
+        Tally tally = sampling.count(
+                state, new Observation(method, call.branches, helpers, origin, shape), news, entry != null);
         if (entry == null && !news) {
             return;
         }

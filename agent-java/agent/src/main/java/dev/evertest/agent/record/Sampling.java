@@ -1,7 +1,6 @@
 package dev.evertest.agent.record;
 
 import dev.evertest.core.instrument.WatchedMethod;
-import dev.evertest.core.track.Gates;
 import dev.evertest.core.track.Observation;
 import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.CallEstimate;
@@ -43,9 +42,6 @@ final class Sampling {
 
     boolean admit(MethodState state) {
         boolean admitted = state.window.admit(System.nanoTime());
-        if (!state.window.isOpen()) {
-            Gates.arm(state.method, false);
-        }
         // After disarming, so that a tick in between cannot leave the method disarmed for good.
         enqueue(state);
         return admitted;
@@ -71,8 +67,7 @@ final class Sampling {
     /** Arms a method for longer, in the hope of an exact capture of this behaviour. */
     void want(MethodState state, Tally lateOnly) {
         state.want(lateOnly, pace.wantedCalls);
-        state.window.extendTo(pace.wantedCalls);
-        Gates.arm(state.method, true);
+        state.window.open(pace.wantedCalls);
     }
 
     void enoughOf(Behaviour behaviour) {
@@ -91,9 +86,8 @@ final class Sampling {
         for (int count = active.size(); count > 0; count--) {
             MethodState state = active.remove();
             state.queued.set(false);
-            double uncountedEach = state.window.reopen(pace.window, now);
+            double uncountedEach = state.window.reopen(now);
             state.allowSample();
-            Gates.arm(state.method, true);
             for (Tally tally : state.tallies.values()) {
                 int calls = tally.callsInWindow.getAndSet(0);
                 if (calls > 0) {

@@ -1,56 +1,81 @@
 package dev.evertest.agent.record;
 
+import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.track.Gates;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The calls for which a method is armed in one period. A method that never uses them up is counted exactly. For one
- * that does, the time it took gives a rate, and the rate gives the calls that went uncounted.
+ * One method's calls in one period. The first few are watched closely, which shows the share of each behaviour. The
+ * next many are only counted. If even those are used up, the time that they took gives a rate for the rest.
  */
 final class Window {
+    private final WatchedMethod method;
+    private final Pace pace;
     private final AtomicInteger left;
-    private final AtomicInteger admitted = new AtomicInteger();
-    private volatile long openedAt = System.nanoTime();
-    private volatile long closedAt;
+    private final AtomicInteger watched = new AtomicInteger();
+    private final AtomicLong counted = new AtomicLong();
+    private final AtomicBoolean counting = new AtomicBoolean();
+    private volatile long countingSince;
+
+    /** When the counting was used up, and how many calls a nanosecond it showed; no rate if it was not. */
+    private volatile long blindSince;
+
+    private volatile double rate;
 
     private double earlierRate;
-    private long earlierGap;
+    private long earlierBlindNanos;
 
-    Window(int calls) {
-        this.left = new AtomicInteger(calls);
+    Window(WatchedMethod method, Pace pace) {
+        this.method = method;
+        this.pace = pace;
+        this.left = new AtomicInteger(pace.watchedCalls);
     }
 
-    boolean isOpen() {
-        return left.get() > 0;
-    }
-
+    /** Asked for each armed call: whether to watch it. */
     boolean admit(long now) {
-        if (!isOpen()) {
-            return false;
+        int before = left.get() > 0 ? left.getAndDecrement() : 0;
+        if (before == 1) {
+            Gates.armAfter(method, pace.countedCalls);
+            countingSince = now;
+            counting.set(true);
+        } else if (before <= 0 && Gates.callsUntilArmed(method) == 0) {
+            if (stopCounting()) {
+                blindSince = now;
+                rate = (double) pace.countedCalls / Math.max(now - countingSince, 1);
+            }
+            Gates.arm(method, false);
         }
-        admitted.incrementAndGet();
-        if (left.decrementAndGet() <= 0) {
-            closedAt = now;
-        }
-        return true;
+        watched.addAndGet(before > 0 ? 1 : 0);
+        return before > 0;
     }
 
-    void extendTo(int calls) {
+    /** Watches at least this many more calls. */
+    void open(int calls) {
+        stopCounting();
         left.set(Math.max(calls, left.get()));
+        Gates.arm(method, true);
     }
 
     /**
-     * Opens the next window, and returns how many uncounted calls each counted one stands for. A gap is filled at the
-     * lower of the rates on its two sides, so a single burst is not taken for steady traffic.
+     * Starts the next period, and returns how many other calls each watched one stands for. A blind spell is filled at
+     * the lower of the rates on its two sides, so a single burst is not taken for steady traffic.
      */
-    double reopen(int calls, long now) {
-        int counted = admitted.getAndSet(0);
-        boolean usedUp = !isOpen();
-        double rate = (double) counted / Math.max((usedUp ? closedAt : now) - openedAt, 1);
-        double uncounted = Math.min(rate, earlierRate) * earlierGap;
+    double reopen(long now) {
+        open(pace.watchedCalls);
+        double others = counted.getAndSet(0) + Math.min(rate, earlierRate) * earlierBlindNanos;
         earlierRate = rate;
-        earlierGap = usedUp ? Math.max(now - closedAt, 0) : 0;
-        openedAt = now;
-        extendTo(calls);
-        return counted == 0 ? 0 : uncounted / counted;
+        earlierBlindNanos = Math.max(now - blindSince, 0);
+        rate = 0;
+        return others / Math.max(watched.getAndSet(0), 1);
+    }
+
+    private boolean stopCounting() {
+        boolean was = counting.getAndSet(false);
+        if (was) {
+            counted.addAndGet(pace.countedCalls - Gates.callsUntilArmed(method));
+        }
+        return was;
     }
 }

@@ -21,8 +21,15 @@ import java.util.Set;
 final class Marks {
     /** They say nothing of a person, and a stand-in would not be valid. */
     private static final Set<String> IMPERSONAL = Set.of(
-            "java.util.Locale", "java.util.Currency", "java.util.TimeZone", "java.time.ZoneId", "java.time.ZoneOffset",
-            "java.nio.charset.Charset", "java.util.regex.Pattern", "java.time.Duration", "java.time.Period");
+            "java.util.Locale",
+            "java.util.Currency",
+            "java.util.TimeZone",
+            "java.time.ZoneId",
+            "java.time.ZoneOffset",
+            "java.nio.charset.Charset",
+            "java.util.regex.Pattern",
+            "java.time.Duration",
+            "java.time.Period");
 
     /** The secret strings, and the secret numbers as they would be printed. */
     final Set<String> texts = new HashSet<>();
@@ -36,7 +43,8 @@ final class Marks {
         this.heap = state.heap.nodes;
         this.names = names;
         for (int i = 0; i < state.arguments.size(); i++) {
-            markIfNamed(i < parameterNames.size() ? parameterNames.get(i) : "", method.class_name, state.arguments.get(i));
+            markIfNamed(
+                    i < parameterNames.size() ? parameterNames.get(i) : "", method.class_name, state.arguments.get(i));
         }
         if (method.name.startsWith("set") && state.arguments.size() == 1) {
             markIfNamed(method.name, method.class_name, state.arguments.get(0));
@@ -55,7 +63,10 @@ final class Marks {
             boolean pairs = node.kind == Node.Kind.MAP || node.type.equals("java.util.AbstractMap$SimpleEntry");
             for (int i = 0; pairs && i + 1 < node.items.size(); i += 2) {
                 Value key = node.items.get(i);
-                markIfNamed(key.text != null ? Texts.string(key.text) : key.constant != null ? key.constant.name : "", "", node.items.get(i + 1));
+                markIfNamed(
+                        key.text != null ? Texts.string(key.text) : key.constant != null ? key.constant.name : "",
+                        "",
+                        node.items.get(i + 1));
             }
         }
     }
@@ -101,7 +112,9 @@ final class Marks {
                 texts.add(Texts.string(value.text));
             } else if (value.long_value != null || value.int_value != null) {
                 texts.add(value.long_value != null ? value.long_value.toString() : value.int_value.toString());
-            } else if (value.node != null && !nodes.get(value.node) && !IMPERSONAL.contains(heap.get(value.node).type)) {
+            } else if (value.node != null
+                    && !nodes.get(value.node)
+                    && !IMPERSONAL.contains(heap.get(value.node).type)) {
                 Node node = heap.get(value.node);
                 nodes.set(value.node);
                 String content = arrayText(node);

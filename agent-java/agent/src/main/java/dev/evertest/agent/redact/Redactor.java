@@ -64,7 +64,9 @@ public final class Redactor {
                     .message(rewriter.text(capture.failure.message, false))
                     .build();
         }
-        return new Scenario(scenario.behaviour, redacted.redacted(rewriter.changedAnything()).build());
+        return new Scenario(
+                scenario.behaviour,
+                redacted.redacted(rewriter.changedAnything()).build());
     }
 
     private Marks marks(Scenario scenario, State state, Set<String> secrets) {

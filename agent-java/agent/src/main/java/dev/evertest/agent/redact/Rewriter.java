@@ -64,7 +64,10 @@ final class Rewriter {
             nodes.add(node(node, marks.isSecret(nodes.size()), marks));
         }
         return new State(
-                new Heap(nodes), value(state.receiver, marks), values(state.arguments, marks), value(state.result, marks));
+                new Heap(nodes),
+                value(state.receiver, marks),
+                values(state.arguments, marks),
+                value(state.result, marks));
     }
 
     Text text(Text text, boolean secret) {
@@ -79,10 +82,14 @@ final class Rewriter {
             String text = string(content, secret);
             boolean whole = binary && (secret || (inputsChanged && !inputs.containsKey(content)));
             changed |= whole;
-            rewritten.data = ByteString.of(whole ? standIns.bytes(content) : text.getBytes(StandardCharsets.ISO_8859_1));
+            rewritten.data =
+                    ByteString.of(whole ? standIns.bytes(content) : text.getBytes(StandardCharsets.ISO_8859_1));
         } else if (content != null) {
             rewritten.items = new ArrayList<>();
-            string(content, secret).chars().forEach(c -> rewritten.items.add(new Value.Builder().char_value(c).build()));
+            string(content, secret)
+                    .chars()
+                    .forEach(c -> rewritten.items.add(
+                            new Value.Builder().char_value(c).build()));
         } else if (secret && (node.type.endsWith(".Date") || node.type.endsWith("Calendar")) && !node.items.isEmpty()) {
             rewritten.items.set(0, shifted(node.items.get(0)));
         } else {
@@ -99,7 +106,9 @@ final class Rewriter {
         changed = true;
         long day = Math.floorDiv(millis.long_value, TimeUnit.DAYS.toMillis(1));
         long days = standIns.date(LocalDate.ofEpochDay(day)).toEpochDay() - day;
-        return new Value.Builder().long_value(millis.long_value + TimeUnit.DAYS.toMillis(days)).build();
+        return new Value.Builder()
+                .long_value(millis.long_value + TimeUnit.DAYS.toMillis(days))
+                .build();
     }
 
     private List<Value> values(List<Value> values, Marks marks) {

@@ -28,13 +28,39 @@ final class SensitiveNames {
 
     /** They may follow a sensitive word without changing what it means. */
     private static final Set<String> FORMS = Set.of(
-            "number", "no", "hash", "value", "text", "string", "str", "line", "digits", "bytes", "chars", "header",
-            "confirmation", "list");
+            "number",
+            "no",
+            "hash",
+            "value",
+            "text",
+            "string",
+            "str",
+            "line",
+            "digits",
+            "bytes",
+            "chars",
+            "header",
+            "confirmation",
+            "list");
 
     /** The {@code name} of one of these is a person's. */
     private static final Set<String> PEOPLE = Set.of(
-            "person", "user", "customer", "employee", "patient", "member", "contact", "guest", "passenger", "student",
-            "owner", "recipient", "subscriber", "author", "buyer", "applicant");
+            "person",
+            "user",
+            "customer",
+            "employee",
+            "patient",
+            "member",
+            "contact",
+            "guest",
+            "passenger",
+            "student",
+            "owner",
+            "recipient",
+            "subscriber",
+            "author",
+            "buyer",
+            "applicant");
 
     /** What may follow in the name of such a class. */
     private static final Set<String> CARRIERS =
@@ -59,7 +85,8 @@ final class SensitiveNames {
         for (int end = words.size(); end > 0; end--) {
             for (int start = 0; start < end; start++) {
                 String ending = String.join("", words.subList(start, end));
-                if (endings.contains(ending) || endings.contains(ending.replaceFirst("e?s$", ""))
+                if (endings.contains(ending)
+                        || endings.contains(ending.replaceFirst("e?s$", ""))
                         || endings.contains(ending.replaceFirst("s$", ""))) {
                     return true;
                 }
@@ -72,7 +99,9 @@ final class SensitiveNames {
         if (last.equals("name")) {
             return isPerson(owner) || (words.size() > 1 && PEOPLE.contains(words.get(words.size() - 2)));
         }
-        return last.equals("token") && text != null && CREDENTIAL_TOKEN.matcher(text).matches();
+        return last.equals("token")
+                && text != null
+                && CREDENTIAL_TOKEN.matcher(text).matches();
     }
 
     private static boolean isPerson(String className) {

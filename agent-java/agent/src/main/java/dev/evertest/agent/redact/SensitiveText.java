@@ -7,8 +7,8 @@ import java.util.regex.Pattern;
 
 /** Finds secrets and personal data in free text by their form. No pattern backtracks over more than a bounded run. */
 final class SensitiveText {
-    static final Pattern EMAIL =
-            Pattern.compile("(?<![\\p{L}\\d._%+-])([\\p{L}\\d._%+'-]{1,64}(?:@|%40)[\\p{L}\\d.-]{1,255}\\.\\p{L}{2,24})");
+    static final Pattern EMAIL = Pattern.compile(
+            "(?<![\\p{L}\\d._%+-])([\\p{L}\\d._%+'-]{1,64}(?:@|%40)[\\p{L}\\d.-]{1,255}\\.\\p{L}{2,24})");
 
     private static final Pattern CARD = Pattern.compile("(?<!\\d)(?=([2-6](?:[ -]?\\d){12,18}))");
 
@@ -18,9 +18,11 @@ final class SensitiveText {
             Pattern.compile("(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(.*?)(?:-----END|\\z)"),
             Pattern.compile("(?<![\\w-])(eyJ[\\w-]{8,}+\\.[\\w-]{8,}+\\.[\\w-]*+)"),
             Pattern.compile("\\b(?:Bearer|Basic) ((?![a-z]++\\b)[\\w.~+/=-]{8,}+)"),
-            Pattern.compile("\\b((?:AKIA|ASIA)[A-Z\\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|sk-)[\\w-]{16,}+)"),
+            Pattern.compile(
+                    "\\b((?:AKIA|ASIA)[A-Z\\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|sk-)[\\w-]{16,}+)"),
             Pattern.compile("://[^/\\s:@]{1,64}:([^/\\s@]{1,256})@"),
-            Pattern.compile("(?i)(?:password|passwd|pwd|secret|token|api[_-]?key)[\"']?\\s{0,3}[=:]\\s{0,3}[\"']?([^\\s\"'&,;]++)"),
+            Pattern.compile(
+                    "(?i)(?:password|passwd|pwd|secret|token|api[_-]?key)[\"']?\\s{0,3}[=:]\\s{0,3}[\"']?([^\\s\"'&,;]++)"),
             Pattern.compile("(?<![\\w+])(\\+\\d(?:[ ()-]{0,2}\\d){8,14})(?!\\d)"),
             Pattern.compile("\\b([A-Z]{2}\\d{2}(?: ?[A-Z\\d]{4}){3,7}(?: ?[A-Z\\d]{1,3})?)\\b"));
 
@@ -81,7 +83,8 @@ final class SensitiveText {
         int previous = 0;
         for (int i = 0; i < word.length(); i++) {
             char c = word.charAt(i);
-            int kind = Character.isUpperCase(c) ? 1 : Character.isLowerCase(c) ? 2 : Character.isDigit(c) ? 4 : previous;
+            int kind =
+                    Character.isUpperCase(c) ? 1 : Character.isLowerCase(c) ? 2 : Character.isDigit(c) ? 4 : previous;
             changes += kind == previous ? 0 : 1;
             kinds |= kind;
             previous = kind;

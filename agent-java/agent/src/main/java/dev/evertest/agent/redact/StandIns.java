@@ -112,6 +112,7 @@ final class StandIns {
                 throw new IllegalStateException("no key for stand-ins", e);
             }
         }
-        return new SplittableRandom(ByteBuffer.wrap(keyed.doFinal(secret.getBytes(StandardCharsets.UTF_8))).getLong());
+        return new SplittableRandom(ByteBuffer.wrap(keyed.doFinal(secret.getBytes(StandardCharsets.UTF_8)))
+                .getLong());
     }
 }

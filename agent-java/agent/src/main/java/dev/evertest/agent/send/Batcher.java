@@ -68,6 +68,9 @@ final class Batcher {
             return null;
         }
         batch.sequence = ++sequence;
-        return new Packed(sequence, new AgentMessage.Builder().batch(batch.build()).build().encode(), bytes);
+        return new Packed(
+                sequence,
+                new AgentMessage.Builder().batch(batch.build()).build().encode(),
+                bytes);
     }
 }

@@ -111,7 +111,9 @@ final class Connection {
             return CollectorMessage.ADAPTER.decode(message);
         }
         if (status != null) {
-            Object cause = status.getCause() == null ? status.getDescription() : status.getCause().getMessage();
+            Object cause = status.getCause() == null
+                    ? status.getDescription()
+                    : status.getCause().getMessage();
             throw new IOException(status.getCode() + ", " + cause);
         }
         return null;

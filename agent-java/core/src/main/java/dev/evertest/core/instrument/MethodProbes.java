@@ -272,7 +272,10 @@ final class MethodProbes {
 
     private static InsnList add(int slot, Type valueType) {
         InsnList code = new InsnList();
-        code.add(slot < 0 ? new InsnNode(Opcodes.ACONST_NULL) : new VarInsnNode(valueType.getOpcode(Opcodes.ILOAD), slot));
+        code.add(
+                slot < 0
+                        ? new InsnNode(Opcodes.ACONST_NULL)
+                        : new VarInsnNode(valueType.getOpcode(Opcodes.ILOAD), slot));
         Type parameter = valueType.getSort() >= Type.ARRAY ? Locals.OBJECT : valueType;
         code.add(callMethod("add", "(" + parameter.getDescriptor() + ")L" + CALL + ";"));
         return code;

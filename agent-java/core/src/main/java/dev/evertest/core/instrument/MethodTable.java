@@ -52,9 +52,7 @@ public final class MethodTable {
         byClass.putIfAbsent(id.class_name, new CopyOnWriteArrayList<>());
         List<WatchedMethod> known = byClass.get(id.class_name);
         for (WatchedMethod method : known) {
-            if (method.fingerprint == fingerprint
-                    && method.sites.size() == flow.sites.size()
-                    && method.id.equals(id)) {
+            if (method.fingerprint == fingerprint && method.sites.size() == flow.sites.size() && method.id.equals(id)) {
                 return method;
             }
         }

@@ -143,7 +143,8 @@ public enum Role {
     }
 
     private static String simpleName(AnnotationNode annotation) {
-        return annotation.desc.substring(Math.max(annotation.desc.lastIndexOf('/'), 0) + 1, annotation.desc.length() - 1);
+        return annotation.desc.substring(
+                Math.max(annotation.desc.lastIndexOf('/'), 0) + 1, annotation.desc.length() - 1);
     }
 
     private static <T> List<T> orEmpty(List<T> list) {

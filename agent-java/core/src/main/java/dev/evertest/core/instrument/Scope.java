@@ -31,7 +31,8 @@ public final class Scope {
     public static boolean matches(List<String> prefixes, String className) {
         for (String prefix : prefixes) {
             if (className.startsWith(prefix)
-                    && (className.length() == prefix.length() || ".$".indexOf(className.charAt(prefix.length())) >= 0)) {
+                    && (className.length() == prefix.length()
+                            || ".$".indexOf(className.charAt(prefix.length())) >= 0)) {
                 return true;
             }
         }

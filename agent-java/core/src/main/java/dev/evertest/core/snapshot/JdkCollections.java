@@ -28,16 +28,20 @@ final class JdkCollections {
         boolean cut;
     }
 
-    private static final Set<String> WALKABLE = names("java.util.", "ArrayList LinkedList ArrayDeque PriorityQueue"
-            + " HashSet LinkedHashSet RegularEnumSet JumboEnumSet HashMap LinkedHashMap TreeMap EnumMap"
-            + " IdentityHashMap Arrays$ArrayList concurrent.ConcurrentHashMap concurrent.CopyOnWriteArrayList"
-            + " concurrent.CopyOnWriteArraySet concurrent.ConcurrentLinkedQueue concurrent.ConcurrentLinkedDeque"
-            + " concurrent.ConcurrentSkipListMap");
+    private static final Set<String> WALKABLE = names(
+            "java.util.",
+            "ArrayList LinkedList ArrayDeque PriorityQueue"
+                    + " HashSet LinkedHashSet RegularEnumSet JumboEnumSet HashMap LinkedHashMap TreeMap EnumMap"
+                    + " IdentityHashMap Arrays$ArrayList concurrent.ConcurrentHashMap concurrent.CopyOnWriteArrayList"
+                    + " concurrent.CopyOnWriteArraySet concurrent.ConcurrentLinkedQueue concurrent.ConcurrentLinkedDeque"
+                    + " concurrent.ConcurrentSkipListMap");
 
-    private static final Set<String> WALKABLE_CONSTANT = names("java.util.", "Collections$EmptyList Collections$EmptySet"
-            + " Collections$EmptyMap Collections$SingletonList Collections$SingletonSet Collections$SingletonMap"
-            + " Collections$CopiesList ArrayList$SubList HashMap$KeySet HashMap$Values LinkedHashMap$LinkedKeySet"
-            + " LinkedHashMap$LinkedValues concurrent.ConcurrentHashMap$KeySetView");
+    private static final Set<String> WALKABLE_CONSTANT = names(
+            "java.util.",
+            "Collections$EmptyList Collections$EmptySet"
+                    + " Collections$EmptyMap Collections$SingletonList Collections$SingletonSet Collections$SingletonMap"
+                    + " Collections$CopiesList ArrayList$SubList HashMap$KeySet HashMap$Values LinkedHashMap$LinkedKeySet"
+                    + " LinkedHashMap$LinkedValues concurrent.ConcurrentHashMap$KeySetView");
 
     private static final int DEEPEST_WRAPPER = 8;
 
@@ -50,7 +54,8 @@ final class JdkCollections {
     /** Null for a collection that cannot be read safely. */
     Content read(Object collection, int limit) throws ReflectiveOperationException {
         Content content = new Content();
-        content.kind = collection instanceof Map ? Node.Kind.MAP : collection instanceof Set ? Node.Kind.SET : Node.Kind.LIST;
+        content.kind =
+                collection instanceof Map ? Node.Kind.MAP : collection instanceof Set ? Node.Kind.SET : Node.Kind.LIST;
         Object inner = collection;
         boolean unmodifiable = false;
         for (int depth = 0; depth < DEEPEST_WRAPPER && isWrapper(inner); depth++) {
@@ -70,7 +75,8 @@ final class JdkCollections {
             return null;
         }
         if (unmodifiable) {
-            content.type = inner instanceof Map ? "java.util.Map" : inner instanceof Set ? "java.util.Set" : "java.util.List";
+            content.type =
+                    inner instanceof Map ? "java.util.Map" : inner instanceof Set ? "java.util.Set" : "java.util.List";
         } else {
             readSettings(inner, content);
         }
@@ -97,7 +103,8 @@ final class JdkCollections {
 
     private static void walk(Object collection, Content content, int limit) {
         boolean isMap = collection instanceof Map;
-        Iterator<?> each = isMap ? ((Map<?, ?>) collection).entrySet().iterator() : ((Collection<?>) collection).iterator();
+        Iterator<?> each =
+                isMap ? ((Map<?, ?>) collection).entrySet().iterator() : ((Collection<?>) collection).iterator();
         for (int count = 0; count < limit && each.hasNext(); count++) {
             Object element = each.next();
             if (isMap) {

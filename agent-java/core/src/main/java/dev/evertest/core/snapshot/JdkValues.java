@@ -39,14 +39,18 @@ final class JdkValues {
     }
 
     /** Their {@code toString} can be parsed back. */
-    private static final Set<String> PRINTABLE = JdkCollections.names("java.", "time.LocalDate time.LocalTime"
-            + " time.LocalDateTime time.Instant time.Duration time.Period time.ZonedDateTime time.OffsetDateTime"
-            + " time.OffsetTime time.YearMonth time.Year time.MonthDay time.ZoneOffset util.UUID util.Currency"
-            + " net.URI io.File math.MathContext");
+    private static final Set<String> PRINTABLE = JdkCollections.names(
+            "java.",
+            "time.LocalDate time.LocalTime"
+                    + " time.LocalDateTime time.Instant time.Duration time.Period time.ZonedDateTime time.OffsetDateTime"
+                    + " time.OffsetTime time.YearMonth time.Year time.MonthDay time.ZoneOffset util.UUID util.Currency"
+                    + " net.URI io.File math.MathContext");
 
     /** They hold one value, in a field of that name. */
-    private static final Set<String> HOLDERS = JdkCollections.names("java.util.", "Optional"
-            + " concurrent.atomic.AtomicInteger concurrent.atomic.AtomicLong concurrent.atomic.AtomicReference");
+    private static final Set<String> HOLDERS = JdkCollections.names(
+            "java.util.",
+            "Optional"
+                    + " concurrent.atomic.AtomicInteger concurrent.atomic.AtomicLong concurrent.atomic.AtomicReference");
 
     /** Printing a longer number takes too long. */
     private static final int LONGEST_NUMBER_BITS = 8_192;
@@ -192,7 +196,10 @@ final class JdkValues {
         byte[] bytes = (byte[]) fields.read(builder, "value");
         return (Byte) fields.read(builder, "coder") == 0
                 ? new String(bytes, 0, count, StandardCharsets.ISO_8859_1)
-                : ByteBuffer.wrap(bytes, 0, count * 2).order(ByteOrder.nativeOrder()).asCharBuffer().toString();
+                : ByteBuffer.wrap(bytes, 0, count * 2)
+                        .order(ByteOrder.nativeOrder())
+                        .asCharBuffer()
+                        .toString();
     }
 
     private String unread(Object stringReader, int budget) throws ReflectiveOperationException {

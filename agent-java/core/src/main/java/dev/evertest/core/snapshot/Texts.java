@@ -22,7 +22,9 @@ public final class Texts {
     }
 
     public static String string(Text text) {
-        return text.utf16.size() == 0 ? text.utf8 : text.utf16.asByteBuffer().asCharBuffer().toString();
+        return text.utf16.size() == 0
+                ? text.utf8
+                : text.utf16.asByteBuffer().asCharBuffer().toString();
     }
 
     /** The start of a string. It ends between words, so that no half of a secret escapes being recognised. */

@@ -60,7 +60,8 @@ public final class Failures {
         for (int i = trace.length / 2; i < trace.length; i++) {
             String name = nameOf(trace[i]);
             boolean watched =
-                    methods.inFrame(trace[i].getClassName(), trace[i].getMethodName(), trace[i].getLineNumber()) != null;
+                    methods.inFrame(trace[i].getClassName(), trace[i].getMethodName(), trace[i].getLineNumber())
+                            != null;
             if (watched && !seen.add(name) && (first.isEmpty() || name.compareTo(first) < 0)) {
                 first = name;
             }

@@ -21,6 +21,15 @@ public final class Gates {
         GATE.setVolatile(Probe.GATES, method.slot + Probe.ARMED, armed ? 1L : 0L);
     }
 
+    /** Arms a method once this many more of its calls have passed. */
+    public static void armAfter(WatchedMethod method, int calls) {
+        GATE.setVolatile(Probe.GATES, method.slot + Probe.ARMED, calls + 1L);
+    }
+
+    public static long callsUntilArmed(WatchedMethod method) {
+        return Math.max((long) GATE.getVolatile(Probe.GATES, method.slot + Probe.ARMED) - 1, 0);
+    }
+
     /** Changes the count of those who want the exits behind a gate reported. */
     public static void attend(int gate, long change) {
         long unused = (long) GATE.getAndAdd(Probe.GATES, gate, change);

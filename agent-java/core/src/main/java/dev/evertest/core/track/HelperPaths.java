@@ -9,8 +9,8 @@ import java.util.List;
 
 /** The branches that some methods have taken, all their calls together. */
 public final class HelperPaths {
-    private static final Comparator<Path> BY_METHOD = Comparator.comparing(
-            path -> path.method.class_name + "#" + path.method.name + path.method.descriptor);
+    private static final Comparator<Path> BY_METHOD =
+            Comparator.comparing(path -> path.method.class_name + "#" + path.method.name + path.method.descriptor);
 
     /** Ordered by slot. */
     private final List<WatchedMethod> methods = new ArrayList<>(0);

@@ -17,6 +17,10 @@ public abstract class Tracker implements Listener {
     @SuppressWarnings("ThreadLocalUsage")
     private final ThreadLocal<Trail> trails = ThreadLocal.withInitial(Trail::new);
 
+    static {
+        Headroom.initialize(Trail.class, Origin.class, HelperPaths.class, Shape.class, Gates.class);
+    }
+
     public abstract MethodTable methods();
 
     /** An armed focal method or a test begins. Returns null to treat the call as unarmed. */
@@ -58,6 +62,9 @@ public abstract class Tracker implements Listener {
 
     @Override
     public final void exited(Call call) {
+        if (call.thrown instanceof StackOverflowError) {
+            Headroom.require();
+        }
         Trail trail = trails.get();
         if (trail.busy) {
             return;

@@ -1,15 +1,26 @@
-package dev.evertest.agent.record;
+package dev.evertest.core.track;
 
 /**
  * Overflows the stack early and harmlessly if it is nearly full. An overflow in the middle of a capture could hit a
  * class initialiser, and that class would then be broken for the application too.
  */
-final class Headroom {
+public final class Headroom {
     private static final int FRAMES = 256;
 
     private Headroom() {}
 
-    static void require() {
+    /** For classes that are used before {@link #require}, or without it. */
+    public static void initialize(Class<?>... classes) {
+        for (Class<?> type : classes) {
+            try {
+                Class.forName(type.getName(), true, type.getClassLoader());
+            } catch (ClassNotFoundException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    public static void require() {
         long unused = descend(FRAMES, 1, 2, 3, 4, 5, 6);
     }
 

@@ -1,0 +1,222 @@
+package dev.evertest.core.instrument;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.evertest.bootstrap.Call;
+import dev.evertest.bootstrap.Listener;
+import dev.evertest.bootstrap.Probe;
+import dev.evertest.core.track.Gates;
+import dev.evertest.core.track.Observation;
+import dev.evertest.core.track.OpenCall;
+import dev.evertest.core.track.Origin;
+import dev.evertest.core.track.Tracker;
+import dev.evertest.core.track.Trail;
+import dev.evertest.protocol.Behaviour;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.reflect.InvocationTargetException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jacoco.core.runtime.IRuntime;
+import org.jacoco.core.runtime.LoggerRuntime;
+import org.jacoco.core.runtime.RuntimeData;
+import org.junit.jupiter.api.Test;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Label;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+
+class InstrumenterTest {
+    private static final List<String> METHODS = List.of("construct", "loop", "choose", "guarded", "rethrow", "lambda");
+
+    private final List<Behaviour> heard = new ArrayList<>();
+    private final List<String> leftAlone = new ArrayList<>();
+    private final List<WatchedMethod> watched = new ArrayList<>();
+    private final MethodTable table = new MethodTable(method -> {
+        watched.add(method);
+        Gates.hearEverything(method);
+    });
+    private final Instrumenter instrumenter = new Instrumenter(table, leftAlone::add);
+
+    InstrumenterTest() {
+        Probe.listen(new Tracker() {
+            @Override
+            public MethodTable methods() {
+                return table;
+            }
+
+            @Override
+            protected OpenCall begin(Trail trail, WatchedMethod method, Call call) {
+                return new OpenCall(method, shapeOf(method, call));
+            }
+
+            @Override
+            protected void end(Trail trail, WatchedMethod method, Call call, OpenCall open, Origin origin) {
+                heard.add(new Observation(method, call.branches, helpersOf(open), origin, open.shape).behaviour());
+            }
+        });
+    }
+
+    @Test
+    void changesNoResultAndNoStackTrace() throws Exception {
+        assertEquals(outcomes(subjects()), outcomes(instrumenter.watchCode(subjects())));
+        assertEquals(List.of(), leftAlone);
+    }
+
+    @Test
+    void aListenerThatThrowsIsNotNoticed() throws Exception {
+        byte[] probed = instrumenter.watchCode(subjects());
+        Probe.listen(new Listener() {
+            @Override
+            public Object entered(Call call) {
+                throw new OutOfMemoryError();
+            }
+
+            @Override
+            public void exited(Call call) {
+                throw new StackOverflowError();
+            }
+        });
+        assertEquals(outcomes(subjects()), outcomes(probed));
+    }
+
+    @Test
+    void behavioursAreTheSameUnderJacoco() throws Exception {
+        outcomes(instrumenter.watchCode(subjects()));
+        List<Behaviour> without = List.copyOf(heard);
+        int methods = watched.size();
+        heard.clear();
+
+        IRuntime runtime = new LoggerRuntime();
+        runtime.startup(new RuntimeData());
+        outcomes(instrumenter.watchCode(new org.jacoco.core.instr.Instrumenter(runtime).instrument(subjects(), "")));
+        runtime.shutdown();
+
+        assertEquals(without, heard);
+        assertEquals(methods, watched.size());
+    }
+
+    @Test
+    void accessorsAreIgnoredAndPrivateCodeHelps() throws Exception {
+        instrumenter.watchCode(subjects());
+        List<String> helpers = watched.stream()
+                .filter(method -> method.role == Role.HELPER)
+                .map(method -> method.id.name)
+                .collect(Collectors.toList());
+        assertEquals(List.of("<init>", "share", "lambda$lambda$0"), helpers);
+        assertFalse(watched.stream().anyMatch(method -> method.id.name.equals("getLabel")));
+    }
+
+    @Test
+    void aHelpersBranchesAndThrowSiteBelongToItsFocalMethod() throws Exception {
+        outcome(load(instrumenter.watchCode(subjects())), "guarded", 0);
+        Behaviour behaviour = heard.get(heard.size() - 1);
+        assertEquals("share", behaviour.paths.get(1).method.name);
+        assertEquals("share", behaviour.thrown.site.method.name);
+        assertEquals(List.of("zero"), behaviour.shape);
+    }
+
+    @Test
+    void aRethrownExceptionKeepsItsSite() throws Exception {
+        Class<?> type = load(instrumenter.watchCode(subjects()));
+        outcome(type, "rethrow", 1);
+        outcome(type, "rethrow", 4);
+        WatchedMethod method = watched.stream()
+                .filter(m -> m.id.name.equals("rethrow"))
+                .findAny()
+                .orElseThrow();
+        assertFalse(method.sites.get(heard.get(0).thrown.site.index).explicit);
+        assertTrue(method.sites.get(heard.get(1).thrown.site.index).explicit);
+    }
+
+    @Test
+    void anExceptionBeforeTheSuperCallIsHeard() throws Exception {
+        outcome(load(instrumenter.watchCode(subjects())), "construct", 0);
+        assertEquals("<init>", heard.get(0).method.name);
+        assertEquals("java.lang.ArithmeticException", heard.get(0).thrown.type);
+    }
+
+    @Test
+    void aJava5ClassWithManyBranchesReportsEach() throws Exception {
+        assertEquals("150", outcome(load(instrumenter.watchCode(ladder(Opcodes.IF_ICMPNE, 200))), "climb", 150));
+        assertEquals(1 + 151, heard.get(0).paths.get(0).branches.size());
+    }
+
+    @Test
+    void aNegatedConditionIsOtherCode() {
+        instrumenter.watchCode(ladder(Opcodes.IF_ICMPNE, 1));
+        instrumenter.watchCode(ladder(Opcodes.IF_ICMPEQ, 1));
+        assertNotEquals(watched.get(0).fingerprint, watched.get(1).fingerprint);
+    }
+
+    @Test
+    void noMethodIsPushedPastWhatHotSpotCompiles() {
+        assertNull(instrumenter.watchCode(ladder(Opcodes.IF_ICMPNE, 400)));
+        assertEquals(List.of("method too long"), leftAlone);
+    }
+
+    /** {@code if (n == 0) return 0; if (n == 1) return 1; …}, with no frames. */
+    private static byte[] ladder(int skipIf, int rungs) {
+        ClassWriter type = new ClassWriter(ClassWriter.COMPUTE_MAXS);
+        type.visit(Opcodes.V1_5, Opcodes.ACC_PUBLIC, "Ladder", null, "java/lang/Object", null);
+        MethodVisitor code = type.visitMethod(Opcodes.ACC_PUBLIC | Opcodes.ACC_STATIC, "climb", "(I)I", null, null);
+        for (int rung = 0; rung < rungs; rung++) {
+            Label next = new Label();
+            code.visitVarInsn(Opcodes.ILOAD, 0);
+            code.visitIntInsn(Opcodes.SIPUSH, rung);
+            code.visitJumpInsn(skipIf, next);
+            code.visitVarInsn(Opcodes.ILOAD, 0);
+            code.visitInsn(Opcodes.IRETURN);
+            code.visitLabel(next);
+        }
+        code.visitInsn(Opcodes.ICONST_M1);
+        code.visitInsn(Opcodes.IRETURN);
+        code.visitMaxs(0, 0);
+        return type.toByteArray();
+    }
+
+    private static byte[] subjects() throws IOException {
+        try (InputStream in = Subjects.class.getResourceAsStream("Subjects.class")) {
+            return in.readAllBytes();
+        }
+    }
+
+    private static List<String> outcomes(byte[] classFile) throws ReflectiveOperationException {
+        Class<?> type = load(classFile);
+        List<String> outcomes = new ArrayList<>();
+        for (String method : METHODS) {
+            for (int n = -2; n < 10; n++) {
+                outcomes.add(outcome(type, method, n));
+            }
+        }
+        return outcomes;
+    }
+
+    private static String outcome(Class<?> type, String method, int argument) throws ReflectiveOperationException {
+        try {
+            return String.valueOf(type.getMethod(method, int.class).invoke(null, argument));
+        } catch (InvocationTargetException e) {
+            StringBuilder outcome = new StringBuilder(e.getCause().toString());
+            for (StackTraceElement frame : e.getCause().getStackTrace()) {
+                if (frame.getClassName().equals(type.getName())) {
+                    outcome.append(' ').append(frame.getLineNumber());
+                }
+            }
+            return outcome.toString();
+        }
+    }
+
+    /** The JVM verifies it, frames and all. */
+    private static Class<?> load(byte[] classFile) {
+        return new ClassLoader(InstrumenterTest.class.getClassLoader()) {
+            Class<?> define() {
+                return defineClass(null, classFile, 0, classFile.length);
+            }
+        }.define();
+    }
+}

@@ -1,0 +1,112 @@
+package dev.evertest.core.snapshot;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.evertest.protocol.Limits;
+import dev.evertest.protocol.Node;
+import dev.evertest.protocol.State;
+import java.io.IOException;
+import java.io.StringReader;
+import java.util.AbstractList;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.objectweb.asm.Type;
+
+class SnapshotTest {
+    private static final Limits LIMITS = new Limits(4, 10, 4_000, 0);
+
+    /** Surefire opens the JDK's packages here. */
+    private final Snapshot snapshot = new Snapshot(new FieldReader(type -> {}), LIMITS);
+
+    /** Fails the test if any of its code runs. */
+    private static final class Lazy extends AbstractList<String> {
+        @Override
+        public String get(int index) {
+            throw new AssertionError("read");
+        }
+
+        @Override
+        public int size() {
+            throw new AssertionError("measured");
+        }
+    }
+
+    private State take(Object... arguments) {
+        return snapshot.take(null, List.of(arguments), false, null);
+    }
+
+    @Test
+    void neverRunsACollectionOfTheApplicationEvenBehindAWrapper() {
+        List<String> wrapped = Collections.unmodifiableList(Collections.synchronizedList(new Lazy()));
+        List<Node.Kind> kinds =
+                take(new Lazy(), wrapped, Collections.unmodifiableList(new ArrayList<>())).heap.nodes.stream()
+                        .map(node -> node.kind)
+                        .collect(Collectors.toList());
+        assertEquals(List.of(Node.Kind.OBJECT, Node.Kind.OPAQUE, Node.Kind.LIST), kinds);
+        assertEquals("some", Shape.of(wrapped, Type.getType(List.class)));
+    }
+
+    @Test
+    void keepsSharedReferencesAndCycles() {
+        Map<String, Object> map = new HashMap<>();
+        map.put("self", map);
+        State state = take(map, map);
+        assertEquals(1, state.heap.nodes.size());
+        assertEquals(state.arguments.get(1), state.heap.nodes.get(0).items.get(1));
+    }
+
+    @Test
+    void marksWhatALimitCuts() {
+        Object deep = List.of(List.of(List.of(List.of(List.of(1)))));
+        State state = take(new int[11], "word ".repeat(1_000), new byte[5_000], deep);
+        List<Boolean> cuts = state.heap.nodes.stream().map(node -> node.cut).collect(Collectors.toList());
+        assertEquals(List.of(true, true, false, false, false, false, true), cuts);
+        assertEquals(10, state.heap.nodes.get(0).items.size());
+        assertTrue(state.arguments.get(1).text.cut);
+    }
+
+    @Test
+    void staysNearItsBudgetHoweverWideTheGraph() {
+        List<List<String>> wide = new ArrayList<>();
+        for (int i = 0; i < 10; i++) {
+            wide.add(new ArrayList<>(Collections.nCopies(10, "some text ".repeat(15))));
+        }
+        assertTrue(take(wide).encode().length < LIMITS.scenario_bytes);
+    }
+
+    @Test
+    void readsAStreamWithoutConsumingIt() throws IOException {
+        StringReader reader = new StringReader("abc");
+        assertEquals('a', reader.read());
+        assertEquals("bc", take(reader).heap.nodes.get(0).items.get(0).text.utf8);
+        assertEquals('b', reader.read());
+    }
+
+    @Test
+    void keepsALoneSurrogate() {
+        StringBuilder builder = new StringBuilder("a");
+        builder.setLength(2);
+        builder.setCharAt(1, '\uD83D');
+        assertEquals(
+                "a\uD83D", Texts.string(take(builder).heap.nodes.get(0).items.get(0).text));
+    }
+
+    @Test
+    void aCutLeavesNoPartOfACardNumber() {
+        assertEquals("pay with", Texts.start("pay with 4111 1111 1111 1111 today", 24).utf8);
+    }
+
+    @Test
+    void aLaterSnapshotKnowsTheSameObjects() {
+        List<String> list = new ArrayList<>();
+        take(new int[0], list);
+        State after = snapshot.later().take(null, List.of(), true, list);
+        assertEquals(1, after.heap.nodes.get(0).earlier);
+    }
+}

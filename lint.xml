@@ -1,0 +1,57 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.evertest</groupId>
+    <artifactId>evertest-java</artifactId>
+    <version>0.1.0</version>
+    <relativePath>agent-java</relativePath>
+  </parent>
+  <artifactId>evertest-lint</artifactId>
+  <description>Puts the Java outside agent-java through the same linters. Spotless reads only below its POM.</description>
+
+  <build>
+    <sourceDirectory>${project.basedir}/examples/shop/src/main/java</sourceDirectory>
+    <testSourceDirectory>${project.basedir}/examples/shop/src/test/java</testSourceDirectory>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>bundle-helper</id>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <compileSourceRoots>${project.basedir}/analyzer/core/java</compileSourceRoots>
+              <outputDirectory>${project.build.directory}/helper</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>test-programs</id>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <compileSourceRoots>${project.basedir}/tests/programs</compileSourceRoots>
+              <outputDirectory>${project.build.directory}/programs</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <configuration>
+          <java>
+            <includes>
+              <include>examples/*/src/**/*.java</include>
+              <include>analyzer/core/java/**/*.java</include>
+              <include>tests/programs/**/*.java</include>
+            </includes>
+          </java>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

@@ -1,0 +1,121 @@
+//! The agent never harms the application.
+
+use std::{io::Write, net::TcpListener};
+
+use nix::sys::signal::Signal;
+
+use crate::sandbox::*;
+
+#[test]
+fn the_application_does_and_says_the_same() {
+    for jdk in jdks() {
+        let mut sandbox = Sandbox::with_program("safety");
+        sandbox.jdk = jdk;
+        let program = || sandbox.program(&["-Xverify:all"], &[]);
+        let plain = succeed(&mut program());
+        let watched = sandbox.recording(&program()).output().unwrap();
+
+        assert_eq!(stdout(&watched), plain);
+        let is_ours =
+            |line: &&str| line.starts_with("Picked up JAVA_TOOL_OPTIONS") || line.starts_with("evertest: stored");
+        assert_eq!(stderr(&watched).lines().filter(|line| !is_ours(line)).collect::<Vec<_>>(), [""; 0]);
+        let scenarios = sandbox.json(&["scenarios"]);
+        for method in ["Worker#weigh", "Worker#descend", "Plugin#applyAsInt"] {
+            assert!(!of_method(&scenarios, method, "id").is_empty(), "{method} was not recorded");
+        }
+    }
+}
+
+#[test]
+fn hotspot_still_compiles_a_method_that_locks() {
+    let sandbox = Sandbox::with_program("safety");
+    let log = succeed(&mut sandbox.recording(&sandbox.program(&["-Xbatch", "-XX:+PrintCompilation"], &[])));
+    let locking: Vec<_> = log.lines().filter(|line| line.contains("safety.Worker::count")).collect();
+    assert!(locking.iter().any(|line| line.contains(" 4 ")), "{locking:?}");
+    assert!(!locking.iter().any(|line| line.contains("COMPILE SKIPPED")), "{locking:?}");
+}
+
+#[test]
+fn rare_news_is_caught_in_a_hot_method_and_jacoco_changes_no_id() {
+    let sandbox = Sandbox::with_program("safety");
+    let ids = |service: &str, options: &[&str]| {
+        let program = sandbox.program(options, &[]);
+        succeed(
+            sandbox
+                .evertest(&["record", "--service", service, "--"])
+                .arg(program.get_program())
+                .args(program.get_args()),
+        );
+        let scenarios = sandbox.json(&["scenarios", "--service", service]);
+        let of_grade =
+            scenarios.as_array().unwrap().iter().filter(|scenario| scenario["method"] == "safety.Worker#grade");
+        of_grade
+            .map(|scenario| {
+                (scenario["capture"]["before"]["arguments"][0]["int_value"].clone(), scenario["behaviour"].clone())
+            })
+            .collect::<Vec<_>>()
+    };
+    let plain = ids("plain", &[]);
+    // Only a private helper tells this call from the millions before it.
+    assert!(plain.iter().any(|(argument, _)| *argument == 2_999_999), "{plain:?}");
+    let covered = ids("covered", &[&format!("-javaagent:{JACOCO}=output=none,includes=safety.*")]);
+    let behaviours = |scenarios: &[(_, serde_json::Value)]| {
+        scenarios.iter().map(|(_, behaviour)| behaviour.to_string()).collect::<std::collections::BTreeSet<_>>()
+    };
+    assert_eq!(behaviours(&covered), behaviours(&plain));
+}
+
+#[test]
+fn with_no_collector_or_a_wrong_option_the_application_runs_as_usual() {
+    let sandbox = Sandbox::with_program("safety");
+    sandbox.run(&["agent", "--out", "agent.jar"]);
+    let plain = succeed(&mut sandbox.program(&[], &[]));
+    // It accepts connections, and never answers.
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let options = |port: u16| format!("collector=http://127.0.0.1:{port},service=app,include=safety");
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+
+    for (options, said) in [
+        (options(closed), "cannot send to http://127.0.0.1"),
+        (options(silent.local_addr().unwrap().port()), "did not confirm the last captures"),
+        (options(closed) + ",inclde=safety", "off, because 'inclde=safety' is not an option"),
+    ] {
+        let output = sandbox.program(&[&format!("-javaagent:agent.jar={options}")], &[]).output().unwrap();
+        assert!(output.status.success());
+        assert_eq!(stdout(&output), plain);
+        assert_contains(&stderr(&output), said);
+        assert_eq!(stderr(&output).lines().count(), 1);
+    }
+}
+
+#[test]
+fn secrets_never_leave_the_jvm_and_the_test_still_takes_their_path() {
+    let sandbox = Sandbox::with_program("secrets");
+    sandbox.configure("[redact]\nnames = ['policyCode']");
+    sandbox.record(&[]);
+    let manifest = sandbox.bundle();
+    sandbox.assert_as_promised(&manifest);
+    assert_eq!(of_method(&manifest["tests"], "Desk#greet", "expect"), ["pass"]);
+
+    let everything =
+        sandbox.json(&["scenarios"]).to_string() + &sandbox.files("bundle").into_values().collect::<String>();
+    for secret in ["maple-Lantern-31", "13-nretnaL-elpam", "4012 8888 8888 1881", "ines.roth@example.org", "PX-77120"] {
+        assert!(!everything.contains(secret), "{secret}");
+    }
+    assert_contains(&everything, "was charged twice");
+}
+
+#[test]
+fn input_and_exit_code_pass_through_and_an_interrupted_recording_is_stored() {
+    let sandbox = Sandbox::with_program("secrets");
+    let mut recording = Running::start(&mut sandbox.recording(&sandbox.program(&[], &["echo"])));
+    writeln!(recording.0.stdin.as_mut().unwrap(), "hello").unwrap();
+    assert_eq!(wait_for_line(&mut recording.0.stdout, "echo"), "echo hello");
+
+    recording.signal(Signal::SIGTERM);
+    // Waiting would close its input.
+    let input = recording.0.stdin.take();
+    assert_eq!(recording.0.wait().unwrap().code(), Some(128 + Signal::SIGTERM as i32));
+    drop(input);
+    assert!(!of_method(&sandbox.json(&["scenarios"]), "Desk#greet", "id").is_empty());
+}

@@ -1,0 +1,70 @@
+package safety;
+
+import java.io.StringReader;
+import java.lang.ref.WeakReference;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.IntUnaryOperator;
+import java.util.logging.LogManager;
+
+/** Prints what an agent could get wrong. */
+public final class Main {
+    private Main() {}
+
+    /** It takes effect only if nothing has started java.util.logging before. */
+    public static final class OwnLogManager extends LogManager {
+        public OwnLogManager() {}
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        Worker worker = new Worker();
+        StringReader reader = new StringReader("abc");
+        List<Object> things =
+                List.of(new Touchy(), Collections.unmodifiableList(new Touchy()), new StringBuffer("held"));
+        worker.weigh(things, reader);
+        try {
+            worker.weigh(things, null);
+        } catch (Touchy.Complaint expected) {
+            System.out.println("touches " + Touchy.touches + ", next " + (char) reader.read());
+        }
+        try {
+            Worker.descend(0);
+        } catch (StackOverflowError expected) {
+            System.out.println("overflowed");
+        }
+        long sum = 0;
+        for (int n = 1; n < 3_000_000; n++) {
+            sum += Worker.grade(n) + worker.count(n);
+        }
+        System.out.println(sum + ", threads " + Thread.activeCount());
+
+        WeakReference<ClassLoader> loader = runPlugin();
+        // Long enough for the agent to have connected.
+        for (int i = 0; i < 20; i++) {
+            System.gc();
+            Thread.sleep(50);
+        }
+        System.out.println("loader collected " + (loader.get() == null));
+        System.setProperty("java.util.logging.manager", OwnLogManager.class.getName());
+        System.out.println(LogManager.getLogManager().getClass());
+        System.out.println("grpc visible " + (Main.class.getResource("/io/grpc/Status.class") != null));
+        System.out.println("java.lang open " + Object.class.getModule().isOpen("java.lang", Main.class.getModule()));
+    }
+
+    /** In a loader that sees neither the class path nor the agent's jar. */
+    private static WeakReference<ClassLoader> runPlugin() throws Exception {
+        URL[] home = {Main.class.getProtectionDomain().getCodeSource().getLocation()};
+        try (URLClassLoader loader = new URLClassLoader(home, null)) {
+            IntUnaryOperator plugin = (IntUnaryOperator)
+                    loader.loadClass("safety.Plugin").getConstructor().newInstance();
+            try {
+                plugin.applyAsInt(plugin.applyAsInt(-2));
+            } catch (IllegalArgumentException expected) {
+                System.out.println(plugin.applyAsInt(1));
+            }
+            return new WeakReference<>(loader);
+        }
+    }
+}

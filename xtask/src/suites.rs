@@ -1,0 +1,117 @@
+//! Does the agent change what code does? Two libraries' own suites say, test by test.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    path::Path,
+    process::Command,
+    time::Instant,
+};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{root, run};
+
+/// Each library's artifact, whose POM is in `xtask/suites`, and its package.
+const LIBRARIES: [(&str, &str); 2] =
+    [("commons-csv", "org.apache.commons.csv"), ("commons-lang3", "org.apache.commons.lang3")];
+
+/// As the libraries' own builds have them.
+const JVM_OPTIONS: [&str; 5] = [
+    "-ea",
+    "-Xmx512m",
+    "--add-opens=java.base/java.lang.reflect=ALL-UNNAMED",
+    "--add-opens=java.base/java.lang=ALL-UNNAMED",
+    "--add-opens=java.base/java.util=ALL-UNNAMED",
+];
+
+/// By each test's unique id.
+type Results = BTreeMap<String, &'static str>;
+
+pub fn compare(evertest: &Path) -> Result<()> {
+    let mut differing = 0;
+    for (library, package) in LIBRARIES {
+        let folder = root().join("target/suites").join(library);
+        prepare(library, package, &folder)?;
+        let plain = run_suite(library, &folder, None)?;
+        for mode in ["record", "baseline"] {
+            let watched = run_suite(library, &folder, Some((evertest, mode)))?;
+            let tests: std::collections::BTreeSet<_> = plain.keys().chain(watched.keys()).collect();
+            for test in tests.into_iter().filter(|&test| plain.get(test) != watched.get(test)) {
+                println!("  differs: {test}: {:?} without the agent, {:?} with it", plain.get(test), watched.get(test));
+                differing += 1;
+            }
+        }
+    }
+    ensure!(differing == 0, "{differing} results differ");
+    Ok(())
+}
+
+fn prepare(library: &str, package: &str, folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    let maven = |goal: &str, out: &str| {
+        let mut maven = Command::new("mvn");
+        maven.args(["-B", "-q", "-f", &format!("xtask/suites/{library}.xml"), &format!("dependency:3.8.1:{goal}")]);
+        maven
+            .arg(format!("-DoutputDirectory={}", folder.join(out).display()))
+            .arg(format!("-DmarkersDirectory={}", folder.join("markers").display()));
+        maven
+    };
+    run(maven("copy-dependencies", "lib").arg("-DexcludeClassifiers=tests"))?;
+    // Some tests open their data by this path.
+    run(maven("unpack-dependencies", "src/test/resources").arg("-DincludeClassifiers=tests"))?;
+    Ok(fs::write(
+        folder.join("evertest.toml"),
+        format!("[project]\nname = \"{library}\"\ninclude = [\"{package}\"]\n"),
+    )?)
+}
+
+fn run_suite(library: &str, folder: &Path, agent: Option<(&Path, &str)>) -> Result<Results> {
+    let mode = agent.map_or("plain", |(_, mode)| mode);
+    let mut command = Command::new(agent.map_or(Path::new("java"), |(evertest, _)| evertest));
+    command.args(agent.iter().flat_map(|(_, mode)| [*mode, "--", "java"])).args(JVM_OPTIONS);
+    command.args(["-cp", "src/test/resources:lib/*", "org.junit.platform.console.ConsoleLauncher", "execute"]);
+    // The libraries' builds leave their performance tests out too.
+    command.args([
+        "--scan-classpath=src/test/resources",
+        "--exclude-classname=.*PerformanceTest",
+        "--details=summary",
+        "--reports-dir",
+        mode,
+    ]);
+    let log = File::create(folder.join(format!("{mode}.log")))?;
+    let started = Instant::now();
+    command.current_dir(folder).stdout(log.try_clone()?).stderr(log).status()?;
+
+    let xml = fs::read_to_string(folder.join(mode).join("TEST-junit-jupiter.xml"))
+        .with_context(|| format!("no results; see {mode}.log in {}", folder.display()))?;
+    let mut results = Results::new();
+    for case in roxmltree::Document::parse(&xml)?.descendants().filter(|node| node.has_tag_name("testcase")) {
+        let has = |tag: &str| case.children().any(|child| child.has_tag_name(tag));
+        let id = case
+            .descendants()
+            .filter_map(|node| node.text())
+            .flat_map(str::lines)
+            .find_map(|line| line.strip_prefix("unique-id: "));
+        let result = if has("failure") || has("error") {
+            "failed"
+        } else if has("skipped") {
+            "skipped"
+        } else {
+            "passed"
+        };
+        results.insert(id.context("a result has no id")?.into(), result);
+    }
+    let count = |wanted| results.values().filter(|&&result| result == wanted).count();
+    ensure!(count("passed") > 0, "no test of {library} passed");
+    println!(
+        "{library}, {mode}: {} passed, {} failed, {} skipped, in {} s",
+        count("passed"),
+        count("failed"),
+        count("skipped"),
+        started.elapsed().as_secs()
+    );
+    Ok(results)
+}
