@@ -31,7 +31,7 @@ fn a_junit_4_project_gets_junit_4_tests() {
     succeed(sandbox.command("mvn").args([
         "-B",
         "-q",
-        "dependency:3.8.1:copy",
+        "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy",
         "-Dartifact=junit:junit:4.13.2",
         "-DoutputDirectory=.",
     ]));

@@ -90,7 +90,7 @@ pub async fn analyze(config: &Config, store: &Store, verifier_jar: &[u8], progre
         need_test: count(&|analysis| analysis.verdict() == Verdict::NeedTest),
         error_prone: count(&|analysis| analysis.verdict() == Verdict::ErrorProne),
         verified: count(&|analysis| analysis.test.is_some()),
-        skipped: count(&|analysis| !analysis.skip_reason.is_empty()),
+        skipped: count(&|analysis| analysis.test.is_none() && analysis.verdict() != Verdict::AlreadyTested),
         has_baseline: baseline.is_some(),
     })
 }
@@ -112,6 +112,7 @@ impl Analyst<'_> {
         let (mut cases, mut drafts) = (Vec::new(), Vec::new());
         for behaviour in behaviours {
             progress.set_message(behaviour.method.clone());
+            self.workshop.verifier.next_behaviour();
             let had_finding = earlier.get(&behaviour.id).is_some_and(|analysis| {
                 analysis.replayed || (analysis.verdict() == Verdict::ErrorProne && analysis.test.is_some())
             });
@@ -132,6 +133,7 @@ impl Analyst<'_> {
                     }
                     Err(Unproven::DoesNotCompile(Skip(reason))) if generics => {
                         case.analysis.skip_reason = reason;
+                        self.workshop.verifier.next_behaviour();
                         drafts.extend(draft::draft(&self.request(case, false)).ok().map(|draft| (position, draft)));
                     }
                     Err(Unproven::DoesNotCompile(Skip(reason)) | Unproven::Failed(Skip(reason))) => {

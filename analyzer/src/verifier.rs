@@ -10,7 +10,7 @@ use std::{
     rc::Rc,
     sync::mpsc::{self, Receiver, RecvTimeoutError},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, anyhow};
@@ -23,8 +23,9 @@ use evertest_proto::{
 use prost::Message;
 use tempfile::TempDir;
 
-/// For the project's code, and for the verifier's own.
+/// For one run of the project's code, for all the replays of one behaviour, and for the verifier's own work.
 const REPLAY_PATIENCE: Duration = Duration::from_secs(10);
+const BEHAVIOUR_PATIENCE: Duration = Duration::from_secs(30);
 const OWN_PATIENCE: Duration = Duration::from_secs(180);
 
 const LARGEST_REPLY: usize = 256 << 20;
@@ -50,6 +51,7 @@ pub struct Verifier {
     process: RefCell<Option<Process>>,
     /// Whether the current class loader has probes. Nothing if the next request needs a new one.
     loaded: Cell<Option<bool>>,
+    behaviour_since: Cell<Instant>,
     classes: RefCell<HashMap<String, Option<Rc<ClassInfo>>>>,
     /// Last, so that it is deleted after the process has ended.
     home: TempDir,
@@ -73,6 +75,7 @@ impl Verifier {
             load,
             process: None.into(),
             loaded: None.into(),
+            behaviour_since: Instant::now().into(),
             classes: RefCell::default(),
             home,
         };
@@ -100,6 +103,11 @@ impl Verifier {
     pub fn run_test(&self, test: RunTest, with_probes: bool) -> Result<TestResult, Halt> {
         self.use_loader(with_probes)?;
         Ok(self.ask(Kind::RunTest(test), REPLAY_PATIENCE)?.test_result.unwrap_or_default())
+    }
+
+    /// Gives the replays that follow their time afresh.
+    pub fn next_behaviour(&self) {
+        self.behaviour_since.set(Instant::now());
     }
 
     /// Whether the last request ended the JVM.
@@ -195,6 +203,9 @@ impl Lab for Verifier {
     }
 
     fn replay(&self, program: Program) -> Result<Replay, Halt> {
+        if self.behaviour_since.get().elapsed() > BEHAVIOUR_PATIENCE {
+            return Err(Halt::TooSlow { seconds: BEHAVIOUR_PATIENCE.as_secs() });
+        }
         self.use_loader(true)?;
         Ok(self.ask(Kind::Replay(program), REPLAY_PATIENCE)?.replay.unwrap_or_default())
     }

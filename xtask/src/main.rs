@@ -22,7 +22,10 @@ enum Chore {
     /// Build an archive with the binary and the embedded ClickHouse, in target/dist
     Dist,
     /// Run Commons Lang's and Commons CSV's suites with and without the agent, and compare each test's result
-    Suites,
+    Suites {
+        /// Only this one: commons-csv or commons-lang3
+        library: Option<String>,
+    },
 }
 
 fn main() -> Result<()> {
@@ -46,7 +49,7 @@ fn main() -> Result<()> {
             run(maven().args(["-Plint", "spotless:apply"]))
         }
         Chore::Dist => dist::build(&release_binary()?),
-        Chore::Suites => suites::compare(&release_binary()?),
+        Chore::Suites { library } => suites::compare(&release_binary()?, library.as_deref()),
     }
 }
 

@@ -28,9 +28,12 @@ const JVM_OPTIONS: [&str; 5] = [
 /// By each test's unique id.
 type Results = BTreeMap<String, &'static str>;
 
-pub fn compare(evertest: &Path) -> Result<()> {
+pub fn compare(evertest: &Path, only: Option<&str>) -> Result<()> {
+    let chosen: Vec<_> =
+        LIBRARIES.into_iter().filter(|(library, _)| only.is_none_or(|only| only == *library)).collect();
+    ensure!(!chosen.is_empty(), "the libraries are commons-csv and commons-lang3");
     let mut differing = 0;
-    for (library, package) in LIBRARIES {
+    for (library, package) in chosen {
         let folder = root().join("target/suites").join(library);
         prepare(library, package, &folder)?;
         let plain = run_suite(library, &folder, None)?;
@@ -53,7 +56,13 @@ fn prepare(library: &str, package: &str, folder: &Path) -> Result<()> {
     }
     let maven = |goal: &str, out: &str| {
         let mut maven = Command::new("mvn");
-        maven.args(["-B", "-q", "-f", &format!("xtask/suites/{library}.xml"), &format!("dependency:3.8.1:{goal}")]);
+        maven.args([
+            "-B",
+            "-q",
+            "-f",
+            &format!("xtask/suites/{library}.xml"),
+            &format!("org.apache.maven.plugins:maven-dependency-plugin:3.8.1:{goal}"),
+        ]);
         maven
             .arg(format!("-DoutputDirectory={}", folder.join(out).display()))
             .arg(format!("-DmarkersDirectory={}", folder.join("markers").display()));

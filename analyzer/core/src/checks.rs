@@ -15,6 +15,8 @@ use crate::{
     types::{self, OBJECT, STRING, generic, named},
 };
 
+const THROWABLE: &str = "java.lang.Throwable";
+
 const DEEPEST: usize = 4;
 const MOST_PROBES_A_ROUND: usize = 48;
 const MOST_CHECKS: usize = 12;
@@ -52,8 +54,11 @@ pub struct Chooser<'a> {
     pub is_constructor: bool,
     /// Private fields may be read.
     pub reflection: bool,
-    pub observe: &'a dyn Fn(Moment, &[Expr]) -> Result<Vec<State>, Halt>,
+    pub observe: Observe<'a>,
 }
+
+/// Replays the test so far, and gives each expression's value.
+type Observe<'a> = &'a dyn Fn(Moment, &[Expr]) -> Result<Vec<State>, Halt>;
 
 /// An expression that may be worth an assertion.
 #[derive(Clone)]
@@ -94,8 +99,9 @@ impl Chooser<'_> {
     /// Evaluates the probes, and returns those for the next round.
     fn round(&self, probes: &[Probe], found: &mut Vec<(Probe, Check)>) -> Result<Vec<Probe>, Halt> {
         let actuals: Vec<_> = probes.iter().map(|probe| probe.actual.clone()).collect();
-        let (after, elsewhere) =
-            ((self.observe)(Moment::AfterTheCall, &actuals)?, (self.observe)(Moment::AfterTheCallElsewhere, &actuals)?);
+        let after = (self.observe)(Moment::AfterTheCall, &actuals)?;
+        // Twice, and the second counts, since what looks like a getter may consume what it gives.
+        let elsewhere = (self.observe)(Moment::AfterTheCallElsewhere, &[&actuals[..], &actuals].concat())?;
         let without = if probes.iter().any(|probe| probe.is_state) {
             (self.observe)(Moment::WithoutTheCall, &actuals)?
         } else {
@@ -108,7 +114,7 @@ impl Chooser<'_> {
             if probe.is_state && is_like(value_at(&without, index)) {
                 continue;
             }
-            match self.look_at(probe, value, is_like(value_at(&elsewhere, index))) {
+            match self.look_at(probe, value, is_like(value_at(&elsewhere, probes.len() + index))) {
                 Look::Check(check) => found.push((probe.clone(), check)),
                 Look::Into(parts) if probe.position.len() <= DEEPEST => {
                     next.extend(parts.into_iter().enumerate().map(|(index, (actual, says_little))| Probe {
@@ -246,10 +252,18 @@ impl Chooser<'_> {
             (method.is_deprecated, name_of(method) == "toString", !method.plain_getter, method.reads.len())
         });
         let call = |method: &MethodInfo| self.classes.call(method, Some(actual.clone()), Vec::new());
+        let message = self.classes.is_subtype(&node.r#type, THROWABLE).then(|| {
+            Expr::jdk(
+                "java.lang.Throwable#getMessage()",
+                Some(self.as_type(actual.clone(), THROWABLE, 0)),
+                Vec::new(),
+                named(STRING),
+            )
+        });
         let origin =
             self.receiver.filter(|receiver| receiver.node().is_some_and(|receiver| receiver.r#type == node.r#type));
 
-        let mut shown: Vec<(Expr, bool)> = Vec::new();
+        let mut shown: Vec<_> = message.into_iter().map(|message| (message, false)).collect();
         for (name, field) in value.fields() {
             let mut readers = inspectors.iter().filter(|method| method.reads.iter().any(|read| read == name));
             let getter = readers.clone().find(|method| method.plain_getter).and_then(call);
@@ -274,6 +288,14 @@ impl Chooser<'_> {
             if let Some(view) = view.filter(|view| shown.iter().all(|(other, _)| other != view)) {
                 shown.push((view, is_copied.unwrap_or(is_default)));
             }
+        }
+        if node.r#type.ends_with("Builder") && shown.len() < value.fields().count() {
+            let builds =
+                |method: &&MethodInfo| ["build", "get"].contains(&name_of(method)) && method.parameters.is_empty();
+            let built = self.classes.methods(&node.r#type).iter().find(builds).and_then(call);
+            shown.extend(
+                built.filter(|built| shown.iter().all(|(other, _)| other != built)).map(|built| (built, false)),
+            );
         }
         if shown.is_empty() && !probe.is_state && actual.ty().name != node.r#type && self.classes.can_name(&node.r#type)
         {
@@ -321,7 +343,10 @@ impl Chooser<'_> {
                     .chain(keys.map(|key| ask(MAP, "get(java.lang.Object)", vec![key], OBJECT)))
                     .collect()
             }
-            (node::Kind::JdkValue, "StringBuilder" | "StringBuffer" | "StringWriter" | "Pattern") => {
+            (
+                node::Kind::JdkValue,
+                "StringBuilder" | "StringBuffer" | "StringWriter" | "CharArrayWriter" | "Pattern",
+            ) => {
                 vec![ask(OBJECT, "toString()", Vec::new(), STRING)]
             }
             (node::Kind::JdkValue, "Optional" | "AtomicReference") => vec![ask(class, "get()", Vec::new(), OBJECT)],
@@ -333,8 +358,8 @@ impl Chooser<'_> {
             (node::Kind::JdkValue, "GregorianCalendar") => {
                 vec![ask("java.util.Calendar", "getTimeInMillis()", Vec::new(), "long")]
             }
-            (node::Kind::JdkValue, _) if self.classes.is_subtype(class, "java.lang.Throwable") => {
-                vec![ask("java.lang.Throwable", "getMessage()", Vec::new(), STRING)]
+            (node::Kind::JdkValue, _) if self.classes.is_subtype(class, THROWABLE) => {
+                vec![ask(THROWABLE, "getMessage()", Vec::new(), STRING)]
             }
             _ => Vec::new(),
         }

@@ -191,11 +191,8 @@ impl Classes<'_> {
             .map_or(member.class_name.clone(), |target| target.ty().name);
         let rivals = self.overloads(&searched, method);
         let is_varargs = method.modifiers & flag::VARARGS != 0;
-        let spread_count = arguments.len().saturating_sub(1);
-        let spreads = is_varargs
-            && !rivals
-                .iter()
-                .any(|rival| rival.modifiers & flag::VARARGS != 0 || rival.parameters.len() >= spread_count);
+        let spreads = is_varargs && rivals.iter().all(|rival| rival.modifiers & flag::VARARGS == 0);
+        let fewest_spread = rivals.iter().map(|rival| rival.parameters.len() + 1).max().unwrap_or_default();
         let last = arguments.len().saturating_sub(1);
         for (index, (argument, parameter)) in arguments.iter_mut().zip(&parameters).enumerate() {
             let given = argument.ty().name;
@@ -213,7 +210,7 @@ impl Classes<'_> {
         }
         let throws = method.throws_types.iter().filter(|thrown| self.is_checked(thrown)).cloned().collect();
         let diamond = member.is_constructor() && !ty.arguments.is_empty();
-        Some(Expr::Invoke(Box::new(Invoke { member, target, arguments, ty, spreads, diamond, throws })))
+        Some(Expr::Invoke(Box::new(Invoke { member, target, arguments, ty, spreads, fewest_spread, diamond, throws })))
     }
 
     pub fn is_checked(&self, exception: &str) -> bool {

@@ -35,8 +35,10 @@ pub struct Invoke {
     pub target: Option<Expr>,
     pub arguments: Vec<Expr>,
     pub ty: JavaType,
-    /// An array as the last argument may be written as its elements.
+    /// An array as the last argument may be written as its elements, if that makes at least `fewest_spread` arguments.
+    /// With fewer, javac might choose another overload.
     pub spreads: bool,
+    pub fewest_spread: usize,
     /// A constructor is written with `<>`.
     pub diamond: bool,
     /// The checked exceptions that it declares.

@@ -23,6 +23,10 @@ pub enum Halt {
     Hung {
         seconds: u64,
     },
+    /// All the replays for one behaviour, together.
+    TooSlow {
+        seconds: u64,
+    },
     Crashed(String),
 }
 
@@ -41,6 +45,9 @@ impl fmt::Display for Halt {
                 f,
                 "the replay did not end within {seconds} s. It may wait for another thread or an outside event; test it by hand"
             ),
+            Halt::TooSlow { seconds } => {
+                write!(f, "rebuilding and replaying it took over {seconds} s. Test it by hand")
+            }
             Halt::Crashed(cause) => write!(f, "the replay brought the verifier down ({cause}). Test it by hand"),
         }
     }

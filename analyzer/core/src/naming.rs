@@ -1,5 +1,7 @@
 //! A test's name: the method, what it does, and what is special about the input.
 
+use std::collections::BTreeSet;
+
 use evertest_proto::{MethodInfo, State, node, simple_name, value::Kind};
 use heck::ToUpperCamelCase;
 
@@ -10,9 +12,32 @@ use crate::{
 };
 
 const LONGEST_WORDS: usize = 20;
+const FEW_FIELDS: usize = 4;
+
+const CHARACTERS: [(char, &str); 11] = [
+    ('\n', "LineFeed"),
+    ('\r', "CarriageReturn"),
+    ('\t', "Tab"),
+    (' ', "Space"),
+    ('\0', "Nul"),
+    (',', "Comma"),
+    (';', "Semicolon"),
+    ('.', "Dot"),
+    ('"', "DoubleQuote"),
+    ('\'', "SingleQuote"),
+    ('\\', "Backslash"),
+];
+
+pub struct Call<'a> {
+    pub method: &'a MethodInfo,
+    pub before: &'a State,
+    pub after: &'a State,
+    pub fields_read: &'a BTreeSet<String>,
+}
 
 /// `hint` is a line of source. An input that it mentions is the likeliest reason for the scenario.
-pub fn test_name(method: &MethodInfo, before: &State, after: &State, ending: &Ending, hint: &str) -> String {
+pub fn test_name(call: &Call, ending: &Ending, hint: &str) -> String {
+    let Call { method, before, after, .. } = call;
     let subject = if name_of(method) == "<init>" { "constructor" } else { name_of(method) };
     let outcome = match ending {
         Ending::Crashes { .. } => "DoesNotCrash".into(),
@@ -25,7 +50,7 @@ pub fn test_name(method: &MethodInfo, before: &State, after: &State, ending: &En
     } else {
         outcome
     };
-    match condition(method, before, hint) {
+    match condition(call, hint) {
         Some(condition) => format!("{subject}{outcome}When{condition}"),
         None if outcome.is_empty() => format!("{subject}BehavesAsInProduction"),
         None => format!("{subject}{outcome}"),
@@ -47,7 +72,8 @@ fn effect(before: &State, after: &State) -> Option<String> {
     returns.and_then(short_form).map(|value| format!("Returns{value}")).or_else(changed)
 }
 
-fn condition(method: &MethodInfo, before: &State, hint: &str) -> Option<String> {
+fn condition<'a>(call: &Call<'a>, hint: &str) -> Option<String> {
+    let Call { method, before, .. } = *call;
     let arguments = method
         .parameters
         .iter()
@@ -55,11 +81,14 @@ fn condition(method: &MethodInfo, before: &State, hint: &str) -> Option<String> 
         .map(|(parameter, value)| (parameter.name.as_str(), View::of(before, Some(value))));
     let arguments: Vec<_> =
         arguments.map(|(name, value)| (if name.is_empty() { "input" } else { name }, value)).collect();
-    let owners = arguments.iter().map(|(_, value)| *value).chain([View::of(before, before.receiver.as_ref())]);
-    let fields: Vec<_> = owners
-        .filter(|owner| owner.node().is_some_and(|node| node.kind() == node::Kind::Object))
-        .flat_map(View::fields)
-        .collect();
+    let read_fields_of = |owner: View<'a>| {
+        let is_object = owner.node().is_some_and(|node| node.kind() == node::Kind::Object);
+        owner.fields().filter(move |(name, _)| is_object && call.fields_read.contains(*name))
+    };
+    let of_arguments: Vec<_> = arguments.iter().flat_map(|(_, value)| read_fields_of(*value)).collect();
+    let mut of_receiver: Vec<_> = read_fields_of(View::of(before, before.receiver.as_ref())).collect();
+    // In a setter the parameter hides its field, and the hint means the parameter.
+    of_receiver.retain(|(field, _)| arguments.iter().all(|(parameter, _)| parameter != field));
 
     let mentioned: Vec<_> = hint
         .split(|c: char| !c.is_alphanumeric() && c != '_')
@@ -69,13 +98,11 @@ fn condition(method: &MethodInfo, before: &State, hint: &str) -> Option<String> 
     let is_odd = |(_, value): &&(&str, View)| {
         short_form(*value).is_some_and(|form| ["Null", "Empty", "Blank", "Negative", "NaN"].contains(&form.as_str()))
     };
-    let all = || arguments.iter().chain(&fields);
-    let ranked = all()
-        .filter(is_mentioned)
-        .filter(is_odd)
-        .chain(all().filter(is_mentioned))
-        .chain(arguments.iter().filter(is_odd))
-        .chain(all());
+    let in_hint = || arguments.iter().chain(&of_arguments).chain(&of_receiver).filter(is_mentioned);
+    // Of many fields, the first is no likelier to matter than any other.
+    let few = [&of_arguments, &of_receiver].into_iter().filter(|fields| fields.len() <= FEW_FIELDS).flatten();
+    let ranked =
+        in_hint().filter(is_odd).chain(in_hint()).chain(arguments.iter().filter(is_odd)).chain(&arguments).chain(few);
     ranked.filter_map(|(name, value)| Some(format!("{}{}", words(name), predicate(*value)?))).next()
 }
 
@@ -110,7 +137,11 @@ fn short_form(value: View) -> Option<String> {
         Some(Kind::FloatValue(n)) => number((*n).into()),
         Some(Kind::DoubleValue(n)) => number(*n),
         Some(Kind::CharValue(unit)) => {
-            char::from_u32(*unit).filter(char::is_ascii_alphanumeric).map(|c| words(&c.to_string()))
+            char::from_u32(*unit).map(|c| match CHARACTERS.iter().find(|(known, _)| *known == c) {
+                Some((_, name)) => (*name).into(),
+                None if c.is_ascii_alphanumeric() => words(&c.to_string()),
+                None => if c.is_ascii_punctuation() { "Punctuation" } else { "ASpecialCharacter" }.into(),
+            })
         }
         Some(Kind::Constant(constant)) => Some(words(&constant.name)),
         Some(Kind::ClassName(name)) => Some(words(simple_name(name))),

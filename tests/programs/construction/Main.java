@@ -1,5 +1,6 @@
 package construction;
 
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.StringReader;
 import java.math.BigDecimal;
@@ -7,9 +8,11 @@ import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.TreeMap;
 
 final class Main {
@@ -42,6 +45,8 @@ final class Main {
         Uses.aliased(new TreeMap<>(Map.of("saturday", weekend, "sunday", weekend)), "count");
         Uses.overloaded((String) null, -0.0, Long.MIN_VALUE, null);
         Uses.awkward("C:\\users /* \"new\" */\r\n\0\uD83D", new StringReader("é"));
+        Uses.draw(new Random(7), BitSet.valueOf(new long[] {1}), new BufferedReader(new StringReader("9")));
+        Uses.prepare(Model.Parcel.builder(), ',');
         Uses.large("ab ".repeat(30_000));
         Uses.reflected(Map.class.getTypeParameters()[1]);
     }

@@ -7,6 +7,7 @@ import construction.Model.Meter;
 import construction.Model.Parcel;
 import construction.Model.Player;
 import construction.Model.Rate;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.Reader;
 import java.lang.reflect.Type;
@@ -14,10 +15,12 @@ import java.math.BigDecimal;
 import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.LocalDate;
+import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
 import java.util.Set;
 
 final class Uses {
@@ -75,6 +78,16 @@ final class Uses {
 
     static char[] awkward(String text, Reader more) throws IOException {
         return (text.substring(text.length() - 2) + (char) more.read()).toCharArray();
+    }
+
+    static BitSet draw(Random random, BitSet taken, BufferedReader bounds) throws IOException {
+        BitSet drawn = (BitSet) taken.clone();
+        drawn.set(random.nextInt(Integer.parseInt(bounds.readLine())));
+        return drawn;
+    }
+
+    static Parcel.Builder prepare(Parcel.Builder builder, char row) {
+        return builder.depot("Row " + row);
     }
 
     static int large(String text) {

@@ -172,7 +172,9 @@ impl<'a> Drafter<'a> {
             }
             (None, None) => Ending::Returns(self.checks(&rehearsal, &before, after.result.is_some())?),
         };
-        let name = naming::test_name(&self.focal, &before, &after, &ending, self.request.hint);
+        let call =
+            naming::Call { method: &self.focal, before: &before, after: &after, fields_read: &rehearsal.fields_read };
+        let name = naming::test_name(&call, &ending, self.request.hint);
         Ok(Draft { name, behaviour: self.behaviour.clone(), setup: rehearsal.setup, call: rehearsal.call, ending })
     }
 
@@ -200,14 +202,17 @@ impl<'a> Drafter<'a> {
                 // Such a null may only be something that was left out.
                 checks.retain(|check| !matches!(check, Check::Equals { expected, actual } if *expected == Expr::NULL && *actual != result));
             }
-            if !checks.is_empty() {
+            // That a fluent setter returns its receiver says nothing of what it set.
+            let is_fluent = |check: &Check| matches!(check, Check::Same { expected, actual } if *actual == result && *expected == rehearsal.inputs[0].0);
+            let is_setter =
+                before.receiver.is_some() && !self.focal.parameters.is_empty() && self.focal.writes.len() == 1;
+            if !checks.iter().all(|check| is_setter && is_fluent(check)) {
                 return Ok(checks);
             }
         }
         Err(Skip(match has_result {
             true => {
-                "its result varies between runs or cannot be inspected, so there is nothing to assert. Test it by hand"
-                    .into()
+                "its result varies between runs or shows nothing, so there is nothing to assert. Test it by hand".into()
             }
             false => "it returns nothing and changes nothing that a test can see, so there is nothing to assert".into(),
         }))

@@ -53,6 +53,11 @@ impl Drafter<'_> {
         {
             return Ok(None);
         }
+        if fidelity == Fidelity::Reflective
+            && let Ok(plainer) = self.reproduce(Fidelity::Exact, Some(&full.fields_read))?
+        {
+            return Ok(Some(plainer));
+        }
         let smaller = self.reproduce(fidelity, Some(&full.fields_read))?.ok();
         Ok(smaller.filter(|smaller| size(smaller) < size(full) && smaller.behaviour == full.behaviour))
     }

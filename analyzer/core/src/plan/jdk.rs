@@ -25,7 +25,7 @@ const LOCALES: [(&str, &str); 9] = [
 /// Whether `equals` compares what `value` builds from.
 pub fn has_equals(type_name: &str) -> bool {
     let by_package = ["java.time.", "java.math.", "java.sql.", "java.lang.reflect.", "java.util.Optional", "java.nio."];
-    let simple = ["UUID", "Currency", "Locale", "TimeZone", "Date", "AbstractMap$SimpleEntry"];
+    let simple = ["UUID", "BitSet", "Currency", "Locale", "TimeZone", "Date", "AbstractMap$SimpleEntry"];
     let is_exception = type_name.ends_with("Exception");
     (by_package.iter().any(|prefix| type_name.starts_with(prefix)) && !is_exception)
         || type_name.strip_prefix("java.util.").is_some_and(|name| simple.contains(&name))
@@ -76,9 +76,11 @@ pub fn value(classes: &Classes, type_name: &str, parts: Vec<Expr>, declared: &Ja
         "Charset" => call("forName(java.lang.String)", parts),
         "Pattern" if parts.get(1) == Some(&Expr::int(0)) => call("compile(java.lang.String)", parts[..1].into()),
         "Pattern" => call("compile(java.lang.String,int)", parts),
-        "StringBuilder" | "StringBuffer" | "StringWriter" if is_empty => call("<init>()", Vec::new()),
-        "StringWriter" => Expr::jdk(
-            "java.io.StringWriter#append(java.lang.CharSequence)",
+        "StringBuilder" | "StringBuffer" | "StringWriter" | "CharArrayWriter" if is_empty => {
+            call("<init>()", Vec::new())
+        }
+        "StringWriter" | "CharArrayWriter" => Expr::jdk(
+            &format!("{type_name}#append(java.lang.CharSequence)"),
             Some(call("<init>()", Vec::new())),
             parts,
             ty,
@@ -86,10 +88,13 @@ pub fn value(classes: &Classes, type_name: &str, parts: Vec<Expr>, declared: &Ja
         "BigDecimal" | "BigInteger" | "MathContext" | "File" | "StringBuilder" | "StringBuffer" | "StringReader" => {
             call("<init>(java.lang.String)", parts)
         }
+        "BufferedReader" => call("<init>(java.io.Reader)", parts),
+        "BufferedInputStream" => call("<init>(java.io.InputStream)", parts),
+        "BitSet" => call("valueOf(long[])", parts),
         "Object" | "ReentrantLock" | "ByteArrayOutputStream" => call("<init>()", Vec::new()),
         "ByteArrayInputStream" => call("<init>(byte[])", parts),
         "ByteBuffer" => call("wrap(byte[])", parts),
-        "Date" | "Time" | "Timestamp" | "AtomicLong" => call("<init>(long)", parts),
+        "Date" | "Time" | "Timestamp" | "AtomicLong" | "Random" => call("<init>(long)", parts),
         "AtomicInteger" | "ParsePosition" => call("<init>(int)", parts),
         "AtomicBoolean" => call("<init>(boolean)", parts),
         "AtomicReference" => call("<init>(java.lang.Object)", parts),

@@ -64,7 +64,7 @@ impl<'a> Planner<'a> {
         let mut best = self.search(goal)?;
         if self.options.reflection && best.as_ref().is_none_or(|best| !best.wrong.is_empty()) {
             let blank = Expr::Blank(goal.class_name.into(), self.classes.nameable(&named(goal.class_name)));
-            let start = match best.clone().filter(|best| !best.is_constant) {
+            let start = match best.clone() {
                 Some(best) => Some(best),
                 None => self.trial(goal, Attempt::starting(blank))?,
             };
@@ -118,7 +118,8 @@ impl<'a> Planner<'a> {
             consider!(attempt);
         }
         tried.sort_by_key(Attempt::distance);
-        for start in tried[..PURSUED.min(tried.len())].to_vec() {
+        let nearest: Vec<_> = tried.iter().take(PURSUED).cloned().collect();
+        for start in nearest {
             consider!(Some(self.improve(goal, start)?));
         }
         for (start, finish) in &starts.builders {
@@ -142,6 +143,8 @@ impl<'a> Planner<'a> {
                 consider!(Some(self.improve(goal, start)?));
             }
         }
+        // Reflection would change the constant itself.
+        tried.retain(|attempt| !(self.options.reflection && attempt.is_constant));
         Ok(tried.into_iter().min_by_key(Attempt::distance))
     }
 

@@ -71,8 +71,12 @@ impl Doc {
             Doc::Text(characters) => {
                 out.push('"');
                 for (position, character) in characters.iter().enumerate() {
-                    let word: usize =
-                        characters[position..].iter().take(16).take_while(|next| *next != " ").map(String::len).sum();
+                    let word: usize = characters[position..]
+                        .iter()
+                        .take(WIDTH / 2)
+                        .take_while(|next| *next != " ")
+                        .map(String::len)
+                        .sum();
                     let starts_word = position > 0 && characters[position - 1] == " ";
                     if position > 0 && !fits(out, 1 + tail + if starts_word { word } else { character.len() }) {
                         out.push('"');

@@ -149,7 +149,9 @@ impl<'a> Printer<'a> {
         let mut arguments: Vec<&Expr> = invoke.arguments.iter().collect();
         if let Some(Expr::Array(_, items)) = invoke.arguments.last().filter(|_| invoke.spreads) {
             // A lone null or array would be taken for the varargs themselves.
-            if !matches!(&items[..], [only] if only.ty().name.is_empty() || only.ty().name.ends_with("[]")) {
+            let is_ambiguous =
+                matches!(&items[..], [only] if only.ty().name.is_empty() || only.ty().name.ends_with("[]"));
+            if !is_ambiguous && arguments.len() - 1 + items.len() >= invoke.fewest_spread {
                 arguments.pop();
                 arguments.extend(items);
             }

@@ -1,7 +1,5 @@
 package dev.evertest.agent.record;
 
-import java.util.concurrent.atomic.AtomicReference;
-
 /** One thread's claim on a gate, which sends other threads down the slow path too and so must end. */
 final class Lease {
     final int gate;
@@ -11,7 +9,7 @@ final class Lease {
     final Runnable onExpiry;
 
     /** The snapshot that an armed call took at its entry. */
-    final AtomicReference<Camera.Entry> entry = new AtomicReference<>();
+    volatile Camera.Entry entry;
 
     private volatile boolean over;
 

@@ -23,17 +23,14 @@ final class Leases {
         return snapshotBytes.get() < MOST_SNAPSHOT_BYTES;
     }
 
-    void grant(Lease lease) {
+    /** {@code entry} is the call's snapshot, or null. */
+    void grant(Lease lease, Camera.Entry entry) {
+        if (entry != null) {
+            lease.entry = entry;
+            snapshotBytes.addAndGet(entry.bytes);
+        }
         open.add(lease);
         Gates.attend(lease.gate, 1);
-    }
-
-    void hold(Lease lease, Camera.Entry entry) {
-        lease.entry.set(entry);
-        snapshotBytes.addAndGet(entry.bytes);
-        if (lease.isOver()) {
-            takeEntry(lease);
-        }
     }
 
     /** Returns the lease's snapshot, if it has one and has not expired. */
@@ -63,7 +60,8 @@ final class Leases {
     }
 
     private Camera.Entry takeEntry(Lease lease) {
-        Camera.Entry entry = lease.entry.getAndSet(null);
+        Camera.Entry entry = lease.entry;
+        lease.entry = null;
         if (entry != null) {
             snapshotBytes.addAndGet(-entry.bytes);
         }

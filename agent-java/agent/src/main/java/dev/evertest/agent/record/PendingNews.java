@@ -29,7 +29,7 @@ final class PendingNews {
         if (first == null || first.focal != focal || first.lease.isOver()) {
             first = new PendingNews(focal, first);
             trail.attachment = first;
-            leases.grant(first.lease);
+            leases.grant(first.lease, null);
         }
         return first;
     }

@@ -48,16 +48,18 @@ public final class Recorder extends Tracker implements Source {
 
     @Override
     protected OpenCall begin(Trail trail, WatchedMethod method, Call call) {
-        Headroom.require();
+        Headroom.forBookkeeping();
         MethodState state = sampling.stateOf(method);
         if (!sampling.admit(state) || leases.isFull()) {
             return null;
         }
         ArmedCall armed = new ArmedCall(method, shapeOf(method, call));
-        leases.grant(armed.lease);
+        Camera.Entry entry = null;
         if (state.deservesSnapshot(armed.shape) && leases.hasRoomForSnapshot() && budget.take(Budget.Use.SAMPLE)) {
-            leases.hold(armed.lease, camera.atEntry(method, call, rules.limits));
+            Headroom.forCapture();
+            entry = camera.atEntry(method, call, rules.limits);
         }
+        leases.grant(armed.lease, entry);
         return armed;
     }
 
@@ -67,7 +69,7 @@ public final class Recorder extends Tracker implements Source {
         if (call.thrown != null || !Gates.hasUnseen(helper, call.branches)) {
             return;
         }
-        Headroom.require();
+        Headroom.forCapture();
         long[] news = Gates.markSeen(helper, call.branches);
         if (news == null) {
             return;
@@ -89,10 +91,11 @@ public final class Recorder extends Tracker implements Source {
         }
         PendingNews pending = PendingNews.take(trail, method, leases);
         MethodState state = sampling.stateOf(method);
-        if (open == null && pending == null && !state.isNews(call.branches, origin)) {
+        if (entry != null || pending != null || state.isNews(call.branches, origin)) {
+            Headroom.forCapture();
+        } else if (open == null) {
             return;
         }
-        Headroom.require();
         Runnable forget = state.markSeen(call.branches, origin);
         boolean news = forget != null || pending != null;
         HelperPaths helpers = helpersOf(open);

@@ -13,12 +13,14 @@ import java.nio.charset.StandardCharsets;
 import java.text.ParsePosition;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Date;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TimeZone;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 
 /**
@@ -55,6 +57,9 @@ final class JdkValues {
     /** Printing a longer number takes too long. */
     private static final int LONGEST_NUMBER_BITS = 8_192;
 
+    /** What the constructor of {@code Random} does to a seed, as its Javadoc specifies. */
+    private static final long SEED_SCRAMBLE = 0x5DEECE66DL;
+
     private final FieldReader fields;
 
     JdkValues(FieldReader fields) {
@@ -85,6 +90,12 @@ final class JdkValues {
                 return new Parts("java.util.TimeZone", ((TimeZone) value).getID());
             case "java.util.regex.Pattern":
                 return new Parts(name, ((Pattern) value).pattern(), ((Pattern) value).flags());
+            case "java.util.BitSet":
+                return ((BitSet) value).length() > LONGEST_NUMBER_BITS
+                        ? null
+                        : new Parts(name, (Object) ((BitSet) value).toLongArray());
+            case "java.util.Random":
+                return new Parts(name, ((AtomicLong) fields.read(value, "seed")).get() ^ SEED_SCRAMBLE);
             case "java.text.ParsePosition":
                 return new Parts(name, ((ParsePosition) value).getIndex());
             case "java.util.Date":
@@ -124,6 +135,16 @@ final class JdkValues {
                 break;
             case "java.io.StringWriter":
                 content = characters(fields.read(value, "buf"), budget);
+                break;
+            case "java.io.CharArrayWriter":
+                int count = intField(value, "count");
+                content = count > budget ? null : new String((char[]) fields.read(value, "buf"), 0, count);
+                break;
+            case "java.io.BufferedReader":
+                content = intField(value, "nextChar") < intField(value, "nChars") ? null : fields.read(value, "in");
+                break;
+            case "java.io.BufferedInputStream":
+                content = intField(value, "pos") < intField(value, "count") ? null : fields.read(value, "in");
                 break;
             case "java.io.StringReader":
                 content = unread(value, budget);

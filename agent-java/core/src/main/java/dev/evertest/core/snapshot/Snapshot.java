@@ -1,6 +1,5 @@
 package dev.evertest.core.snapshot;
 
-import dev.evertest.core.instrument.Scope;
 import dev.evertest.protocol.EnumConstant;
 import dev.evertest.protocol.Field;
 import dev.evertest.protocol.Heap;
@@ -139,7 +138,7 @@ public final class Snapshot {
                 readArray(object, node, depth + 1);
             } else if (FieldReader.isJdk(type)) {
                 readJdk(object, node, depth + 1);
-            } else if (!isOpaque(object)) {
+            } else if (!Outside.includes(type)) {
                 readObject(object, node, depth + 1);
             }
         } catch (ReflectiveOperationException | RuntimeException | LinkageError unreadable) {
@@ -205,13 +204,5 @@ public final class Snapshot {
                 node.fields.add(new Field(field.getName(), value(field.get(object), depth)));
             }
         }
-    }
-
-    private static boolean isOpaque(Object object) {
-        return object instanceof ClassLoader
-                || object instanceof Thread
-                || object instanceof java.security.Key
-                || object.getClass().isSynthetic()
-                || Scope.isGenerated(object.getClass().getName());
     }
 }

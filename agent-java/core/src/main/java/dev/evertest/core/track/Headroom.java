@@ -5,11 +5,14 @@ package dev.evertest.core.track;
  * class initialiser, and that class would then be broken for the application too.
  */
 public final class Headroom {
-    private static final int FRAMES = 256;
+    private static final int BOOKKEEPING_FRAMES = 48;
+
+    /** Loading a class takes the most, and the JVM prints an error if that overflows within an agent's hook. */
+    private static final int CAPTURE_FRAMES = 1_024;
 
     private Headroom() {}
 
-    /** For classes that are used before {@link #require}, or without it. */
+    /** For classes that are used with no check of the stack. */
     public static void initialize(Class<?>... classes) {
         for (Class<?> type : classes) {
             try {
@@ -20,8 +23,12 @@ public final class Headroom {
         }
     }
 
-    public static void require() {
-        long unused = descend(FRAMES, 1, 2, 3, 4, 5, 6);
+    public static void forBookkeeping() {
+        long unused = descend(BOOKKEEPING_FRAMES, 1, 2, 3, 4, 5, 6);
+    }
+
+    public static void forCapture() {
+        long unused = descend(CAPTURE_FRAMES, 1, 2, 3, 4, 5, 6);
     }
 
     /** The arguments are needed after the call, so each frame has to hold them. */

@@ -63,7 +63,7 @@ public abstract class Tracker implements Listener {
     @Override
     public final void exited(Call call) {
         if (call.thrown instanceof StackOverflowError) {
-            Headroom.require();
+            Headroom.forCapture();
         }
         Trail trail = trails.get();
         if (trail.busy) {

@@ -14,6 +14,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ForkJoinPool;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.objectweb.asm.Type;
@@ -50,6 +51,15 @@ class SnapshotTest {
                         .collect(Collectors.toList());
         assertEquals(List.of(Node.Kind.OBJECT, Node.Kind.OPAQUE, Node.Kind.LIST), kinds);
         assertEquals("some", Shape.of(wrapped, Type.getType(List.class)));
+    }
+
+    @Test
+    void readsNothingOfWhatStandsForTheOutside() {
+        Object pool = new ForkJoinPool(1) {};
+        Runnable lambda = () -> {};
+        for (Node node : take(pool, lambda).heap.nodes) {
+            assertEquals(Node.Kind.OPAQUE, node.kind, node.type);
+        }
     }
 
     @Test
