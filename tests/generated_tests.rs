@@ -60,8 +60,17 @@ fn each_bug_gives_one_finding_which_becomes_a_regression_test_once_it_is_fixed()
     methods.sort();
     assert_eq!(
         methods,
-        ["Labels#print", "Lookup#<init>", "Numbers#depth", "Numbers#percent", "Numbers#ratio", "Numbers#retry"]
+        [
+            "Labels#print",
+            "Lookup#<init>",
+            "Numbers#depth",
+            "Numbers#percent",
+            "Numbers#ratio",
+            "Numbers#retry",
+            "Numbers#unit"
+        ]
     );
+    assert_contains(&code_of(&sandbox), "() -> Numbers.depth(3)");
     assert_contains(of_method(&manifest["skipped"], "Labels#initials", "reason")[0], "same cause");
     for intended in ["Numbers#documented", "Numbers#checked", "Numbers#refuse", "Numbers#strict"] {
         assert_eq!(of_method(&manifest["tests"], intended, "expect"), ["pass"], "{intended}");

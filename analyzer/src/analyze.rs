@@ -67,19 +67,24 @@ pub async fn analyze(config: &Config, store: &Store, verifier_jar: &[u8], progre
         let workshop = Workshop::open(config, &project, verifier_jar)?;
         let mut analyst = Analyst { workshop: &workshop, suite: suite.as_ref(), prover: Prover::new(&workshop)? };
         progress.set_length(new.len() as u64);
+        // The last are stored after the run together, so that an interrupted `analyze` still has that to do.
+        let mut unsaved = Vec::new();
         for behaviours in new.chunks(BEHAVIOURS_AT_ONCE) {
+            store.put_analyses(service, &unsaved).await?;
             let scenarios =
                 store.scenarios(service, &behaviours.iter().map(|behaviour| &behaviour.id).collect::<Vec<_>>()).await?;
             let mut done = analyst.analyze(behaviours, scenarios, &analyses, progress)?;
             done.iter_mut()
                 .zip(behaviours)
                 .for_each(|((_, analysis), behaviour)| analysis.context = context(behaviour));
-            store.put_analyses(service, &done).await?;
-            analyses.extend(done);
+            analyses.extend(done.clone());
+            unsaved = done;
         }
         progress.set_message("running the tests together");
         let withdrawn = analyst.withdraw_disturbed(&analyses)?;
-        store.put_analyses(service, &withdrawn).await?;
+        unsaved.retain(|(id, _)| !withdrawn.contains_key(id));
+        unsaved.extend(withdrawn.clone());
+        store.put_analyses(service, &unsaved).await?;
         analyses.extend(withdrawn);
     }
     progress.finish_and_clear();
@@ -149,7 +154,7 @@ impl Analyst<'_> {
     fn withdraw_disturbed(
         &mut self,
         analyses: &BTreeMap<BehaviourId, Analysis>,
-    ) -> Result<Vec<(BehaviourId, Analysis)>> {
+    ) -> Result<BTreeMap<BehaviourId, Analysis>> {
         let (owners, tests): (Vec<_>, Vec<_>) =
             analyses.iter().filter_map(|(id, analysis)| Some((id, analysis.test.as_ref()?))).unzip();
         let disturbed = if tests.len() > 1 { self.prover.disturbed(&tests)? } else { Vec::new() };

@@ -90,7 +90,7 @@ impl Workshop {
         for caller in &capture.callers {
             callers.push((caller, self.promised(&caller.method.clone().unwrap_or_default())?));
         }
-        let (callee_class, callee) = failure.callee.split_once('#').unwrap_or_default();
+        let (_, callee) = failure.callee.split_once('#').unwrap_or_default();
         let (site, line) = self.throw_site(behaviour, failure);
         Ok(intent::judge(&Circumstances {
             failure,
@@ -100,7 +100,7 @@ impl Workshop {
             expected_by: suite.and_then(|suite| suite.expecting(behaviour)),
             callee_is_written: callee.is_empty()
                 || self.source(&site.class_name)?.is_none_or(|source| source.calls(line, callee)),
-            callee_is_own: self.watched.watches(callee_class),
+            callee_is_own: !callee.is_empty() && self.watched.watches(&failure.thrower),
         }))
     }
 

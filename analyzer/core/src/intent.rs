@@ -28,7 +28,7 @@ pub struct Circumstances<'a> {
     pub expected_by: Option<&'a str>,
     /// The source has the call of `failure.callee`, or is not at hand. javac adds null checks of its own.
     pub callee_is_written: bool,
-    /// The callee is the project's own code, which has no probes.
+    /// It was made within the callee, by code that is the project's own but has no probes.
     pub callee_is_own: bool,
 }
 

@@ -12,6 +12,7 @@ final class Main {
                 () -> Numbers.retry("many"),
                 () -> Numbers.percent("%"),
                 () -> Numbers.depth(3),
+                () -> Numbers.unit("stone"),
                 () -> Numbers.documented("many"),
                 () -> Numbers.checked(null),
                 () -> Numbers.refuse(4),

@@ -31,6 +31,15 @@ public final class Numbers {
         return text.charAt(text.length() - 2) - '0';
     }
 
+    enum Unit {
+        GRAM
+    }
+
+    /** The generated {@code valueOf} is in the project, but it is the JDK that rejects the name. */
+    static Unit unit(String name) {
+        return Unit.valueOf(name.strip());
+    }
+
     static int depth(int level) {
         return level == 0 ? 0 : 1 + depth(level - 2);
     }

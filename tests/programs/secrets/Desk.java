@@ -10,6 +10,11 @@ final class Desk {
         return policyCode + " " + mirror(password) + ": " + message;
     }
 
+    /** Gets the password after the call that knows its name has ended. */
+    static int measure(String text) {
+        return text.length();
+    }
+
     /** Gets the password under another name, and returns it in another form. */
     static String mirror(String text) {
         return new StringBuilder(text).reverse().toString();

@@ -11,6 +11,7 @@ final class Main {
 
     public static void main(String[] arguments) throws IOException {
         Desk.greet("maple-Lantern-31", "PX-77120", "Card 4012 8888 8888 1881 was charged twice. ines.roth@example.org");
+        Desk.measure("maple-Lantern-31");
         if (List.of(arguments).contains("crash")) {
             Desk.mirror(null);
         }

@@ -58,6 +58,16 @@ final class CallStack {
         });
     }
 
+    /** Whether the innermost call of a method is within another call of it. */
+    static boolean recurs(WatchedMethod method, MethodTable methods) {
+        return WALKER.walk(frames -> frames.limit(BASE_FRAMES)
+                .filter(frame -> frame.getClassName().equals(method.id.class_name)
+                        && frame.getMethodName().equals(method.id.name))
+                // The innermost is in its probe, which has no line of its own.
+                .skip(1)
+                .anyMatch(frame -> methodOf(frame, methods) == method));
+    }
+
     /** Asked in each frame that a stack overflow unwinds. It counts the stack in few of them. */
     static boolean isNearBase(Origin overflow) {
         if (++overflow.framesPassed < overflow.nextLook) {

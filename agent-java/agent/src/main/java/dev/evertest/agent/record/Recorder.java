@@ -86,7 +86,7 @@ public final class Recorder extends Tracker implements Source {
     @Override
     protected void end(Trail trail, WatchedMethod method, Call call, OpenCall open, Origin origin) {
         Camera.Entry entry = open == null ? null : leases.release(((ArmedCall) open).lease);
-        if (origin != null && isBeyondReach(call.thrown, origin, entry)) {
+        if (origin != null && isBeyondReach(method, call.thrown, origin, entry)) {
             return;
         }
         PendingNews pending = PendingNews.take(trail, method, leases);
@@ -138,10 +138,10 @@ public final class Recorder extends Tracker implements Source {
         return null;
     }
 
-    /** Nothing is serialised while memory is short, nor deep in an overflowing stack. */
-    private boolean isBeyondReach(Throwable thrown, Origin origin, Camera.Entry entry) {
+    /** Nothing is serialised while memory is short, and of an endless recursion only the call that began it. */
+    private boolean isBeyondReach(WatchedMethod method, Throwable thrown, Origin origin, Camera.Entry entry) {
         if (origin.isStackOverflow) {
-            return entry == null && !CallStack.isNearBase(origin);
+            return (entry == null && !CallStack.isNearBase(origin)) || CallStack.recurs(method, methods);
         }
         return thrown instanceof VirtualMachineError;
     }

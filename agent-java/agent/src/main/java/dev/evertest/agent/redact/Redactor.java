@@ -5,6 +5,7 @@ import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.State;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -34,29 +35,38 @@ public final class Redactor {
 
     /** A scenario that cannot be redacted is left out. */
     public List<Scenario> redact(List<Scenario> scenarios, Consumer<Throwable> onError) {
+        // First all the names, since the call that knows a secret's name may come after one that does not.
+        IdentityHashMap<Scenario, List<Marks>> marked = new IdentityHashMap<>();
+        for (Scenario scenario : scenarios) {
+            attempt(() -> marked.put(scenario, marks(scenario)), onError);
+        }
         List<Scenario> redacted = new ArrayList<>();
-        // Backwards, since a call ends after those that it makes, and it is the one that knows the names.
-        for (int i = scenarios.size() - 1; i >= 0; i--) {
-            try {
-                redacted.add(0, redact(scenarios.get(i)));
-            } catch (RuntimeException | StackOverflowError error) {
-                onError.accept(error);
+        for (Scenario scenario : scenarios) {
+            if (marked.containsKey(scenario)) {
+                attempt(() -> redacted.add(redact(scenario, marked.get(scenario))), onError);
             }
         }
         return redacted;
     }
 
-    private Scenario redact(Scenario scenario) {
+    private static void attempt(Runnable step, Consumer<Throwable> onError) {
+        try {
+            step.run();
+        } catch (RuntimeException | StackOverflowError error) {
+            onError.accept(error);
+        }
+    }
+
+    private Scenario redact(Scenario scenario, List<Marks> marks) {
         Capture capture = scenario.capture;
         Set<String> secrets = new HashSet<>(recentSecrets);
-        Marks before = marks(scenario, capture.before, secrets);
-        Marks after = capture.after == null ? null : marks(scenario, capture.after, secrets);
+        marks.forEach(each -> secrets.addAll(each.texts));
 
         Rewriter rewriter = new Rewriter(standIns, secrets);
-        Capture.Builder redacted = capture.newBuilder().before(rewriter.state(capture.before, before));
+        Capture.Builder redacted = capture.newBuilder().before(rewriter.state(capture.before, marks.get(0)));
         rewriter.startOutputs();
-        if (after != null) {
-            redacted.after = rewriter.state(capture.after, after);
+        if (capture.after != null) {
+            redacted.after = rewriter.state(capture.after, marks.get(1));
         }
         if (capture.failure != null) {
             redacted.failure = capture.failure
@@ -69,18 +79,25 @@ public final class Redactor {
                 redacted.redacted(rewriter.changedAnything()).build());
     }
 
-    private Marks marks(Scenario scenario, State state, Set<String> secrets) {
-        Marks marks = new Marks(state, scenario.behaviour.method, scenario.capture.parameter_names, names, types);
-        secrets.addAll(marks.texts);
-        for (String secret : marks.texts) {
-            if (secret.length() >= Rewriter.DISTINCTIVE_LENGTH && secret.length() <= LONGEST_REMEMBERED) {
-                recentSecrets.remove(secret);
-                recentSecrets.add(secret);
-            }
-            if (recentSecrets.size() > REMEMBERED) {
-                recentSecrets.remove(recentSecrets.iterator().next());
-            }
+    /** Of the state before the call and, if there is one, of the state after it. */
+    private List<Marks> marks(Scenario scenario) {
+        Capture capture = scenario.capture;
+        List<Marks> all = new ArrayList<>();
+        for (State state : capture.after == null ? List.of(capture.before) : List.of(capture.before, capture.after)) {
+            Marks marks = new Marks(state, scenario.behaviour.method, capture.parameter_names, names, types);
+            marks.texts.forEach(this::remember);
+            all.add(marks);
         }
-        return marks;
+        return all;
+    }
+
+    private void remember(String secret) {
+        if (secret.length() >= Rewriter.DISTINCTIVE_LENGTH && secret.length() <= LONGEST_REMEMBERED) {
+            recentSecrets.remove(secret);
+            recentSecrets.add(secret);
+        }
+        if (recentSecrets.size() > REMEMBERED) {
+            recentSecrets.remove(recentSecrets.iterator().next());
+        }
     }
 }

@@ -36,6 +36,7 @@ public final class Failures {
             return failure.line(origin.throwSite().line)
                     .explicit(origin.throwSite().explicit)
                     .callee(calleeOf(origin, trace))
+                    .thrower(trace.length == 0 ? "" : trace[0].getClassName())
                     .build();
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException("this JDK's Throwable is built differently", e);
