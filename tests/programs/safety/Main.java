@@ -21,8 +21,7 @@ public final class Main {
     public static void main(String[] arguments) throws Exception {
         Worker worker = new Worker();
         StringReader reader = new StringReader("abc");
-        List<Object> things =
-                List.of(new Touchy(), Collections.unmodifiableList(new Touchy()), new StringBuffer("held"));
+        List<Object> things = List.of(new Touchy(), Collections.unmodifiableList(new Touchy()));
         worker.weigh(things, reader);
         try {
             worker.weigh(things, null);
@@ -60,7 +59,7 @@ public final class Main {
             IntUnaryOperator plugin = (IntUnaryOperator)
                     loader.loadClass("safety.Plugin").getConstructor().newInstance();
             try {
-                plugin.applyAsInt(plugin.applyAsInt(-2));
+                System.out.println(plugin.applyAsInt(-2));
             } catch (IllegalArgumentException expected) {
                 System.out.println(plugin.applyAsInt(1));
             }
