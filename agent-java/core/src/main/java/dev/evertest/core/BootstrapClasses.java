@@ -39,7 +39,8 @@ public final class BootstrapClasses {
     /** Opens a class's package to our own module, and to no other. */
     public static void open(Instrumentation instrumentation, Class<?> type) {
         Module ours = BootstrapClasses.class.getModule();
-        if (!type.getModule().isOpen(type.getPackageName(), ours)) {
+        // Even if it counts as open: up to Java 15 the JDK is, but using that prints a warning.
+        if (type.getModule().isNamed()) {
             Map<String, Set<Module>> opens = Map.of(type.getPackageName(), Set.of(ours));
             instrumentation.redefineModule(type.getModule(), Set.of(), Map.of(), opens, Set.of(), Map.of());
         }

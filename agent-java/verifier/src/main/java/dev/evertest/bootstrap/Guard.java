@@ -80,6 +80,11 @@ public final class Guard {
         return now.plusMillis(millisAhead);
     }
 
+    /** In Java 11 the sign of the salt gives the direction. */
+    public static int reverse(int salt) {
+        return reversedSets ? ~salt : salt;
+    }
+
     public static boolean reverse(boolean reversed) {
         return reversed ^ reversedSets;
     }

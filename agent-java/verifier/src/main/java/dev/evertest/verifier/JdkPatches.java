@@ -218,8 +218,9 @@ final class JdkPatches implements ClassFileTransformer {
         @Override
         public void visitFieldInsn(int opcode, String owner, String name, String descriptor) {
             super.visitFieldInsn(opcode, owner, name, descriptor);
-            if (owner.equals("java/util/ImmutableCollections") && name.equals("REVERSE")) {
-                super.visitMethodInsn(Opcodes.INVOKESTATIC, GUARD, "reverse", "(Z)Z", false);
+            if (owner.equals("java/util/ImmutableCollections") && (name.equals("REVERSE") || name.equals("SALT"))) {
+                super.visitMethodInsn(
+                        Opcodes.INVOKESTATIC, GUARD, "reverse", "(" + descriptor + ")" + descriptor, false);
             }
         }
 
