@@ -93,6 +93,7 @@
           <archive>
             <manifestEntries>
               <Premain-Class>dev.evertest.launcher.Launcher</Premain-Class>
+              <Agent-Class>dev.evertest.launcher.Launcher</Agent-Class>
               <Can-Retransform-Classes>true</Can-Retransform-Classes>
             </manifestEntries>
           </archive>

@@ -29,37 +29,31 @@ pub struct Applied {
 pub fn apply(config: &Config, bundle: &Path) -> Result<Applied> {
     let manifest = Manifest::read(bundle)?;
     let project = Project::locate(config)?;
-    let Some(sources) = project.test_sources.first().filter(|folder| !folder.is_file()) else {
-        bail!(ConfigError("tests have no folder to go to. Name one first in `project.test_sources`".into()));
-    };
-    let adopted = adopted_ids(&project.test_sources)?;
+    let adopted = adopted_ids(&project.all(|module| &module.test_sources))?;
     let mut applied = Applied::default();
-    let (mut classes, mut added) = (BTreeMap::new(), Vec::new());
+    let (mut offered, mut classes, mut files) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
     for entry in &manifest.tests {
         if adopted.iter().any(|id| id.0 == entry.id) {
             applied.already_there += 1;
             continue;
         }
         let class_name = entry.test.split('#').next().unwrap_or_default();
+        if !offered.contains_key(class_name) {
+            offered.insert(class_name, tests_in(bundle, class_name, entry)?);
+        }
         // A reviewer may have deleted it from the bundle.
-        let Some(test) = test_in(bundle, class_name, entry)? else { continue };
+        let Some(test) = offered[class_name].iter().find(|test| test.id.0 == entry.id) else { continue };
+        let test = as_applied(test.clone(), entry);
+        let (sources, resources) = folders_for(&project, entry)?;
         let path = sources.join(source_path(class_name));
         if !classes.contains_key(&path) {
-            let new = || {
-                TestFile::empty(
-                    package_of(class_name),
-                    simple_name(class_name),
-                    framework_of(&test) == Framework::JUnit4,
-                )
-            };
+            let new = || TestFile::empty(package_of(class_name), simple_name(class_name), framework_of(&test) == Framework::JUnit4);
             classes.insert(path.clone(), read(&path)?.unwrap_or_else(new));
         }
         classes.entry(path).and_modify(|file| drop(file.add(&test)));
+        files.extend(support_files(bundle, sources, &resources, &test)?);
         *(if entry.expect == Expect::Fail { &mut applied.findings } else { &mut applied.tests }) += 1;
-        added.push(test);
     }
-
-    let mut files = support_files(bundle, sources, &project, &added)?;
     files.extend(classes.into_iter().map(|(path, file)| (path, file.text().into())));
     for (path, content) in files {
         replace(&path, &content).with_context(|| format!("cannot write {}", path.display()))?;
@@ -68,43 +62,45 @@ pub fn apply(config: &Config, bundle: &Path) -> Result<Applied> {
     Ok(applied)
 }
 
-fn test_in(bundle: &Path, class_name: &str, entry: &TestEntry) -> Result<Option<TestMethod>> {
+/// Where the test's source goes, and its resources.
+fn folders_for<'a>(project: &'a Project, entry: &TestEntry) -> Result<(&'a Path, PathBuf)> {
+    let only = project.modules.first().filter(|_| project.modules.len() == 1);
+    let module = project.modules.iter().find(|module| module.folder == entry.module).or(only).with_context(|| {
+        format!("nothing was applied, because the project has no module {:?}. Make the bundle again", entry.module)
+    })?;
+    let Some(sources) = module.test_sources.first().filter(|folder| !folder.is_file()) else {
+        bail!(ConfigError("tests have no folder to go to. Name one first in `project.test_sources`".into()));
+    };
+    Ok((sources, module.test_resources.clone().unwrap_or_else(|| sources.with_file_name("resources"))))
+}
+
+fn tests_in(bundle: &Path, class_name: &str, entry: &TestEntry) -> Result<Vec<TestMethod>> {
     let is_name = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_$".contains(c));
     ensure!(
         class_name.split('.').all(is_name),
         "the manifest names the test {:?}, which is no Java name. Make the bundle again",
         entry.test
     );
-    let file = read(&bundle.join("java").join(source_path(class_name)))?;
-    let mut test = file.and_then(|file| file.tests().into_iter().find(|test| test.id.0 == entry.id));
-    if let Some(test) = test.as_mut().filter(|_| entry.expect == Expect::Fail) {
-        let annotation = framework_of(test).disabling_annotation();
-        test.annotate(
-            annotation,
-            &format!("@{}({})", simple_name(annotation), quoted(&format!("Bug: {}", entry.problem))),
-        );
-    }
-    Ok(test)
+    Ok(read(&bundle.join("java").join(source_path(class_name)))?.map(|file| file.tests()).unwrap_or_default())
 }
 
-/// The helper class and the resources that the added tests use, unless the project has them.
-fn support_files(
-    bundle: &Path,
-    sources: &Path,
-    project: &Project,
-    added: &[TestMethod],
-) -> Result<Vec<(PathBuf, Vec<u8>)>> {
-    let mut wanted = Vec::new();
-    if added
-        .iter()
-        .any(|test| test.imports.iter().any(|import| import == HELPER_CLASS) || test.code.contains(HELPER_CLASS))
-    {
-        wanted.push((bundle.join("java").join(source_path(HELPER_CLASS)), sources.join(source_path(HELPER_CLASS))));
+fn as_applied(mut test: TestMethod, entry: &TestEntry) -> TestMethod {
+    if entry.expect == Expect::Fail {
+        let annotation = framework_of(&test).disabling_annotation();
+        test.annotate(annotation, &format!("@{}({})", simple_name(annotation), quoted(&format!("Bug: {}", entry.problem))));
     }
+    test
+}
+
+/// The helper class and the resources that a test uses, unless its module has them.
+fn support_files(bundle: &Path, sources: &Path, resources: &Path, test: &TestMethod) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+    if !test.imports.iter().any(|import| import == HELPER_CLASS) && !test.code.contains(HELPER_CLASS) {
+        return Ok(Vec::new());
+    }
+    let mut wanted = vec![(bundle.join("java").join(source_path(HELPER_CLASS)), sources.join(source_path(HELPER_CLASS)))];
     for resource in Tree::open(&bundle.join("resources"))?.files("")? {
-        if added.iter().any(|test| test.code.contains(resource.rsplit('/').next().unwrap_or_default())) {
-            let folder = project.test_resources.clone().unwrap_or_else(|| sources.with_file_name("resources"));
-            wanted.push((bundle.join("resources").join(&resource), folder.join(resource)));
+        if test.code.contains(resource.rsplit('/').next().unwrap_or_default()) {
+            wanted.push((bundle.join("resources").join(&resource), resources.join(resource)));
         }
     }
     let missing = wanted.into_iter().filter(|(_, to)| !to.exists());

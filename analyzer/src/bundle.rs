@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, fs, path::Path};
 use anyhow::{Context, Result, bail};
 use evertest_config::{Config, ConfigError};
 use evertest_core::{
+    naming::tell_apart,
     render::{Framework, HELPER_CLASS, HELPER_SOURCE},
     select::{Candidate, Caps, Selection, select},
     verdict::places,
@@ -63,9 +64,9 @@ pub async fn bundle(config: &Config, store: &Store, out: &Path, week: String) ->
 async fn candidates(config: &Config, store: &Store) -> Result<Vec<Candidate>> {
     let service = &config.project.name;
     let project = Project::locate(config)?;
-    project.class_names(config)?;
+    project.classes(config)?;
     let code = code_context(&project)?;
-    let mut settled = adopted_ids(&project.test_sources)?;
+    let mut settled = adopted_ids(&project.all(|module| &module.test_sources))?;
     settled.extend(store.dismissed(service).await?);
     let mut analyses = store.analyses(service).await?;
     let behaviours = store.behaviours(service).await?;
@@ -98,7 +99,7 @@ async fn candidates(config: &Config, store: &Store) -> Result<Vec<Candidate>> {
 fn add_tests(selection: &Selection, files: &mut Files) -> Vec<TestEntry> {
     let mut classes = BTreeMap::new();
     let mut entries = Vec::new();
-    for candidate in &selection.tests {
+    for (candidate, name) in selection.tests.iter().zip(names(selection)) {
         let (test, method) =
             (test_of(candidate), candidate.analysis.behaviour.clone().unwrap_or_default().focal().clone());
         let is_finding = candidate.analysis.verdict() == Verdict::ErrorProne;
@@ -107,7 +108,7 @@ fn add_tests(selection: &Selection, files: &mut Files) -> Vec<TestEntry> {
         let is_junit4 = test.imports.iter().any(|import| import == Framework::JUnit4.test_annotation());
         let file =
             classes.entry(class_name.clone()).or_insert_with(|| TestFile::empty(&test.package_name, &class, is_junit4));
-        let name = file.add(&method_of(candidate));
+        let name = file.add(&method_of(candidate, &name));
         files.extend(
             test.resources.iter().map(|resource| (format!("resources/{}", resource.path), resource.content.clone())),
         );
@@ -118,7 +119,7 @@ fn add_tests(selection: &Selection, files: &mut Files) -> Vec<TestEntry> {
             id: candidate.id.0.clone(),
             method: candidate.method.clone(),
             signature: method.signature(),
-            module: ".".into(),
+            module: candidate.analysis.module.clone(),
             verdict: candidate.analysis.verdict().to_string(),
             expect: if is_finding { Expect::Fail } else { Expect::Pass },
             origin: "recorded".into(),
@@ -139,7 +140,22 @@ fn test_of(candidate: &Candidate) -> GeneratedTest {
     candidate.analysis.test.clone().unwrap_or_default()
 }
 
-fn method_of(candidate: &Candidate) -> TestMethod {
+/// For each test: its own name, unless another test of its class has that too.
+fn names(selection: &Selection) -> Vec<String> {
+    let tests: Vec<_> = selection.tests.iter().map(|candidate| test_of(candidate)).collect();
+    let mut namesakes = BTreeMap::<_, Vec<_>>::new();
+    for (position, test) in tests.iter().enumerate() {
+        namesakes.entry((&test.package_name, &test.subject, &test.name)).or_default().push(position);
+    }
+    let mut names = BTreeMap::new();
+    for ((.., name), positions) in namesakes {
+        let facts: Vec<_> = positions.iter().map(|&position| &tests[position].facts[..]).collect();
+        names.extend(positions.into_iter().zip(tell_apart(name, &facts)));
+    }
+    names.into_values().collect()
+}
+
+fn method_of(candidate: &Candidate, name: &str) -> TestMethod {
     let test = test_of(candidate);
     let places = places(&candidate.analysis.gains);
     let why = match (test.problem.as_str(), &places[..]) {
@@ -156,7 +172,9 @@ fn method_of(candidate: &Candidate) -> TestMethod {
         Some((seen, why)) => format!("/**\n * {seen};\n * {why}\n */"),
         None => format!("/** {text} */"),
     };
-    TestMethod::new(candidate.id.clone(), test.imports, &javadoc, &test.code)
+    let code = test.code.replacen(&format!("void {}(", test.name), &format!("void {name}("), 1);
+    let method = TestMethod::new(candidate.id.clone(), test.imports, &javadoc, &code);
+    TestMethod { class_annotations: test.class_annotations, members: test.members, ..method }
 }
 
 fn report(manifest: &Manifest, selection: &Selection) -> Report {
@@ -166,7 +184,7 @@ fn report(manifest: &Manifest, selection: &Selection) -> Report {
         name: entry.test.clone(),
         seen: times(entry.calls),
         problem: entry.problem.clone(),
-        code: method_of(candidate).code,
+        code: method_of(candidate, entry.test.rsplit('#').next().unwrap_or_default()).code,
         production_text: test_of(candidate).production_text,
     };
     let (findings, tests) =

@@ -1,6 +1,6 @@
 //! Gathers, from class files and sources, the facts that a verdict rests on.
 
-use std::rc::Rc;
+use std::{cmp::Reverse, rc::Rc};
 
 use anyhow::Result;
 use evertest_core::{
@@ -25,17 +25,19 @@ const JDK_PROMISES: [(&str, &str, &str); 7] = [
     ("java.util.Comparator", "compare", "java.lang.NullPointerException"),
 ];
 
+const MOST_HINTS: usize = 8;
+
 /// A scenario with its verdict, and what a test of it needs to know.
 pub struct Case {
     pub scenario: Scenario,
     pub analysis: Analysis,
     /// For a bug: what goes wrong, and the exceptions that a fix may throw instead.
     pub bug: Option<(String, Vec<String>)>,
-    /// The source of the first line that the suite misses.
-    pub hint: String,
+    /// The source of its decisions, the most telling first.
+    pub hints: Vec<String>,
 }
 
-impl Workshop {
+impl Workshop<'_> {
     pub(crate) fn judge(&self, scenario: Scenario, suite: Option<&Suite>) -> Result<Case> {
         let (behaviour, capture) =
             (scenario.behaviour.clone().unwrap_or_default(), scenario.capture.clone().unwrap_or_default());
@@ -66,7 +68,7 @@ impl Workshop {
             behaviour: Some(behaviour.clone()),
             ..Default::default()
         };
-        Ok(Case { scenario, analysis, bug, hint: self.hint(&behaviour, suite)? })
+        Ok(Case { scenario, analysis, bug, hints: self.hints(&behaviour, &capture, suite)? })
     }
 
     /// Whether the methods that a behaviour went through are still as they were.
@@ -128,15 +130,26 @@ impl Workshop {
         Ok(promised)
     }
 
-    /// The last decision that the suite misses, or else the last one taken.
-    fn hint(&self, behaviour: &Behaviour, suite: Option<&Suite>) -> Result<String> {
-        let Some(path) = behaviour.paths.first() else { return Ok(String::new()) };
-        let missed = suite.map(|suite| suite.misses(path)).unwrap_or_default();
-        let Some(&branch) = missed.iter().find(|&&branch| branch > 0).or(path.branches.last()) else {
-            return Ok(String::new());
-        };
-        let line = self.branch_line(behaviour.focal(), branch);
-        Ok(self.source(&behaviour.focal().class_name)?.map(|source| source.line(line).into()).unwrap_or_default())
+    /// Where it threw, then the decisions that the suite misses, then the rest; of each kind the last one first.
+    fn hints(&self, behaviour: &Behaviour, capture: &Capture, suite: Option<&Suite>) -> Result<Vec<String>> {
+        let site = capture.failure.as_ref().map(|failure| (failure.explicit, self.throw_site(behaviour, failure)));
+        let mut lines = Vec::new();
+        for (path, order) in behaviour.paths.iter().zip(0..) {
+            let (method, missed) = (path.method.clone().unwrap_or_default(), suite.map(|suite| suite.misses(path)));
+            let is_elsewhere = site.as_ref().is_none_or(|(_, (thrower, _))| *thrower != method);
+            for branch in path.branches.iter().filter(|&&branch| branch > 0) {
+                let is_covered = is_elsewhere && missed.as_ref().is_some_and(|missed| !missed.contains(branch));
+                lines.push(((is_elsewhere, is_covered, order, Reverse(self.branch_line(&method, *branch))), method.class_name.clone()));
+            }
+        }
+        lines.sort();
+        lines.dedup();
+        let thrown = site.filter(|(explicit, (method, _))| !explicit && !method.name.is_empty()).map(|(_, (method, line))| (method.class_name, line));
+        let mut hints = Vec::new();
+        for (class, line) in thrown.into_iter().chain(lines.into_iter().map(|((.., Reverse(line)), class)| (class, line))).take(MOST_HINTS) {
+            hints.extend(self.source(&class)?.map(|source| source.line(line).to_owned()));
+        }
+        Ok(hints)
     }
 
     /// The line is today's, since edits above the method leave its fingerprint as it was.

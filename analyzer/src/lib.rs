@@ -1,5 +1,6 @@
 //! The stages around the analyzer's core: they read the store and the project, run the verifier, and write bundles.
 
+mod analyst;
 mod analyze;
 mod apply;
 mod bundle;
@@ -13,4 +14,4 @@ pub use analyze::{Summary, analyze};
 pub use apply::{Applied, apply};
 pub use bundle::bundle;
 pub use manifest::Manifest;
-pub use workshop::Workshop;
+pub use workshop::{Site, Workshop};

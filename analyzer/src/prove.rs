@@ -1,21 +1,23 @@
 //! Compiles drafts and runs them. Only what comes out of here is ever shipped.
 
-use std::{collections::BTreeMap, fs};
+use std::{collections::{BTreeMap, BTreeSet}, fs, io::Write, path::Path};
 
 use anyhow::{Result, bail};
 use evertest_core::{
-    Lab, Skip,
+    Halt, Lab, Skip,
     draft::{Draft, Ending, is_overflow},
     environments,
-    render::{HELPER_CLASS, HELPER_SOURCE, Rendered, render},
+    render::{HELPER_CLASS, HELPER_SOURCE, Rendered, Style, render},
     suite::covers,
 };
-use evertest_proto::{GeneratedTest, RunTest, TestResult};
+use evertest_proto::{GeneratedTest, RunTest, TestResult, digest};
+use tempfile::NamedTempFile;
 
 use crate::Workshop;
 
 /// The lines above a test's code in its file: the package and all imports are on one.
 const HEADER_LINES: usize = 1;
+const FILES_AT_ONCE: usize = 500;
 
 pub enum Unproven {
     /// It may compile without generics.
@@ -26,9 +28,8 @@ pub enum Unproven {
 pub type Proof = Result<GeneratedTest, Unproven>;
 
 pub struct Prover<'a> {
-    workshop: &'a Workshop,
-    /// Each try gets a class of its own.
-    classes_made: usize,
+    workshop: &'a Workshop<'a>,
+    style: Style,
 }
 
 struct Candidate {
@@ -48,24 +49,29 @@ struct Objection {
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(workshop: &'a Workshop) -> Result<Self> {
-        let file = workshop.verifier.test_folder().join(HELPER_CLASS.replace('.', "/") + ".java");
+    pub fn new(workshop: &'a Workshop<'a>) -> Result<Self> {
+        Ok(Prover { workshop, style: workshop.style()? })
+    }
+
+    /// Once for all the verifiers that share a yard, and before any of them replays anything.
+    pub fn compile_helper(&self) -> Result<()> {
+        let file = self.workshop.verifier.test_folder().join(HELPER_CLASS.replace('.', "/") + ".java");
         fs::create_dir_all(file.with_file_name(""))?;
         fs::write(&file, HELPER_SOURCE)?;
-        if let Some(error) = workshop.verifier.compile(vec![file.display().to_string()])?.first() {
-            bail!("cannot compile against the project's class path: {}", error.message);
+        match self.workshop.verifier.compile(vec![file.display().to_string()])?.first() {
+            Some(error) => bail!("cannot compile against the project's class path: {}", error.message),
+            None => Ok(()),
         }
-        Ok(Prover { workshop, classes_made: 0 })
     }
 
     /// An assertion that does not hold in every run is dropped, and the rest is proved again.
-    pub fn prove(&mut self, drafts: Vec<Draft>, generics: bool) -> Result<Vec<Proof>> {
+    pub fn prove(&self, drafts: Vec<Draft>, generics: bool) -> Result<Vec<Proof>> {
         let mut proofs = BTreeMap::new();
         let mut pending: Vec<_> = drafts.into_iter().enumerate().collect();
         while !pending.is_empty() {
             let mut candidates = Vec::new();
             for (index, draft) in pending.drain(..) {
-                match render(&draft, &self.workshop.verifier, self.workshop.framework, generics) {
+                match render(&draft, &self.workshop.verifier, self.style, generics) {
                     Ok(rendered) => {
                         let (class_name, file) = self.write(&rendered.test)?;
                         candidates.push(Candidate { index, draft, rendered, class_name, file, objection: None });
@@ -87,47 +93,48 @@ impl<'a> Prover<'a> {
                 }
             }
         }
-        self.workshop.verifier.start_over();
         Ok(proofs.into_values().collect())
     }
 
     /// Runs tests that were proved apart, all on one thread and twice over, so that each runs after every other. Returns
     /// the positions of those that then end differently.
-    pub fn disturbed(&mut self, tests: &[&GeneratedTest]) -> Result<Vec<usize>> {
-        let (class_names, files): (Vec<_>, Vec<_>) =
-            tests.iter().map(|test| self.write(test)).collect::<Result<_>>()?;
+    pub fn disturbed(&self, tests: &[&GeneratedTest]) -> Result<Vec<usize>> {
+        let written: Vec<_> = tests.iter().map(|test| self.write(test)).collect::<Result<_>>()?;
         let verifier = &self.workshop.verifier;
-        if let Some(error) = verifier.compile(files)?.first() {
-            bail!("a verified test no longer compiles: {}", error.message);
+        let is_compiled = |class_name: &str| verifier.test_folder().join(class_name.replace('.', "/") + ".class").exists();
+        let files: BTreeSet<_> = written.iter().filter(|(class_name, _)| !is_compiled(class_name)).map(|(_, file)| file.clone()).collect();
+        for files in Vec::from_iter(files).chunks(FILES_AT_ONCE) {
+            if let Some(error) = verifier.compile(files.into())?.first() {
+                bail!("a verified test no longer compiles: {}", error.message);
+            }
         }
-        verifier.start_over();
+        verifier.start_all_over();
         let ends_as_promised = |position: usize| {
-            let (test, environment) = (tests[position], environments().into_iter().next());
-            let run = RunTest { environment, class_name: class_names[position].clone(), method: test.name.clone() };
-            verifier.run_test(run, false).is_ok_and(|result| result.passed == test.problem.is_empty())
+            let (test, is_finding) = (tests[position], !tests[position].problem.is_empty());
+            verifier.run_test(request(test, &written[position].0, is_finding, 0)).is_ok_and(|result| result.passed != is_finding)
         };
         Ok((0..tests.len()).chain(0..tests.len()).filter(|&position| !ends_as_promised(position)).collect())
     }
 
-    /// Returns the name of the test's class, and its file.
-    fn write(&mut self, test: &GeneratedTest) -> Result<(String, String)> {
-        self.classes_made += 1;
-        let folder = self.workshop.verifier.test_folder();
-        let class = format!("EvertestCandidate{}", self.classes_made);
+    /// Returns the name of the test's class, and its file. The name goes by the content, so a class is never out of date.
+    fn write(&self, test: &GeneratedTest) -> Result<(String, String)> {
         let package =
             if test.package_name.is_empty() { String::new() } else { format!("package {};", test.package_name) };
         let imports: String = test.imports.iter().map(|import| format!("import {import};")).collect();
+        let body = format!("{{\n{}\n{}\n}}", test.code, test.members.join("\n"));
+        let class = format!("Evertest{}", digest([&package, &imports, &body]));
+        let folder = self.workshop.verifier.test_folder();
         let file = folder.join(format!("{class}.java"));
-        fs::write(&file, format!("{package}{imports}class {class} {{\n{}\n}}", test.code))?;
+        write_new(&file, format!("{package}{imports}{} class {class} {body}", test.class_annotations.join(" ")).as_bytes())?;
         for resource in &test.resources {
-            fs::write(folder.join(&resource.path), &resource.content)?;
+            write_new(&folder.join(&resource.path), &resource.content)?;
         }
         Ok((format!("{}.{class}", test.package_name).trim_start_matches('.').into(), file.display().to_string()))
     }
 
     fn compile(&self, candidates: &mut [Candidate]) -> Result<()> {
         loop {
-            let files: Vec<_> = standing(candidates).map(|candidate| candidate.file.clone()).collect();
+            let files = Vec::from_iter(standing(candidates).map(|candidate| candidate.file.clone()).collect::<BTreeSet<_>>());
             let errors = if files.is_empty() { Vec::new() } else { self.workshop.verifier.compile(files.clone())? };
             let Some(first) = errors.first() else { return Ok(()) };
             if errors.iter().all(|error| !files.contains(&error.file)) {
@@ -145,41 +152,66 @@ impl<'a> Prover<'a> {
         }
     }
 
+    /// Each as if alone: in a new class loader if an earlier run has changed static state that it uses.
     fn run_with_probes(&self, candidates: &mut [Candidate]) {
-        self.workshop.verifier.start_over();
+        let verifier = &self.workshop.verifier;
         for candidate in standing(candidates) {
-            if self.run(candidate, 0, true).is_some() {
-                // An earlier test may have filled a static cache.
-                self.workshop.verifier.start_over();
-                candidate.objection = self.run(candidate, 0, true);
+            let request = RunTest { with_probes: true, ..candidate.request(0) };
+            let mut outcome = verifier.run_test(request.clone());
+            if outcome.as_ref().is_ok_and(|result| result.stale) {
+                verifier.start_over();
+                outcome = verifier.run_test(request);
             }
+            candidate.objection = objection(&candidate.draft, outcome, true);
         }
     }
 
-    /// Each alone, then all in order, then all backwards, each time in another environment.
+    /// All in order, then backwards, then in order, each time in another environment.
     fn run_plainly(&self, candidates: &mut [Candidate]) {
         for round in 0..environments().len() {
-            self.workshop.verifier.start_over();
+            self.workshop.verifier.start_all_over();
             for candidate in standing(candidates) {
-                if round == 0 {
-                    self.workshop.verifier.start_over();
-                }
-                candidate.objection = self.run(candidate, round, false);
+                candidate.objection = objection(&candidate.draft, self.workshop.verifier.run_test(candidate.request(round)), false);
             }
             candidates.reverse();
         }
     }
+}
 
-    fn run(&self, candidate: &Candidate, environment: usize, with_probes: bool) -> Option<Objection> {
-        let environment = environments().into_iter().nth(environment);
-        let test =
-            RunTest { environment, class_name: candidate.class_name.clone(), method: candidate.draft.name.clone() };
-        let (line, skip) = match self.workshop.verifier.run_test(test, with_probes) {
-            Ok(result) => (result.line as usize, Skip(fault(&candidate.draft, &result, with_probes)?)),
-            Err(halt) => (0, halt.into()),
-        };
-        Some(Objection { line: line.saturating_sub(HEADER_LINES), reason: Unproven::Failed(skip) })
+impl Candidate {
+    fn request(&self, environment: usize) -> RunTest {
+        request(&self.rendered.test, &self.class_name, matches!(self.draft.ending, Ending::Crashes { .. }), environment)
     }
+}
+
+/// Stubs are strict even where the test itself has no extension, since another test in its class may bring one.
+fn request(test: &GeneratedTest, class_name: &str, is_finding: bool, environment: usize) -> RunTest {
+    RunTest {
+        environment: environments().into_iter().nth(environment),
+        class_name: class_name.into(),
+        method: test.name.clone(),
+        with_probes: false,
+        uses_mocks: test.uses_mocks,
+        strict_stubs: !is_finding,
+    }
+}
+
+/// Another verifier may be reading the file, if it is there.
+fn write_new(path: &Path, content: &[u8]) -> Result<()> {
+    if !path.exists() {
+        let mut file = NamedTempFile::new_in(path.with_file_name(""))?;
+        file.write_all(content)?;
+        file.persist(path)?;
+    }
+    Ok(())
+}
+
+fn objection(draft: &Draft, outcome: Result<TestResult, Halt>, with_probes: bool) -> Option<Objection> {
+    let (line, skip) = match outcome {
+        Ok(result) => (result.line as usize, Skip(fault(draft, &result, with_probes)?)),
+        Err(halt) => (0, halt.into()),
+    };
+    Some(Objection { line: line.saturating_sub(HEADER_LINES), reason: Unproven::Failed(skip) })
 }
 
 fn standing(candidates: &mut [Candidate]) -> impl Iterator<Item = &mut Candidate> {
@@ -191,10 +223,10 @@ fn fault(draft: &Draft, result: &TestResult, with_probes: bool) -> Option<String
     const UNSTABLE: &str = "It depends on the order of tests, the time zone, the locale or the clock; test it by hand";
     let behaviour = &draft.behaviour;
     match (&draft.ending, &behaviour.thrown) {
-        (Ending::Crashes { .. }, Some(thrown)) if !result.failure_types.contains(&thrown.r#type) => {
+        (Ending::Crashes { .. }, Some(thrown)) if !result.failure_types.contains(&thrown.r#type) && !result.failure_message.contains(&thrown.r#type) => {
             Some(format!("its finding does not fail in every run. {UNSTABLE}"))
         }
-        (Ending::Returns(_) | Ending::Throws { .. }, _) if !result.passed => {
+        (Ending::Returns | Ending::Throws { .. }, _) if !result.passed => {
             Some(format!("its test does not pass in every run ({}). {UNSTABLE}", result.failure_message))
         }
         _ if !with_probes => None,

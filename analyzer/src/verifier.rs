@@ -21,13 +21,14 @@ use evertest_proto::{
     verifier_request::Kind,
 };
 use prost::Message;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 /// For one run of the project's code, for all the replays of one behaviour, and for the verifier's own work.
 const REPLAY_PATIENCE: Duration = Duration::from_secs(10);
 const BEHAVIOUR_PATIENCE: Duration = Duration::from_secs(30);
 const OWN_PATIENCE: Duration = Duration::from_secs(180);
 
+const TESTS: &str = "scratch/tests";
 const LARGEST_REPLY: usize = 256 << 20;
 
 const JVM_OPTIONS: &[&str] = &[
@@ -44,17 +45,26 @@ const JVM_OPTIONS: &[&str] = &[
     "-Xlog:disable",
 ];
 
-pub struct Verifier {
+/// The folder that a module's verifiers share, so that a test is compiled once.
+pub struct Yard(TempDir);
+
+pub struct Verifier<'a> {
     java: PathBuf,
-    /// With probes in the watched classes.
     load: Load,
     process: RefCell<Option<Process>>,
-    /// Whether the current class loader has probes. Nothing if the next request needs a new one.
-    loaded: Cell<Option<bool>>,
+    /// Which class loaders the next request needs afresh.
+    renew: Cell<Renew>,
     behaviour_since: Cell<Instant>,
     classes: RefCell<HashMap<String, Option<Rc<ClassInfo>>>>,
-    /// Last, so that it is deleted after the process has ended.
-    home: TempDir,
+    log: NamedTempFile,
+    yard: &'a Yard,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Renew {
+    Neither,
+    Probed,
+    Both,
 }
 
 struct Process {
@@ -62,27 +72,33 @@ struct Process {
     replies: Receiver<VerifierReply>,
 }
 
-impl Verifier {
-    pub fn start(jdk: &Jdk, jar: &[u8], classpath: &[PathBuf], watched: &evertest_config::Project) -> Result<Verifier> {
-        let home = tempfile::Builder::new().prefix("evertest-verifier-").tempdir()?;
-        fs::write(home.path().join("verifier.jar"), jar)?;
-        let tests = home.path().join("scratch/tests");
-        fs::create_dir_all(&tests)?;
+impl Yard {
+    pub fn new(jar: &[u8]) -> Result<Yard> {
+        let folder = tempfile::Builder::new().prefix("evertest-verifier-").tempdir()?;
+        fs::write(folder.path().join("verifier.jar"), jar)?;
+        fs::create_dir_all(folder.path().join(TESTS))?;
+        Ok(Yard(folder))
+    }
+}
+
+impl<'a> Verifier<'a> {
+    pub fn start(jdk: &Jdk, yard: &'a Yard, classpath: &[PathBuf], watched: &evertest_config::Project) -> Result<Self> {
+        let tests = yard.0.path().join(TESTS);
         let classpath = [&tests].into_iter().chain(classpath).map(|entry| entry.display().to_string()).collect();
-        let load = Load { classpath, include: watched.include.clone(), exclude: watched.exclude.clone() };
         let verifier = Verifier {
             java: jdk.tool("java"),
-            load,
+            load: Load { classpath, include: watched.include.clone(), exclude: watched.exclude.clone(), keep_plain: false },
             process: None.into(),
-            loaded: None.into(),
+            renew: Renew::Both.into(),
             behaviour_since: Instant::now().into(),
             classes: RefCell::default(),
-            home,
+            log: NamedTempFile::new_in(&yard.0)?,
+            yard,
         };
-        if let Err(halt) = verifier.use_loader(true) {
+        if let Err(halt) = verifier.renew_loaders() {
             jdk.version()?;
-            return Err(anyhow!("{}", fs::read_to_string(verifier.log()).unwrap_or(halt.to_string())))
-                .context("the verifier JVM did not start");
+            let log = fs::read_to_string(&verifier.log).ok().filter(|log| !log.is_empty());
+            return Err(anyhow!("{}", log.unwrap_or(halt.to_string()))).context("the verifier JVM did not start");
         }
         Ok(verifier)
     }
@@ -100,8 +116,13 @@ impl Verifier {
         }
     }
 
-    pub fn run_test(&self, test: RunTest, with_probes: bool) -> Result<TestResult, Halt> {
-        self.use_loader(with_probes)?;
+    /// Gives the tests that run without probes fresh static state too.
+    pub fn start_all_over(&self) {
+        self.renew.set(Renew::Both);
+    }
+
+    pub fn run_test(&self, test: RunTest) -> Result<TestResult, Halt> {
+        self.renew_loaders()?;
         Ok(self.ask(Kind::RunTest(test), REPLAY_PATIENCE)?.test_result.unwrap_or_default())
     }
 
@@ -115,11 +136,10 @@ impl Verifier {
         self.process.borrow().is_none()
     }
 
-    fn use_loader(&self, with_probes: bool) -> Result<(), Halt> {
-        if self.loaded.get() != Some(with_probes) {
-            let include = if with_probes { self.load.include.clone() } else { Vec::new() };
-            self.ask(Kind::Load(Load { include, ..self.load.clone() }), OWN_PATIENCE)?;
-            self.loaded.set(Some(with_probes));
+    fn renew_loaders(&self) -> Result<(), Halt> {
+        if self.renew.get() != Renew::Neither {
+            self.ask(Kind::Load(Load { keep_plain: self.renew.get() == Renew::Probed, ..self.load.clone() }), OWN_PATIENCE)?;
+            self.renew.set(Renew::Neither);
         }
         Ok(())
     }
@@ -133,7 +153,7 @@ impl Verifier {
             });
         if outcome.is_err() {
             // A class whose initialiser was stopped stays broken in its loader.
-            self.loaded.set(None);
+            self.start_all_over();
         }
         outcome
     }
@@ -158,14 +178,14 @@ impl Verifier {
             Err(RecvTimeoutError::Timeout) => Err(Halt::Hung { seconds: patience.as_secs() }),
             Err(RecvTimeoutError::Disconnected) => {
                 drop(process);
-                let log = fs::read_to_string(self.log()).unwrap_or_default();
+                let log = fs::read_to_string(&self.log).unwrap_or_default();
                 Err(Halt::Crashed(log.lines().next_back().unwrap_or("it ended without a word").into()))
             }
         }
     }
 
     fn spawn(&self) -> io::Result<Process> {
-        let scratch = self.home.path().join("scratch");
+        let scratch = self.yard.0.path().join("scratch");
         // The working folder is outside the scratch folder, so a relative path is refused: under Maven it would lead
         // into the project.
         let mut child = Command::new(&self.java)
@@ -173,11 +193,11 @@ impl Verifier {
             .arg(format!("-Djava.io.tmpdir={}", scratch.display()))
             .args(["-jar", "verifier.jar"])
             .arg(&scratch)
-            .current_dir(&self.home)
+            .current_dir(&self.yard.0)
             .env_remove("JAVA_TOOL_OPTIONS")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(File::create(self.log())?)
+            .stderr(File::create(&self.log)?)
             .spawn()?;
         let (sender, replies) = mpsc::channel();
         if let Some(mut output) = child.stdout.take() {
@@ -186,17 +206,14 @@ impl Verifier {
         Ok(Process { child, replies })
     }
 
-    fn log(&self) -> PathBuf {
-        self.home.path().join("log")
-    }
 }
 
-impl Lab for Verifier {
+impl Lab for Verifier<'_> {
     fn class(&self, name: &str) -> Option<Rc<ClassInfo>> {
         if let Some(known) = self.classes.borrow().get(name) {
             return known.clone();
         }
-        self.use_loader(self.loaded.get().unwrap_or(true)).ok()?;
+        self.renew_loaders().ok()?;
         let class = self.ask(Kind::Describe(name.into()), OWN_PATIENCE).ok()?.class_info.map(Rc::new);
         self.classes.borrow_mut().insert(name.into(), class.clone());
         class
@@ -206,12 +223,12 @@ impl Lab for Verifier {
         if self.behaviour_since.get().elapsed() > BEHAVIOUR_PATIENCE {
             return Err(Halt::TooSlow { seconds: BEHAVIOUR_PATIENCE.as_secs() });
         }
-        self.use_loader(true)?;
+        self.renew_loaders()?;
         Ok(self.ask(Kind::Replay(program), REPLAY_PATIENCE)?.replay.unwrap_or_default())
     }
 
     fn start_over(&self) {
-        self.loaded.set(None);
+        self.renew.set(self.renew.get().max(Renew::Probed));
     }
 }
 

@@ -1,52 +1,74 @@
-//! All that analysing a project needs, opened once.
+//! All that analysing one module needs, opened once.
 
 use std::cell::RefCell;
 
 use anyhow::{Context, Result, bail};
 use evertest_config::{Config, ConfigError};
-use evertest_core::{Lab, render::Framework};
-use evertest_project::{Jdk, Project, Sources};
+use evertest_core::{
+    Lab,
+    render::{ASSERTJ, Framework, Style},
+};
+use evertest_project::{Jdk, Module, Project, Sources};
 
-use crate::verifier::Verifier;
+use crate::verifier::{Verifier, Yard};
 
-pub struct Workshop {
-    pub(crate) verifier: Verifier,
+/// What the workshops for one module share.
+pub struct Site<'a> {
+    config: &'a Config,
+    project: &'a Project,
+    pub module: &'a Module,
+    /// One of its classes that are watched.
+    sample: String,
+    prefers_assertj: bool,
+    yard: Yard,
+}
+
+pub struct Workshop<'a> {
+    pub(crate) verifier: Verifier<'a>,
     pub(crate) sources: RefCell<Sources>,
-    pub(crate) watched: evertest_config::Project,
-    pub framework: Framework,
-    /// The Java release that the project is compiled for.
+    pub(crate) watched: &'a evertest_config::Project,
+    /// Nothing if the module has no JUnit.
+    style: Option<Style>,
+    /// The Java release that the module is compiled for.
     pub release: u32,
 }
 
-impl Workshop {
-    pub fn open(config: &Config, project: &Project, verifier_jar: &[u8]) -> Result<Workshop> {
-        let names = project.class_names(config)?;
-        let watched = names.iter().find(|name| config.project.watches(name));
-        let watched =
-            watched.context(ConfigError("`project.exclude` leaves no class to watch. Make it narrower".into()))?;
-        if let Some(missing) = project.classpath.iter().find(|entry| !entry.exists()) {
+impl<'a> Site<'a> {
+    /// Nothing for a module with no class that is watched.
+    pub fn open(config: &'a Config, project: &'a Project, module: &'a Module, verifier_jar: &[u8]) -> Result<Option<Site<'a>>> {
+        let Some(sample) = module.class_names()?.into_iter().find(|name| config.project.watches(name)) else { return Ok(None) };
+        if let Some(missing) = module.classpath.iter().find(|entry| !entry.exists()) {
             bail!(ConfigError(format!("`project.classpath` has {}, which does not exist", missing.display())));
         }
+        Ok(Some(Site { config, project, module, sample, prefers_assertj: project.prefers_assertj()?, yard: Yard::new(verifier_jar)? }))
+    }
+
+    pub fn workshop(&self) -> Result<Workshop<'_>> {
         let jdk = Jdk::find()?;
-        let verifier = Verifier::start(&jdk, verifier_jar, &project.full_classpath(), &config.project)?;
-        let release = project.release_of(watched)?;
-        if verifier.class(watched).is_none() && jdk.version()? < release {
+        let verifier = Verifier::start(&jdk, &self.yard, &self.module.full_classpath(), &self.config.project)?;
+        let release = self.module.release_of(&self.sample)?;
+        if verifier.class(&self.sample).is_none() && jdk.version()? < release {
             bail!("the project is compiled for Java {release}, and this JDK is older. Point JAVA_HOME at a newer one");
         }
         let framework = [Framework::Jupiter, Framework::JUnit4]
             .into_iter()
             .find(|framework| verifier.class(framework.test_annotation()).is_some());
-        let framework = framework.context(ConfigError(
-            "JUnit is not on the project's class path. Add the test dependency org.junit.jupiter:junit-jupiter, or list \
-             its jars in `project.classpath`"
+        let style = framework.map(|framework| Style { framework, assertj: self.prefers_assertj && verifier.class(ASSERTJ).is_some() });
+        let sources = Sources::open(&self.project.all(|module| &module.sources))?.into();
+        Ok(Workshop { verifier, sources, watched: &self.config.project, style, release })
+    }
+}
+
+impl Workshop<'_> {
+    pub fn style(&self) -> Result<Style> {
+        self.style.context(ConfigError(
+            "JUnit is not on the class path. Add the test dependency org.junit.jupiter:junit-jupiter, or list its jars in \
+             `project.classpath`"
                 .into(),
-        ))?;
-        Ok(Workshop {
-            verifier,
-            sources: Sources::open(&project.sources)?.into(),
-            watched: config.project.clone(),
-            framework,
-            release,
-        })
+        ))
+    }
+
+    pub fn has_mockito(&self) -> bool {
+        self.verifier.class(evertest_core::MOCKITO).is_some()
     }
 }

@@ -42,7 +42,7 @@ enum Command {
         #[arg(long)]
         dir: Option<PathBuf>,
     },
-    /// Write evertest.toml for a Maven project
+    /// Write evertest.toml for a Maven or Gradle project
     Init,
     /// Check the configuration, the JDK, the project and the store
     Doctor,
@@ -53,12 +53,16 @@ enum Command {
     },
     /// Run the project's own suite, to learn what it already tests
     Baseline {
-        /// What runs the suite [default: `project.test`, or Maven]
+        /// What runs the suite [default: `project.test`, or Maven's or Gradle's]
         #[arg(trailing_var_arg = true, value_name = "CMD")]
         command: Vec<OsString>,
     },
     /// Judge what is new, and write and verify its tests
-    Analyze,
+    Analyze {
+        /// Analyze these again, and write their tests even if they are already tested
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+    },
     /// List the recorded scenarios, one for each behaviour
     Scenarios,
     /// Show a scenario with its values, its evidence and its test
@@ -88,6 +92,13 @@ enum Command {
     Agent {
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
+    },
+    /// Start the agent in a JVM that is running. It sends to `evertest collector`
+    Attach {
+        pid: u32,
+        /// Where the agent finds the collector [default: `collector.listen`]
+        #[arg(long, value_name = "URL")]
+        collector: Option<String>,
     },
     /// Store what agents send, until stopped
     Collector,
@@ -130,9 +141,10 @@ async fn run(arguments: Arguments) -> Result<ExitCode> {
         Command::Demo { dir } => demo::run(dir.as_deref(), output).await?,
         Command::Init => init::run(&arguments.config, output)?,
         Command::Agent { out } => agent::run(out, output)?,
+        Command::Attach { pid, collector } => attach::run(&load()?, *pid, collector.as_deref(), output)?,
         Command::Apply { bundle } => apply::run(&load()?, bundle, output)?,
         Command::Baseline { command } => baseline::run(&open().await?, command, output).await?,
-        Command::Analyze => analyze::run(&open().await?, output).await?,
+        Command::Analyze { ids } => analyze::run(&open().await?, ids, output).await?,
         Command::Scenarios => scenarios::run(&open().await?, output).await?,
         Command::Explain { id } => explain::run(&open().await?, id, output).await?,
         Command::Bundle { out } => bundle::run(&open().await?, out, output).await?,

@@ -18,6 +18,8 @@ pub struct Config {
     #[serde(default)]
     pub redact: Redact,
     #[serde(default)]
+    pub collaborators: Collaborators,
+    #[serde(default)]
     pub bundle: Bundle,
     #[serde(default)]
     pub collector: Collector,
@@ -60,6 +62,13 @@ pub struct Sampling {
 pub struct Redact {
     pub names: Vec<String>,
     pub types: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Collaborators {
+    pub add: Vec<String>,
+    pub remove: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -107,6 +116,8 @@ impl Config {
             }),
             redact_names: self.redact.names.clone(),
             redact_types: self.redact.types.clone(),
+            collaborators: self.collaborators.add.clone(),
+            not_collaborators: self.collaborators.remove.clone(),
         }
     }
 }

@@ -50,6 +50,8 @@ impl Config {
             ("project.include", &project.include),
             ("project.exclude", &project.exclude),
             ("redact.types", &self.redact.types),
+            ("collaborators.add", &self.collaborators.add),
+            ("collaborators.remove", &self.collaborators.remove),
         ] {
             if let Some(prefix) = prefixes.iter().find(|prefix| !is_java_name(prefix)) {
                 return Err(format!(

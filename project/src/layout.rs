@@ -1,8 +1,7 @@
-//! The project's folders, from the config and else from Maven.
+//! The project's modules, from the config and else from its build tool.
 
 use std::{
-    collections::BTreeSet,
-    ffi::OsString,
+    collections::{BTreeMap, BTreeSet},
     path::PathBuf,
     process::{Command, Stdio},
 };
@@ -11,105 +10,110 @@ use anyhow::{Result, bail, ensure};
 use evertest_config::{Config, ConfigError};
 use evertest_proto::{digest, package_of};
 
-use crate::{Tree, maven};
-
-/// A class file's major version is this much more than its Java release.
-const MAJOR_VERSION_OFFSET: u32 = 44;
+use crate::{BuildTool, Module, Tree};
 
 #[derive(Debug)]
 pub struct Project {
-    pub classes: Vec<PathBuf>,
-    pub sources: Vec<PathBuf>,
-    pub test_sources: Vec<PathBuf>,
-    /// Where a test's data files go.
-    pub test_resources: Option<PathBuf>,
-    pub classpath: Vec<PathBuf>,
+    pub modules: Vec<Module>,
 }
 
 impl Project {
     pub fn locate(config: &Config) -> Result<Project> {
-        let given = config.project.clone();
-        let complete = given.classes.is_some()
-            && given.sources.is_some()
-            && given.test_sources.is_some()
-            && given.classpath.is_some();
-        let maven = (!complete && config.root.join("pom.xml").is_file())
-            .then(|| maven::describe_cached(&config.root, &config.data_folder().join("maven.json")))
-            .transpose()?;
-        if maven.is_none() && given.classes.is_none() {
+        let given = &config.project;
+        let complete = [&given.classes, &given.sources, &given.test_sources, &given.classpath].iter().all(|list| list.is_some());
+        let tool = BuildTool::of(&config.root).filter(|_| !complete);
+        if tool.is_none() && given.classes.is_none() {
             bail!(ConfigError(format!(
-                "there is no pom.xml in {}, so list the compiled code under [project], as in classes = [\"build/classes\"], \
-                 with `sources`, `test_sources` and `classpath`",
+                "there is no pom.xml or Gradle build in {}, so list the compiled code under [project], as in \
+                 classes = [\"build/classes\"], with `sources`, `test_sources` and `classpath`",
                 config.root.display()
             )));
         }
-        let from_maven = |part: fn(&maven::MavenProject) -> Vec<PathBuf>| maven.as_ref().map(part).unwrap_or_default();
-        let test_resources = match &given.test_sources {
-            Some(folders) => folders.first().map(|folder| folder.with_file_name("resources")),
-            None => maven.as_ref().and_then(|maven| maven.test_resources.clone()),
-        };
-        Ok(Project {
-            classes: given.classes.unwrap_or_else(|| from_maven(|maven| vec![maven.classes.clone()])),
-            sources: given.sources.unwrap_or_else(|| from_maven(|maven| vec![maven.sources.clone()])),
-            test_sources: given.test_sources.unwrap_or_else(|| from_maven(|maven| vec![maven.test_sources.clone()])),
-            classpath: given.classpath.unwrap_or_else(|| from_maven(|maven| maven.classpath.clone())),
-            test_resources,
-        })
+        let build = tool.map(|tool| tool.describe_cached(&config.root, &config.data_folder().join("build.json"))).transpose()?;
+        let mut modules = build.map(|build| build.modules).unwrap_or_default();
+        // A sibling with no resources, say, has no folder for them.
+        modules.iter_mut().for_each(|module| module.classpath.retain(|entry| entry.exists()));
+        if given.classes.is_some() {
+            modules = vec![as_one(&modules)];
+        }
+        for module in &mut modules {
+            if let Some(folders) = &given.test_sources {
+                module.test_resources = folders.first().map(|folder| folder.with_file_name("resources"));
+            }
+            for (list, given) in [
+                (&mut module.classes, &given.classes),
+                (&mut module.sources, &given.sources),
+                (&mut module.test_sources, &given.test_sources),
+                (&mut module.classpath, &given.classpath),
+            ] {
+                given.iter().for_each(|given| list.clone_from(given));
+            }
+            module.unpack_boot_jars(&config.data_folder().join("unpacked"))?;
+        }
+        Ok(Project { modules })
     }
 
-    /// The binary names of the project's classes. Fails unless there are some, and each prefix in `include` has some.
-    pub fn class_names(&self, config: &Config) -> Result<BTreeSet<String>> {
-        let mut names = BTreeSet::new();
-        for entry in &self.classes {
-            let files = Tree::open(entry)?.files(".class")?;
-            names.extend(files.iter().map(|file| file.trim_end_matches(".class").replace('/', ".")));
+    /// One list of every module.
+    pub fn all(&self, list: fn(&Module) -> &Vec<PathBuf>) -> Vec<PathBuf> {
+        self.modules.iter().flat_map(list).cloned().collect()
+    }
+
+    /// Each class's module, by its position. Fails unless there are classes, and each prefix in `include` has some.
+    pub fn classes(&self, config: &Config) -> Result<BTreeMap<String, usize>> {
+        let mut classes = BTreeMap::new();
+        for (position, module) in self.modules.iter().enumerate().rev() {
+            classes.extend(module.class_names()?.into_iter().map(|name| (name, position)));
         }
-        let places = self.classes.iter().map(|entry| entry.display().to_string()).collect::<Vec<_>>().join(", ");
+        let places = self.all(|module| &module.classes).iter().map(|entry| entry.display().to_string()).collect::<Vec<_>>().join(", ");
         ensure!(
-            !names.is_empty(),
-            "there are no classes in {places}. Compile the project first, as with `mvn compile`"
+            !classes.is_empty(),
+            "there are no classes in {places}. Compile the project first, as with `mvn compile` or `gradle classes`"
         );
         for prefix in &config.project.include {
-            if !names.iter().any(|name| evertest_config::Project::covers(prefix, name)) {
+            if !classes.keys().any(|name| evertest_config::Project::covers(prefix, name)) {
                 let packages: BTreeSet<_> =
-                    names.iter().map(|name| package_of(name)).filter(|package| !package.is_empty()).collect();
+                    classes.keys().map(|name| package_of(name)).filter(|package| !package.is_empty()).collect();
                 let some = packages.into_iter().take(5).collect::<Vec<_>>().join(", ");
                 bail!(ConfigError(format!(
                     "`project.include` has \"{prefix}\", which matches no class in {places}. The packages there include {some}"
                 )));
             }
         }
-        Ok(names)
+        ensure!(
+            classes.keys().any(|name| config.project.watches(name)),
+            ConfigError("`project.exclude` leaves no class to watch. Make it narrower".into())
+        );
+        Ok(classes)
     }
 
-    /// The Java release that a class was compiled for.
-    pub fn release_of(&self, class_name: &str) -> Result<u32> {
-        let file = class_name.replace('.', "/") + ".class";
-        for entry in &self.classes {
-            if let Some(&[_, _, _, _, _, _, high, low, ..]) = Tree::open(entry)?.read(&file)?.as_deref() {
-                return Ok(u32::from(u16::from_be_bytes([high, low])).saturating_sub(MAJOR_VERSION_OFFSET));
+    /// Whether at least half of its own tests that assert anything use AssertJ.
+    pub fn prefers_assertj(&self) -> Result<bool> {
+        let (mut fluent, mut plain) = (0, 0);
+        for root in self.all(|module| &module.test_sources) {
+            let mut tree = Tree::open(&root)?;
+            for file in tree.files(".java")? {
+                if !file.ends_with("RecordedTest.java") && !file.ends_with("FindingTest.java") {
+                    let text = String::from_utf8_lossy(&tree.read(&file)?.unwrap_or_default()).into_owned();
+                    fluent += usize::from(text.contains("org.assertj."));
+                    plain += usize::from(!text.contains("org.assertj.") && text.contains("assert"));
+                }
             }
         }
-        bail!("{file} is not a class file")
+        Ok(fluent > 0 && fluent >= plain)
     }
 
     /// Changes whenever something changes that a verdict or a test depends on.
     pub fn digest(&self) -> Result<String> {
-        let mut parts = Vec::new();
-        for entry in self.classes.iter().chain(&self.sources) {
-            let mut tree = Tree::open(entry)?;
+        let mut parts = vec![self.prefers_assertj()?.to_string()];
+        for entry in [self.all(|module| &module.classes), self.all(|module| &module.sources)].concat() {
+            let mut tree = Tree::open(&entry)?;
             for file in tree.files("")? {
                 parts.push(digest([file.as_bytes(), &tree.read(&file)?.unwrap_or_default()]));
             }
         }
-        let size = |entry: &PathBuf| entry.metadata().map_or(0, |metadata| metadata.len());
-        parts.extend(self.classpath.iter().map(|entry| format!("{} {}", entry.display(), size(entry))));
+        let size = |entry: &PathBuf| entry.metadata().ok().filter(|metadata| metadata.is_file()).map_or(0, |metadata| metadata.len());
+        parts.extend(self.all(|module| &module.classpath).iter().map(|entry| format!("{} {}", entry.display(), size(entry))));
         Ok(digest(parts))
-    }
-
-    /// The project's own classes, then its dependencies.
-    pub fn full_classpath(&self) -> Vec<PathBuf> {
-        [&self.classes[..], &self.classpath].concat()
     }
 
     /// The git commit that is checked out, or nothing.
@@ -123,17 +127,15 @@ impl Project {
     }
 }
 
-/// What runs the project's own suite.
-pub fn test_command(config: &Config) -> Result<Vec<OsString>> {
-    if let Some(command) = &config.project.test {
-        return Ok(command.iter().map(OsString::from).collect());
+/// A config that lists the classes does not say which module has which.
+fn as_one(modules: &[Module]) -> Module {
+    let all = |list: fn(&Module) -> &Vec<PathBuf>| modules.iter().flat_map(list).cloned().collect();
+    Module {
+        folder: ".".into(),
+        classes: Vec::new(),
+        sources: all(|module| &module.sources),
+        test_sources: all(|module| &module.test_sources),
+        test_resources: modules.first().and_then(|module| module.test_resources.clone()),
+        classpath: all(|module| &module.classpath),
     }
-    ensure!(
-        config.root.join("pom.xml").is_file(),
-        ConfigError(
-            "there is no pom.xml, so say what runs the suite: `evertest baseline -- CMD…`, or `test` under [project]"
-                .into()
-        )
-    );
-    Ok(vec![maven::program(&config.root)?.into(), "-B".into(), "test".into()])
 }

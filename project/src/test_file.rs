@@ -27,6 +27,9 @@ pub struct TestMethod {
     pub imports: Vec<String>,
     /// With its Javadoc, and not indented.
     pub code: String,
+    /// What it needs of its class: annotations on it, and fields and methods, each not indented.
+    pub class_annotations: Vec<String>,
+    pub members: Vec<String>,
 }
 
 /// The tests that the project already has, wherever they have been moved and however they have been edited.
@@ -50,7 +53,7 @@ impl TestMethod {
     /// `code` starts with the line `@Test`, which gets the id.
     pub fn new(id: BehaviourId, imports: Vec<String>, javadoc: &str, code: &str) -> Self {
         let code = format!("{javadoc}\n{}", code.replacen('\n', &format!(" // {MARKER}{id}\n"), 1));
-        TestMethod { id, imports, code }
+        TestMethod { id, imports, code, class_annotations: Vec::new(), members: Vec::new() }
     }
 
     /// Adds an annotation after the line with the id.
@@ -83,30 +86,35 @@ impl TestFile {
         &self.syntax.text
     }
 
-    /// The methods that have an id, each with the imports that it uses.
+    /// The methods that have an id, each with what it uses of the file.
     pub fn tests(&self) -> Vec<TestMethod> {
+        let names_in = |node: Node| descendants(node).filter(is_name).map(|name| self.syntax.text_of(name)).collect::<Vec<_>>();
+        let (tests, shared): (Vec<_>, Vec<_>) = self.members().partition(|member| ids_in(&self.code_of(*member)).next().is_some());
+        let modifiers = self.body().and_then(|body| body.parent()).into_iter().flat_map(children).filter(|node| node.kind() == "modifiers");
+        let annotations: Vec<_> = modifiers.flat_map(children).collect();
+        let all_imports = self.syntax.imports();
         let test = |method: Node| {
-            let start = self.syntax.javadoc(method).unwrap_or(method);
-            let margin = start.start_position().column;
-            let lines = self.text()[start.start_byte() - margin..method.end_byte()].lines();
-            let unindented = lines.map(|line| {
-                line.get(..margin).filter(|start| start.trim().is_empty()).map_or(line, |_| &line[margin..])
-            });
-            let code = unindented.collect::<Vec<_>>().join("\n");
-            let names: BTreeSet<_> =
-                descendants(method).filter(is_name).map(|name| self.syntax.text_of(name)).collect();
-            let imports = self.syntax.imports().into_iter().map(|import| import.name);
-            let imports =
-                imports.filter(|import| import.ends_with('*') || names.contains(last_segment(import))).collect();
+            let mut names: BTreeSet<_> = names_in(method).into_iter().collect();
+            let uses_class = shared.iter().any(|member| names.contains(self.name_of(*member)));
+            let (members, annotations) = if uses_class { (&shared[..], &annotations[..]) } else { Default::default() };
+            names.extend(members.iter().chain(annotations).flat_map(|node| names_in(*node)));
+            let imports = all_imports.iter().map(|import| import.name.clone());
+            let code = self.code_of(method);
             let id = ids_in(&code).next()?;
-            Some(TestMethod { id, imports, code })
+            Some(TestMethod {
+                id,
+                imports: imports.filter(|import| import.ends_with('*') || names.contains(last_segment(import))).collect(),
+                code,
+                class_annotations: annotations.iter().map(|annotation| self.syntax.text_of(*annotation).into()).collect(),
+                members: members.iter().map(|member| self.code_of(*member)).collect(),
+            })
         };
-        self.methods().filter_map(test).collect()
+        tests.into_iter().filter_map(test).collect()
     }
 
     /// Returns the name that the test has here, which is its own unless that was taken.
     pub fn add(&mut self, test: &TestMethod) -> String {
-        let mut code = test.code.clone();
+        let (mut code, mut members) = (test.code.clone(), test.members.clone());
         for import in &test.imports {
             let present = self.syntax.imports();
             let simple = last_segment(import);
@@ -115,30 +123,54 @@ impl TestFile {
                 .find(|other| other.name == *import || (simple != "*" && last_segment(&other.name) == simple))
             {
                 Some(same) if same.name == *import => {}
-                Some(_) => code = replace_name(&code, simple, import.trim_start_matches("static ")),
+                Some(_) => {
+                    for code in members.iter_mut().chain([&mut code]) {
+                        *code = replace_name(code, simple, import.trim_start_matches("static "));
+                    }
+                }
                 None => self.import(import),
             }
         }
+        test.class_annotations.iter().for_each(|annotation| self.annotate(annotation));
+        members.iter().for_each(|member| self.declare(member));
         let wanted = in_class(&code)
-            .methods()
+            .members()
             .next()
             .map(|method| method.child_by_field_name("name").map(|name| name.byte_range()));
         let wanted =
             wanted.flatten().map_or(0..0, |range| range.start - CLASS_START.len()..range.end - CLASS_START.len());
-        let taken: BTreeSet<_> = self.methods().map(|method| self.syntax.name_of(method).to_owned()).collect();
+        let taken: BTreeSet<_> = self.members().map(|method| self.syntax.name_of(method).to_owned()).collect();
         let numbered = (1..).map(|n| {
             if n == 1 { code[wanted.clone()].to_owned() } else { format!("{}Case{n}", &code[wanted.clone()]) }
         });
         let name = numbered.into_iter().find(|name| !taken.contains(name)).unwrap_or_default();
         code.replace_range(wanted, &name);
 
-        let lines: Vec<_> =
-            code.lines().map(|line| if line.is_empty() { String::new() } else { format!("{INDENT}{line}") }).collect();
         let brace = self.body().map_or(0, |body| body.end_byte() - 1);
         let end = self.text()[..brace].trim_end().len();
         let closing = if self.text()[end..brace].contains('\n') { "" } else { "\n" };
-        self.insert(end, &format!("\n\n{}{closing}", lines.join("\n")));
+        self.insert(end, &format!("\n\n{}{closing}", indented(&code)));
         name
+    }
+
+    fn annotate(&mut self, annotation: &str) {
+        let Some(class) = self.body().and_then(|body| Some(body.parent()?.start_byte()..body.start_byte())) else { return };
+        if !self.text()[class.clone()].contains(annotation) {
+            self.insert(class.start, &format!("{annotation}\n"));
+        }
+    }
+
+    /// After the fields, unless the class has a member of that name. Mocks stay ahead of what they are injected into.
+    fn declare(&mut self, member: &str) {
+        let new = in_class(member);
+        let name = new.members().next().map_or("", |member| new.name_of(member));
+        if self.members().all(|other| self.name_of(other) != name) {
+            let is_ahead = |other: &Node| {
+                other.kind() == "field_declaration" && !(member.starts_with("@Mock") && self.syntax.text_of(*other).starts_with("@InjectMocks"))
+            };
+            let after = self.members().take_while(is_ahead).last().map(|field| field.end_byte());
+            self.insert(after.or(self.body().map(|body| body.start_byte() + 1)).unwrap_or_default(), &format!("\n\n{}", indented(member)));
+        }
     }
 
     /// In order among its kind, with the static imports first.
@@ -177,9 +209,26 @@ impl TestFile {
         classes.min_by_key(|class| !self.syntax.name_of(*class).ends_with("Test"))?.child_by_field_name("body")
     }
 
-    fn methods(&self) -> impl Iterator<Item = Node<'_>> {
-        self.body().into_iter().flat_map(children).filter(|node| node.kind() == "method_declaration")
+    fn members(&self) -> impl Iterator<Item = Node<'_>> {
+        self.body().into_iter().flat_map(children).filter(|node| ["field_declaration", "method_declaration"].contains(&node.kind()))
     }
+
+    fn name_of(&self, member: Node) -> &str {
+        self.syntax.name_of(member.child_by_field_name("declarator").unwrap_or(member))
+    }
+
+    /// With its Javadoc, and not indented.
+    fn code_of(&self, member: Node) -> String {
+        let start = self.syntax.javadoc(member).unwrap_or(member);
+        let margin = start.start_position().column;
+        let lines = self.text()[start.start_byte() - margin..member.end_byte()].lines();
+        let unindented = lines.map(|line| line.get(..margin).filter(|start| start.trim().is_empty()).map_or(line, |_| &line[margin..]));
+        unindented.collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn indented(code: &str) -> String {
+    code.lines().map(|line| if line.is_empty() { String::new() } else { format!("{INDENT}{line}") }).collect::<Vec<_>>().join("\n")
 }
 
 const CLASS_START: &str = "class A { ";

@@ -1,6 +1,8 @@
 //! The project's chores: `cargo xtask --help`.
 
 mod dist;
+mod quality;
+mod subject;
 mod suites;
 
 use std::{
@@ -9,7 +11,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
 #[derive(Parser)]
 enum Chore {
@@ -21,11 +23,20 @@ enum Chore {
     Format,
     /// Build an archive with the binary and the embedded ClickHouse, in target/dist
     Dist,
-    /// Run Commons Lang's and Commons CSV's suites with and without the agent, and compare each test's result
+    /// Run Commons CLI's, CSV's and Lang's suites with and without the agent, and compare each test's result
     Suites {
-        /// Only this one: commons-csv or commons-lang3
-        library: Option<String>,
+        /// Only these, such as commons-csv
+        libraries: Vec<String>,
     },
+    #[command(subcommand)]
+    /// Run a benchmark
+    Bench(Benchmark),
+}
+
+#[derive(Subcommand)]
+enum Benchmark {
+    /// How many behaviours of five libraries get a test, and how good those tests are
+    Quality(quality::Options),
 }
 
 fn main() -> Result<()> {
@@ -49,7 +60,8 @@ fn main() -> Result<()> {
             run(maven().args(["-Plint", "spotless:apply"]))
         }
         Chore::Dist => dist::build(&release_binary()?),
-        Chore::Suites { library } => suites::compare(&release_binary()?, library.as_deref()),
+        Chore::Suites { libraries } => suites::compare(&release_binary()?, &libraries),
+        Chore::Bench(Benchmark::Quality(options)) => quality::bench(&release_binary()?, &options),
     }
 }
 

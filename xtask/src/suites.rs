@@ -1,4 +1,4 @@
-//! Does the agent change what code does? Two libraries' own suites say, test by test.
+//! Does the agent change what code does? Libraries' own suites say, test by test.
 
 use std::{
     collections::BTreeMap,
@@ -10,32 +10,21 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{root, run};
-
-/// Each library's artifact, whose POM is in `xtask/suites`, and its package.
-const LIBRARIES: [(&str, &str); 2] =
-    [("commons-csv", "org.apache.commons.csv"), ("commons-lang3", "org.apache.commons.lang3")];
-
-/// As the libraries' own builds have them.
-const JVM_OPTIONS: [&str; 5] = [
-    "-ea",
-    "-Xmx512m",
-    "--add-opens=java.base/java.lang.reflect=ALL-UNNAMED",
-    "--add-opens=java.base/java.lang=ALL-UNNAMED",
-    "--add-opens=java.base/java.util=ALL-UNNAMED",
-];
+use crate::{
+    root,
+    subject::{JVM_OPTIONS, SUBJECTS, Subject, chosen},
+};
 
 /// By each test's unique id.
 type Results = BTreeMap<String, &'static str>;
 
-pub fn compare(evertest: &Path, only: Option<&str>) -> Result<()> {
-    let chosen: Vec<_> =
-        LIBRARIES.into_iter().filter(|(library, _)| only.is_none_or(|only| only == *library)).collect();
-    ensure!(!chosen.is_empty(), "the libraries are commons-csv and commons-lang3");
+pub fn compare(evertest: &Path, only: &[String]) -> Result<()> {
+    let published: Vec<_> = SUBJECTS.into_iter().filter(|subject| subject.workload().is_none()).collect();
     let mut differing = 0;
-    for (library, package) in chosen {
+    for subject @ Subject { name: library, package } in chosen(&published, only)? {
         let folder = root().join("target/suites").join(library);
-        prepare(library, package, &folder)?;
+        subject.fetch(&folder)?;
+        fs::write(folder.join("evertest.toml"), format!("[project]\nname = \"{library}\"\ninclude = [\"{package}\"]\n"))?;
         let plain = run_suite(library, &folder, None)?;
         for mode in ["record", "baseline"] {
             let watched = run_suite(library, &folder, Some((evertest, mode)))?;
@@ -48,33 +37,6 @@ pub fn compare(evertest: &Path, only: Option<&str>) -> Result<()> {
     }
     ensure!(differing == 0, "{differing} results differ");
     Ok(())
-}
-
-fn prepare(library: &str, package: &str, folder: &Path) -> Result<()> {
-    if folder.exists() {
-        fs::remove_dir_all(folder)?;
-    }
-    let maven = |goal: &str, out: &str| {
-        let mut maven = Command::new("mvn");
-        maven.args([
-            "-B",
-            "-q",
-            "-f",
-            &format!("xtask/suites/{library}.xml"),
-            &format!("org.apache.maven.plugins:maven-dependency-plugin:3.8.1:{goal}"),
-        ]);
-        maven
-            .arg(format!("-DoutputDirectory={}", folder.join(out).display()))
-            .arg(format!("-DmarkersDirectory={}", folder.join("markers").display()));
-        maven
-    };
-    run(maven("copy-dependencies", "lib").arg("-DexcludeClassifiers=tests"))?;
-    // Some tests open their data by this path.
-    run(maven("unpack-dependencies", "src/test/resources").arg("-DincludeClassifiers=tests"))?;
-    Ok(fs::write(
-        folder.join("evertest.toml"),
-        format!("[project]\nname = \"{library}\"\ninclude = [\"{package}\"]\n"),
-    )?)
 }
 
 fn run_suite(library: &str, folder: &Path, agent: Option<(&Path, &str)>) -> Result<Results> {

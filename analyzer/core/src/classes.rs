@@ -60,6 +60,18 @@ impl Classes<'_> {
         self.get(&id.class_name)?.methods.iter().find(|method| method.id.as_ref() == Some(id)).cloned()
     }
 
+    /// The method that a call names, which its class may have inherited.
+    pub fn resolve(&self, id: &MethodId) -> Option<MethodInfo> {
+        let lineage = self.lineage(&id.class_name);
+        lineage.iter().find_map(|class| self.method(&MethodId { class_name: class.name.clone(), ..id.clone() }))
+    }
+
+    /// Whether a class is there, and has such a method.
+    pub fn offers(&self, class_name: &str, name: &str, descriptor_start: &str) -> bool {
+        let is_it = |id: &MethodId| id.name == name && id.descriptor.starts_with(descriptor_start);
+        self.get(class_name).is_some_and(|class| class.methods.iter().flat_map(|method| &method.id).any(is_it))
+    }
+
     /// The class, its superclasses, then its interfaces.
     pub fn lineage(&self, name: &str) -> Vec<Rc<ClassInfo>> {
         let Some(class) = self.get(name) else { return Vec::new() };
@@ -210,7 +222,7 @@ impl Classes<'_> {
         }
         let throws = method.throws_types.iter().filter(|thrown| self.is_checked(thrown)).cloned().collect();
         let diamond = member.is_constructor() && !ty.arguments.is_empty();
-        Some(Expr::Invoke(Box::new(Invoke { member, target, arguments, ty, spreads, fewest_spread, diamond, throws })))
+        Some(Expr::Invoke(Box::new(Invoke { member, target, arguments, ty, spreads, fewest_spread, diamond, throws, imported: false })))
     }
 
     pub fn is_checked(&self, exception: &str) -> bool {
@@ -245,14 +257,18 @@ impl Classes<'_> {
         Some(target.cast(self.nameable(&types::generic(&through.name, arguments))))
     }
 
-    fn bindings_of(&self, ty: &JavaType, owner: &str) -> Bindings {
-        let variables =
-            self.get(owner).filter(|_| ty.name == owner).map(|class| class.type_variables.clone()).unwrap_or_default();
-        variables
-            .into_iter()
-            .zip(&ty.arguments)
-            .filter_map(|(variable, argument)| Some((variable, types::bound(argument)?)))
-            .collect()
+    /// What the type variables of `owner`, a supertype of `ty`, stand for.
+    pub fn bindings_of(&self, ty: &JavaType, owner: &str) -> Bindings {
+        let Some(class) = self.get(&ty.name).filter(|class| class.type_variables.len() == ty.arguments.len()) else {
+            return Bindings::new();
+        };
+        let pairs = class.type_variables.iter().cloned().zip(&ty.arguments);
+        let own = pairs.filter_map(|(variable, argument)| Some((variable, types::bound(argument)?))).collect();
+        match class.parents.iter().find(|parent| self.is_subtype(&parent.name, owner)) {
+            _ if ty.name == owner => own,
+            Some(parent) => self.bindings_of(&types::substitute(parent, &own), owner),
+            None => Bindings::new(),
+        }
     }
 
     fn overloads(&self, class_name: &str, method: &MethodInfo) -> Vec<MethodInfo> {

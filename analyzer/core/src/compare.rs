@@ -1,6 +1,6 @@
 //! Whether two values, each in its own heap, are the same.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use evertest_proto::{Node, State, Value, node, value::Kind};
 
@@ -46,6 +46,23 @@ impl<'a> View<'a> {
         self.fields().filter(|(other, _)| *other == name).last().map(|(_, value)| value)
     }
 
+    /// One step down a trail.
+    pub fn step(self, step: &str) -> Option<View<'a>> {
+        match step.parse::<usize>() {
+            Ok(entry) if self.node()?.kind() == node::Kind::Map => self.items().nth(2 * entry + 1),
+            Ok(position) => self.items().nth(position),
+            Err(_) => self.field(step),
+        }
+    }
+
+    pub fn is(self, kind: node::Kind) -> bool {
+        self.node().is_some_and(|node| node.kind() == kind)
+    }
+
+    pub fn is_cut(self) -> bool {
+        self.node().is_some_and(|node| node.cut) || matches!(&self.value.kind, Some(Kind::Text(text)) if text.cut)
+    }
+
     pub fn items(self) -> impl Iterator<Item = View<'a>> {
         self.node().into_iter().flat_map(|node| &node.items).map(move |item| self.at(item))
     }
@@ -60,12 +77,26 @@ pub fn inputs(state: &State) -> impl Iterator<Item = View<'_>> {
     state.receiver.iter().chain(&state.arguments).map(|value| View::of(state, Some(value)))
 }
 
-/// Whether a limit left part of the state out.
-pub fn is_cut(state: &State) -> bool {
-    let nodes = heap_of(state);
-    let held = nodes.iter().flat_map(|node| node.items.iter().chain(node.fields.iter().flat_map(|field| &field.value)));
-    nodes.iter().any(|node| node.cut)
-        || held.chain(&state.arguments).any(|value| matches!(&value.kind, Some(Kind::Text(text)) if text.cut))
+/// These values and all that they lead to, through items and through the fields that are `followed`. Each node is there once.
+pub fn reachable<'a>(roots: impl Iterator<Item = View<'a>>, followed: &dyn Fn(&str) -> bool) -> Vec<View<'a>> {
+    let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut waiting: VecDeque<_> = roots.collect();
+    while let Some(view) = waiting.pop_front() {
+        if view.index().is_none_or(|node| seen.insert(node)) {
+            found.push(view);
+            waiting.extend(view.fields().filter(|(name, _)| followed(name)).map(|(_, field)| field).chain(view.items()));
+        }
+    }
+    found
+}
+
+pub fn node_value(index: u32) -> Value {
+    Value { kind: Some(Kind::Node(index)) }
+}
+
+/// Each is the same as the other, so neither hides what the other shows.
+pub fn alike(a: View, b: View) -> bool {
+    same(a, b) && same(b, a)
 }
 
 pub fn same(expected: View, actual: View) -> bool {
@@ -94,6 +125,12 @@ impl Walk<'_> {
     fn value(&mut self, expected: View, actual: View) {
         let alike = match (expected.node(), actual.node()) {
             (Some(node), _) if node.kind() == node::Kind::Opaque || expected.index().is_some_and(self.ignored) => true,
+            // One that must be a certain mock says so. A lambda may also be made again by the code that made it.
+            (Some(node), Some(other)) if node.kind() == node::Kind::Collaborator => {
+                node.recorded.is_none()
+                    || node.recorded == other.recorded
+                    || (!node.origin.is_empty() && other.r#type.starts_with(&node.origin))
+            }
             (Some(node), Some(other)) => {
                 let first_time =
                     self.visited.insert((expected.index().unwrap_or_default(), actual.index().unwrap_or_default()));
@@ -116,7 +153,7 @@ impl Walk<'_> {
         if node.cut {
             return true;
         }
-        if node.data != other.data || node.items.len() != other.items.len() {
+        if node.data != other.data || node.length != other.length || node.items.len() != other.items.len() {
             return false;
         }
         if !is_collection {

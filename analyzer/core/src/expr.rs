@@ -2,7 +2,7 @@
 
 use evertest_proto::{self as proto, JavaType, MethodId, Value, expression, value::Kind};
 
-use crate::types::{OBJECT, STRING, named};
+use crate::types::{OBJECT, STRING, generic, named};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {
@@ -23,6 +23,29 @@ pub enum Expr {
     Cast(JavaType, Box<Expr>),
     /// An object of this class on which no constructor has run, and the type that a test can give it.
     Blank(String, JavaType),
+    /// A mock that stands for this node.
+    Mock(u32, JavaType),
+    /// Mockito's hold on a class's static methods.
+    MockStatic(String),
+    /// An argument of a mock: in the call at this position, or else in the one that is being answered.
+    Argument { call: Option<u32>, index: u32, ty: JavaType },
+    // These two are only printed, never interpreted.
+    Lambda(Box<Lambda>),
+    Assert(Box<Check>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Check {
+    Equals { expected: Expr, actual: Expr },
+    Same { expected: Expr, actual: Expr },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lambda {
+    /// It is Mockito's `Answer`, which takes the invocation. Any other takes nothing.
+    pub answers: bool,
+    pub body: Vec<Statement>,
+    pub result: Expr,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +64,8 @@ pub struct Invoke {
     pub fewest_spread: usize,
     /// A constructor is written with `<>`.
     pub diamond: bool,
+    /// A static method is written without its class.
+    pub imported: bool,
     /// The checked exceptions that it declares.
     pub throws: Vec<String>,
 }
@@ -56,7 +81,7 @@ pub struct FieldAccess {
     pub reflective: bool,
 }
 
-/// One statement of a test's set-up.
+/// One statement of a test.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Statement {
     Let { variable: VariableId, ty: JavaType, name: String, value: Expr },
@@ -65,6 +90,34 @@ pub enum Statement {
 
 /// The focal call's result.
 pub const RESULT: VariableId = VariableId(0);
+
+/// Gives out the variables that stand for no node. Those that do are numbered as their nodes are.
+pub struct Variables(u32);
+
+impl Variables {
+    /// Each part of a test that makes some has a series of its own.
+    pub fn series(number: u32) -> Variables {
+        Variables(number << 24)
+    }
+
+    /// The declaration, and the variable.
+    pub fn declare(&mut self, name: &str, ty: JavaType, value: Expr) -> (Statement, Expr) {
+        self.0 += 1;
+        let variable = VariableId(self.0);
+        (Statement::Let { variable, ty: ty.clone(), name: name.into(), value }, Expr::Variable(variable, ty))
+    }
+}
+
+impl Check {
+    pub fn sides(&self) -> [&Expr; 2] {
+        let (Check::Equals { expected, actual } | Check::Same { expected, actual }) = self;
+        [expected, actual]
+    }
+
+    pub fn statement(self) -> Statement {
+        Statement::Do(Expr::Assert(Box::new(self)))
+    }
+}
 
 impl Expr {
     pub const NULL: Expr = Expr::Literal(Value { kind: None });
@@ -101,6 +154,29 @@ impl Expr {
         Expr::Invoke(Box::new(Invoke { member, target, arguments, ty, spreads, ..Default::default() }))
     }
 
+    /// A static method of a test library, which the test imports. It is only printed.
+    pub fn imported(class: &str, name: &str, arguments: Vec<Expr>, ty: JavaType) -> Expr {
+        Expr::jdk(&format!("{class}#{name}()"), None, arguments, ty).with(|invoke| invoke.imported = true)
+    }
+
+    /// The next link in a test library's chain. It is only printed.
+    pub fn then(self, name: &str, arguments: Vec<Expr>, ty: JavaType) -> Expr {
+        Expr::jdk(&format!("#{name}()"), Some(self), arguments, ty)
+    }
+
+    pub fn class(name: &str) -> Expr {
+        Expr::literal(Kind::ClassName(name.into()))
+    }
+
+    pub fn message(self) -> Expr {
+        Expr::jdk("java.lang.Throwable#getMessage()", Some(self), Vec::new(), named(STRING))
+    }
+
+    /// `() -> self`.
+    pub fn deferred(self) -> Expr {
+        Expr::Lambda(Box::new(Lambda { answers: false, body: Vec::new(), result: self }))
+    }
+
     /// Changes an invocation; leaves any other expression as it is.
     pub fn with(mut self, change: impl FnOnce(&mut Invoke)) -> Expr {
         if let Expr::Invoke(invoke) = &mut self {
@@ -122,12 +198,15 @@ impl Expr {
             | Expr::Variable(_, ty)
             | Expr::Cast(ty, _)
             | Expr::Blank(_, ty)
+            | Expr::Mock(_, ty)
+            | Expr::Argument { ty, .. }
             | Expr::Index(.., ty) => ty.clone(),
             Expr::Length(_) => named("int"),
             Expr::Invoke(invoke) => invoke.ty.clone(),
             Expr::Get(field) if field.reflective => named(OBJECT),
             Expr::Get(field) => field.ty.clone(),
-            Expr::Set(..) => named("void"),
+            Expr::MockStatic(class) => generic("org.mockito.MockedStatic", vec![named(class)]),
+            Expr::Set(..) | Expr::Assert(_) | Expr::Lambda(_) => named("void"),
             Expr::Array(element, _) => named(&format!("{element}[]")),
         }
     }
@@ -141,6 +220,8 @@ impl Expr {
             Expr::Array(_, items) => items.iter().collect(),
             Expr::Index(array, index, _) => vec![array, index],
             Expr::Cast(_, inner) | Expr::Length(inner) => vec![inner],
+            Expr::Lambda(lambda) => lambda.body.iter().map(Statement::expr).chain([&lambda.result]).collect(),
+            Expr::Assert(check) => check.sides().into(),
             _ => Vec::new(),
         }
     }
@@ -163,6 +244,11 @@ impl Expr {
             Expr::Array(_, items) => items.iter_mut().collect(),
             Expr::Index(array, index, _) => vec![array, index],
             Expr::Cast(_, inner) | Expr::Length(inner) => vec![inner],
+            Expr::Lambda(lambda) => lambda.body.iter_mut().map(Statement::expr_mut).chain([&mut lambda.result]).collect(),
+            Expr::Assert(check) => {
+                let (Check::Equals { expected, actual } | Check::Same { expected, actual }) = &mut **check;
+                vec![expected, actual]
+            }
             _ => Vec::new(),
         };
         parts.into_iter().for_each(|part| part.replace(replacement));
@@ -187,7 +273,17 @@ impl Expr {
         let kind;
         (kind, expression.member) = match self {
             Expr::Cast(_, inner) => return inner.to_proto(),
-            Expr::Node(..) => return Expr::NULL.to_proto(),
+            Expr::Node(..) | Expr::Lambda(_) | Expr::Assert(_) => return Expr::NULL.to_proto(),
+            Expr::Mock(node, ty) => {
+                expression.variable = *node;
+                (expression::Kind::Mock, member(&ty.name, ""))
+            }
+            Expr::MockStatic(class) => (expression::Kind::MockStatic, member(class, "")),
+            Expr::Argument { call, index, .. } => {
+                expression.literal = call.map(|call| Value { kind: Some(Kind::IntValue(call as i32)) });
+                expression.variable = *index;
+                (expression::Kind::Argument, None)
+            }
             Expr::Index(..) | Expr::Length(_) => {
                 let member = if expression.operands.len() == 1 {
                     "getLength(java.lang.Object)"
@@ -224,6 +320,11 @@ impl Statement {
     pub fn expr(&self) -> &Expr {
         let (Statement::Let { value, .. } | Statement::Do(value)) = self;
         value
+    }
+
+    /// What it declares.
+    pub fn variable(&self) -> Option<Expr> {
+        if let Statement::Let { variable, ty, .. } = self { Some(Expr::Variable(*variable, ty.clone())) } else { None }
     }
 
     pub fn expr_mut(&mut self) -> &mut Expr {

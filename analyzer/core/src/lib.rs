@@ -3,6 +3,7 @@
 //! A behaviour goes through [`intent`] and [`verdict`]; its scenario through [`draft`], which plans the inputs and
 //! chooses the assertions, and [`render`]; and the verified tests through [`select`].
 
+mod access;
 mod checks;
 mod classes;
 mod compare;
@@ -11,7 +12,7 @@ pub mod draft;
 mod expr;
 pub mod intent;
 mod lab;
-mod naming;
+pub mod naming;
 mod plan;
 pub mod render;
 pub mod select;
@@ -21,4 +22,5 @@ pub mod verdict;
 pub mod words;
 
 pub use classes::Classes;
+pub use plan::MOCKITO;
 pub use lab::{Halt, Lab, Skip, environments};

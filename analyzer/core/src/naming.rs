@@ -2,17 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{MethodInfo, State, node, simple_name, value::Kind};
-use heck::ToUpperCamelCase;
+use evertest_proto::{CollaboratorCall, MethodId, MethodInfo, State, collaborator_call::Outcome, node, simple_name, value::Kind};
+use heck::{ToSnakeCase, ToUpperCamelCase};
 
 use crate::{
-    classes::name_of,
-    compare::{View, same},
+    classes::{name_of, return_type},
+    compare::{View, reachable, same},
     draft::Ending,
 };
 
 const LONGEST_WORDS: usize = 20;
 const FEW_FIELDS: usize = 4;
+const MOST_FACTS: usize = 24;
 
 const CHARACTERS: [(char, &str); 11] = [
     ('\n', "LineFeed"),
@@ -28,39 +29,75 @@ const CHARACTERS: [(char, &str); 11] = [
     ('\\', "Backslash"),
 ];
 
-pub struct Call<'a> {
+pub(crate) struct Call<'a> {
     pub method: &'a MethodInfo,
+    /// The replay's states.
     pub before: &'a State,
     pub after: &'a State,
+    /// The recording, whose heap has the values of `answers`.
+    pub recorded: &'a State,
+    pub answers: Vec<&'a CollaboratorCall>,
+    /// The method of a collaborator that it tells to do something.
+    pub command: Option<&'a str>,
     pub fields_read: &'a BTreeSet<String>,
 }
 
-/// `hint` is a line of source. An input that it mentions is the likeliest reason for the scenario.
-pub fn test_name(call: &Call, ending: &Ending, hint: &str) -> String {
-    let Call { method, before, after, .. } = call;
-    let subject = if name_of(method) == "<init>" { "constructor" } else { name_of(method) };
+/// Something that holds of a call's input.
+struct Fact {
+    /// The word that source code would have for it.
+    about: String,
+    text: String,
+    /// Null, empty, negative and the like.
+    is_odd: bool,
+    /// Worth naming a test for even if no decision mentions it.
+    is_prominent: bool,
+}
+
+/// The name, and facts that may tell the test from another of that name. `hints` are lines of source: an input that one
+/// mentions is the likeliest reason for the scenario.
+pub(crate) fn test_name(call: &Call, ending: &Ending, hints: &[String]) -> (String, Vec<String>) {
+    let subject = if name_of(call.method) == "<init>" { "constructor" } else { name_of(call.method) };
     let outcome = match ending {
         Ending::Crashes { .. } => "DoesNotCrash".into(),
         Ending::Throws { exception, .. } => format!("Throws{}", simple_name(exception).trim_end_matches("Exception")),
-        Ending::Returns(_) => effect(before, after).unwrap_or_default(),
+        Ending::Returns => effect(call).unwrap_or_default(),
     };
     // `setNameUpdatesName` would say it twice.
-    let outcome = if outcome.strip_prefix("Updates").is_some_and(|field| subject.ends_with(field)) {
-        String::new()
-    } else {
-        outcome
-    };
-    match condition(call, hint) {
-        Some(condition) => format!("{subject}{outcome}When{condition}"),
-        None if outcome.is_empty() => format!("{subject}BehavesAsInProduction"),
+    let is_repeated = outcome.strip_prefix("Updates").is_some_and(|field| subject.ends_with(field));
+    let outcome = if is_repeated { String::new() } else { outcome };
+
+    let mut facts = facts(call);
+    let hint_of = |fact: &Fact| hints.iter().position(|hint| mentions(hint, &fact.about)).unwrap_or(hints.len());
+    facts.sort_by_key(|fact| (hint_of(fact), !fact.is_odd, !fact.is_prominent));
+    let name = match facts.iter().find(|fact| hint_of(fact) < hints.len() || fact.is_prominent) {
+        Some(fact) => format!("{subject}{outcome}When{}", fact.text),
+        None if outcome.is_empty() => format!("{subject}{}", plain_outcome(call)),
         None => format!("{subject}{outcome}"),
-    }
+    };
+    (name, facts.into_iter().map(|fact| fact.text).take(MOST_FACTS).collect())
 }
 
-fn effect(before: &State, after: &State) -> Option<String> {
+/// Gives tests of one name, each with its facts, names that say how they differ. Some may still be the same.
+pub fn tell_apart(name: &str, facts: &[&[String]]) -> Vec<String> {
+    let joint = if name.contains("When") { "And" } else { "When" };
+    let name_for = |own: &&[String]| {
+        let sharing = |fact: &&String| facts.iter().filter(|other| other.contains(fact)).count();
+        let rarest = own.iter().filter(|fact| !name.ends_with(*fact) && sharing(fact) < facts.len()).min_by_key(sharing);
+        rarest.map_or(name.into(), |fact| format!("{name}{joint}{fact}"))
+    };
+    facts.iter().map(name_for).collect()
+}
+
+fn effect(call: &Call) -> Option<String> {
+    let Call { before, after, .. } = *call;
     let result = after.result.as_ref().map(|_| View::result(after));
-    let returns = result
-        .filter(|result| result.items().next().is_none() && result.node().is_none_or(|node| node.earlier.is_none()));
+    let made = result.filter(|result| result.items().all(|item| item.value.kind.is_none()) && result.node().is_none_or(|node| node.earlier.is_none()));
+    let status = || made?.fields().find(|(name, value)| name.starts_with("status") && value.index().is_none()).and_then(|(_, value)| short_form(value));
+    let subtype = || {
+        let node = made?.node().filter(|node| node.kind() == node::Kind::Object && node.r#type != return_type(call.method).name)?;
+        let name = simple_name(&node.r#type);
+        (name.starts_with(char::is_uppercase) && !name.ends_with("Impl")).then(|| words(name))
+    };
     let changed = || {
         let (was, is) = (View::of(before, before.receiver.as_ref()), View::of(after, after.receiver.as_ref()));
         let mut changed = was
@@ -69,41 +106,94 @@ fn effect(before: &State, after: &State) -> Option<String> {
             .map(|(name, _)| words(name));
         Some(format!("Updates{}", [changed.next()?].into_iter().chain(changed.take(1)).collect::<Vec<_>>().join("And")))
     };
-    returns.and_then(short_form).map(|value| format!("Returns{value}")).or_else(changed)
+    let commands = || {
+        let command = call.command.filter(|command| *command != name_of(call.method))?.to_snake_case();
+        let mut parts = command.split('_').take_while(|word| !["by", "and"].contains(word));
+        let verb = crate::words::third_person(parts.next()?);
+        Some(words(&[verb.as_str()].into_iter().chain(parts).collect::<Vec<_>>().join("_")))
+    };
+    made.and_then(short_form).or_else(status).or_else(subtype).map(|value| format!("Returns{value}")).or_else(changed).or_else(commands)
 }
 
-fn condition<'a>(call: &Call<'a>, hint: &str) -> Option<String> {
-    let Call { method, before, .. } = *call;
-    let arguments = method
-        .parameters
-        .iter()
-        .zip(&before.arguments)
-        .map(|(parameter, value)| (parameter.name.as_str(), View::of(before, Some(value))));
-    let arguments: Vec<_> =
-        arguments.map(|(name, value)| (if name.is_empty() { "input" } else { name }, value)).collect();
-    let read_fields_of = |owner: View<'a>| {
-        let is_object = owner.node().is_some_and(|node| node.kind() == node::Kind::Object);
-        owner.fields().filter(move |(name, _)| is_object && call.fields_read.contains(*name))
-    };
-    let of_arguments: Vec<_> = arguments.iter().flat_map(|(_, value)| read_fields_of(*value)).collect();
-    let mut of_receiver: Vec<_> = read_fields_of(View::of(before, before.receiver.as_ref())).collect();
-    // In a setter the parameter hides its field, and the hint means the parameter.
-    of_receiver.retain(|(field, _)| arguments.iter().all(|(parameter, _)| parameter != field));
+/// For a test of which nothing more telling is known.
+fn plain_outcome(call: &Call) -> String {
+    let result = View::result(call.after);
+    match (result.node(), predicate(result).filter(|_| result.items().next().is_some())) {
+        _ if name_of(call.method) == "<init>" => "SetsInitialState".into(),
+        _ if call.after.result.is_none() => "TakesEffect".into(),
+        (_, Some(size)) => size.replacen("Has", "Returns", 1),
+        (Some(node), _) if node.earlier.is_some() => "ReturnsItsInput".into(),
+        _ => format!("Returns{}", words(simple_name(&return_type(call.method).name))),
+    }
+}
 
-    let mentioned: Vec<_> = hint
-        .split(|c: char| !c.is_alphanumeric() && c != '_')
-        .map(|word| word.trim_start_matches("get").to_lowercase())
-        .collect();
-    let is_mentioned = |(name, _): &&(&str, View)| mentioned.contains(&name.to_lowercase());
-    let is_odd = |(_, value): &&(&str, View)| {
-        short_form(*value).is_some_and(|form| ["Null", "Empty", "Blank", "Negative", "NaN"].contains(&form.as_str()))
+/// Of the arguments, of the answers, and of the fields that the call read.
+fn facts<'a>(call: &Call<'a>) -> Vec<Fact> {
+    let Call { method, before, recorded, .. } = *call;
+    let mut facts = Vec::new();
+    let mut owners = Vec::new();
+    for (parameter, value) in method.parameters.iter().zip(&before.arguments) {
+        let value = View::of(before, Some(value));
+        facts.extend(fact("", if parameter.name.is_empty() { "input" } else { &parameter.name }, value, true));
+        owners.push(value);
+    }
+    for answer in &call.answers {
+        let id = answer.method.clone().unwrap_or_default();
+        let (text, value) = match &answer.outcome {
+            Some(Outcome::Thrown(_)) => (Some(format!("{}Fails", words(&id.name))), None),
+            Some(Outcome::Answer(value)) if answer.collaborator.is_some() => {
+                let value = View::of(recorded, Some(value));
+                (short_form(value).map(|form| answer_text(&id, &form)), Some(value))
+            }
+            _ => continue,
+        };
+        let is_odd = value.is_none_or(is_odd);
+        facts.extend(text.map(|text| Fact { about: id.name, text, is_odd, is_prominent: is_odd }));
+        owners.extend(value);
+    }
+    let follows = |name: &str| call.fields_read.contains(name);
+    let receiver = View::of(before, before.receiver.as_ref());
+    for (owner, is_receiver) in [(reachable(owners.into_iter(), &follows), false), (vec![receiver], true)] {
+        for owner in owner.into_iter().filter(|owner| owner.is(node::Kind::Object)) {
+            // In a setter the parameter hides its field, and a hint means the parameter.
+            let is_hidden = |name: &str| is_receiver && method.parameters.iter().any(|parameter| parameter.name == name);
+            let read: Vec<_> = owner.fields().filter(|(name, _)| follows(name) && !is_hidden(name)).collect();
+            let class = owner.node().filter(|_| !is_receiver).map_or("", |node| simple_name(&node.r#type));
+            // Of many fields, the first is no likelier to matter than any other.
+            facts.extend(read.iter().filter_map(|(name, value)| fact(class, name, *value, read.len() <= FEW_FIELDS)));
+        }
+    }
+    let mut seen = BTreeSet::new();
+    facts.retain(|fact| seen.insert(fact.text.clone()));
+    facts
+}
+
+/// `owner` is the class that has the field `name`, if that is worth saying.
+fn fact(owner: &str, name: &str, value: View, is_prominent: bool) -> Option<Fact> {
+    let text = match value.value.kind {
+        Some(Kind::BooleanValue(truth)) if !owner.is_empty() && name.ends_with("ed") => {
+            format!("{}Is{}{}", words(owner), if truth { "" } else { "Not" }, words(name))
+        }
+        _ => format!("{}{}", words(name), predicate(value)?),
     };
-    let in_hint = || arguments.iter().chain(&of_arguments).chain(&of_receiver).filter(is_mentioned);
-    // Of many fields, the first is no likelier to matter than any other.
-    let few = [&of_arguments, &of_receiver].into_iter().filter(|fields| fields.len() <= FEW_FIELDS).flatten();
-    let ranked =
-        in_hint().filter(is_odd).chain(in_hint()).chain(arguments.iter().filter(is_odd)).chain(&arguments).chain(few);
-    ranked.filter_map(|(name, value)| Some(format!("{}{}", words(name), predicate(*value)?))).next()
+    Some(Fact { about: name.into(), text, is_odd: is_odd(value), is_prominent })
+}
+
+fn answer_text(method: &MethodId, form: &str) -> String {
+    let sought = ["Repository", "Dao"].iter().find_map(|role| simple_name(&method.class_name).strip_suffix(role));
+    match sought.filter(|sought| !sought.is_empty() && method.name.starts_with("find") && ["Null", "Empty"].contains(&form)) {
+        Some(sought) => format!("No{}IsFound", words(sought)),
+        None => format!("{}Returns{form}", words(&method.name)),
+    }
+}
+
+fn is_odd(value: View) -> bool {
+    short_form(value).is_some_and(|form| ["Null", "Empty", "Blank", "Negative", "NaN", "Zero", "True"].contains(&form.as_str()))
+}
+
+fn mentions(line: &str, name: &str) -> bool {
+    let mut written = line.split(|c: char| !c.is_alphanumeric() && c != '_');
+    written.any(|word| ["", "get", "is"].iter().any(|verb| word.strip_prefix(verb).is_some_and(|rest| rest.eq_ignore_ascii_case(name))))
 }
 
 fn predicate(value: View) -> Option<String> {
@@ -155,6 +245,9 @@ fn short_form(value: View) -> Option<String> {
         },
         Some(Kind::Node(_)) => {
             let node = value.node()?;
+            if let ("java.math.BigDecimal" | "java.math.BigInteger", Some(Kind::Text(digits))) = (node.r#type.as_str(), &node.items.first().and_then(|item| item.kind.clone())) {
+                return number(digits.utf8.parse().ok()?);
+            }
             let is_container = !matches!(
                 node.kind(),
                 node::Kind::Object | node::Kind::Opaque | node::Kind::JdkValue | node::Kind::Collaborator
@@ -180,4 +273,19 @@ fn remarkable_in(text: &str) -> &'static str {
 
 fn words(text: &str) -> String {
     text.to_upper_camel_case().chars().filter(char::is_ascii_alphanumeric).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tests_of_one_name_get_the_fact_that_sets_each_apart() {
+        let facts = [["SizeIs2", "TierIsGold", "IdIs1"], ["SizeIs2", "TierIsNone", "IdIs2"]].map(|facts| facts.map(String::from));
+        assert_eq!(
+            tell_apart("totalWhenSizeIs2", &[&facts[0], &facts[1]]),
+            ["totalWhenSizeIs2AndTierIsGold", "totalWhenSizeIs2AndTierIsNone"]
+        );
+        assert_eq!(tell_apart("total", &[&facts[0]]), ["total"]);
+    }
 }

@@ -25,6 +25,15 @@ pub fn times(estimate: u64) -> String {
     }
 }
 
+/// `saves`, `publishes`, `notifies`.
+pub fn third_person(verb: &str) -> String {
+    match verb.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ if verb.ends_with(['s', 'h', 'x', 'o']) => format!("{verb}es"),
+        _ => format!("{verb}s"),
+    }
+}
+
 pub fn thousands(number: u64) -> String {
     if number < 1_000 { number.to_string() } else { format!("{},{:03}", thousands(number / 1_000), number % 1_000) }
 }

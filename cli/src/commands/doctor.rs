@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use evertest_analyzer::Workshop;
+use evertest_analyzer::Site;
 use evertest_config::{Config, ConfigError};
 use evertest_core::{render::Framework, words::count};
 use evertest_project::{Jdk, Project, Tree};
@@ -55,21 +55,30 @@ fn jdk() -> Result<String> {
 fn classes(config: &Config, project: &Project) -> Result<String> {
     Ok(format!(
         "{} to watch",
-        count(project.class_names(config)?.iter().filter(|name| config.project.watches(name)).count(), "class")
+        count(project.classes(config)?.keys().filter(|name| config.project.watches(name)).count(), "class")
     ))
 }
 
 fn sources(project: &Project) -> Result<String> {
     let files =
-        project.sources.iter().map(|root| Ok(Tree::open(root)?.files(".java")?.len())).sum::<Result<usize>>()?;
+        project.all(|module| &module.sources).iter().map(|root| Ok(Tree::open(root)?.files(".java")?.len())).sum::<Result<usize>>()?;
     ensure!(files > 0, "there are none, so documented exceptions will look like bugs. Set `project.sources`");
     Ok(count(files, "file"))
 }
 
 fn verifier(config: &Config, project: &Project) -> Result<String> {
-    let workshop = Workshop::open(config, project, jars::VERIFIER)?;
-    let framework = if workshop.framework == Framework::JUnit4 { "JUnit 4" } else { "JUnit Jupiter" };
-    Ok(format!("tests will be for {framework} and Java {}", workshop.release))
+    let mut lines = Vec::new();
+    for module in &project.modules {
+        let Some(site) = Site::open(config, project, module, jars::VERIFIER)? else { continue };
+        let workshop = site.workshop()?;
+        let place = if project.modules.len() > 1 { format!("in {}, ", module.folder) } else { String::new() };
+        let style = workshop.style().map_err(|error| if place.is_empty() { error } else { error.context(format!("in {}", module.folder)) })?;
+        let framework = if style.framework == Framework::JUnit4 { "JUnit 4" } else { "JUnit Jupiter" };
+        let assertj = if style.assertj { ", AssertJ" } else { "" };
+        let mocks = if workshop.has_mockito() { "" } else { " (for mocks, add the test dependency org.mockito:mockito-core)" };
+        lines.push(format!("{place}tests will be for {framework}{assertj} and Java {}{mocks}", workshop.release));
+    }
+    Ok(lines.join("; "))
 }
 
 async fn store(config: &Config) -> Result<String> {

@@ -2,7 +2,7 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use evertest_core::{describe::describe, verdict::QUESTIONS, words::times};
-use evertest_proto::{Analysis, Capture, to_json};
+use evertest_proto::{Analysis, Capture, collaborator_call::Outcome, simple_name};
 
 use super::{Opened, scenarios};
 use crate::output::Output;
@@ -32,7 +32,6 @@ pub async fn run((config, store): &Opened, id: &str, output: Output) -> Result<(
 
     let mut json = scenarios::entry(behaviour, &analysis, &scenario);
     json["dismissed"] = is_dismissed.into();
-    json["analysis"] = to_json(&analysis);
     output.print(json, &text)
 }
 
@@ -56,6 +55,21 @@ fn write_values(text: &mut String, capture: &Capture) -> std::fmt::Result {
         if let Some(later) = later.map(|later| describe(&after, later)).filter(|later| *later != value) {
             writeln!(text, "  {:<12} {later}", "  becomes")?;
         }
+    }
+    for read in &capture.static_reads {
+        let value = describe(&before, &read.value.clone().unwrap_or_default());
+        writeln!(text, "  {:<12} {}.{} = {value}", "reads", simple_name(&read.class_name), read.field)?;
+    }
+    for call in &capture.collaborator_calls {
+        let (method, given) = (call.method.clone().unwrap_or_default(), call.arguments.clone().unwrap_or_default());
+        let arguments: Vec<_> = given.arguments.iter().map(|argument| describe(&given, argument)).collect();
+        let outcome = match &call.outcome {
+            Some(Outcome::Answer(value)) => format!(", which returns {}", describe(&before, value)),
+            Some(Outcome::Thrown(value)) => format!(", which throws {}", describe(&before, value)),
+            Some(Outcome::ReturnedArgument(_)) => ", which returns its argument".into(),
+            None => String::new(),
+        };
+        writeln!(text, "  {:<12} {}.{}({}){outcome}", "calls", simple_name(&method.class_name), method.name, arguments.join(", "))?;
     }
     if let Some(result) = &after.result {
         writeln!(text, "  {:<12} {}", "returns", describe(&after, result))?;

@@ -2,7 +2,7 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use evertest_config::ConfigError;
-use evertest_project::{Tree, maven};
+use evertest_project::{BuildTool, Tree};
 use serde_json::json;
 
 use crate::output::Output;
@@ -13,25 +13,20 @@ pub fn run(file: &Path, output: Output) -> Result<()> {
         ConfigError(format!("{} exists already. Edit it, or delete it to start over", file.display()))
     );
     let root = std::path::absolute(file)?.with_file_name("");
-    ensure!(
-        root.join("pom.xml").is_file(),
-        ConfigError(format!(
-            "there is no pom.xml in {}. Run this in a Maven project, or write {} by hand, with `name`, `include`, \
-             `classes`, `sources`, `test_sources` and `classpath` under [project]",
-            root.display(),
-            file.display()
-        ))
-    );
-    let project = maven::describe(&root)?;
-    let include = prefixes(&Tree::open(&project.sources)?.files(".java")?);
-    ensure!(
-        !include.is_empty(),
-        "there are no Java sources in {}, so there is nothing to watch",
-        project.sources.display()
-    );
+    let tool = BuildTool::of(&root).context(ConfigError(format!(
+        "there is no pom.xml or Gradle build in {}. Run this in a project's top folder, or write {} by hand, with `name`, \
+         `include`, `classes`, `sources`, `test_sources` and `classpath` under [project]",
+        root.display(),
+        file.display()
+    )))?;
+    let project = tool.describe(&root)?;
+    let folders: Vec<_> = project.modules.iter().flat_map(|module| &module.sources).collect();
+    let sources: Vec<_> = folders.iter().map(|folder| Tree::open(folder)?.files(".java")).collect::<Result<_>>()?;
+    let include = prefixes(&sources.concat());
+    ensure!(!include.is_empty(), "there are no Java sources in {folders:?}, so there is nothing to watch");
     let (name, list) = (toml::Value::from(project.name.as_str()), toml::Value::from(include.clone()));
     let text = format!(
-        "[project]\nname = {name}\n# The packages to watch. Maven says where the classes, sources and dependencies are.\ninclude = {list}\n"
+        "[project]\nname = {name}\n# The packages to watch. {tool:?} says where the classes, sources and dependencies are.\ninclude = {list}\n"
     );
     fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))?;
     output.print(

@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod analyze;
 pub mod apply;
+pub mod attach;
 pub mod baseline;
 pub mod bundle;
 pub mod collector;

@@ -48,6 +48,7 @@ pub fn entry(behaviour: &StoredBehaviour, analysis: &Analysis, scenario: &Scenar
         "verdict": (!analysis.context.is_empty()).then(|| analysis.verdict().to_string()),
         "calls": behaviour.calls,
         "behaviour": scenario.behaviour.as_ref().map(to_json),
+        "analysis": to_json(analysis),
         "capture": scenario.capture.as_ref().map(to_json),
     })
 }

@@ -7,6 +7,15 @@ import java.io.UncheckedIOException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.nio.charset.StandardCharsets;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.Objects;
 
 /** For recorded tests: big values kept as resources, and state that no constructor or method gives access to. */
@@ -48,6 +57,7 @@ public final class Recorded {
         }
     }
 
+    /** For a static field, {@code target} is its class. */
     public static Object get(Object target, String field) {
         try {
             return find(target, field).get(target);
@@ -64,8 +74,52 @@ public final class Recorded {
         }
     }
 
+    /** Gives a static field a value or, if it is final, gives that to what it holds. Returns what undoes this. */
+    public static Runnable pin(Class<?> owner, String field, Object value) {
+        Object old = get(owner, field);
+        if (!Modifier.isFinal(find(owner, field).getModifiers()) && !(old instanceof ThreadLocal)) {
+            set(owner, field, value);
+            return () -> set(owner, field, old);
+        }
+        Object content = replaceContent(old, value);
+        return old instanceof ThreadLocal ? ((ThreadLocal<?>) old)::remove : () -> replaceContent(old, content);
+    }
+
+    /** Returns what undoes any assignment to a static field from now on. */
+    public static Runnable keep(Class<?> owner, String field) {
+        Object old = get(owner, field);
+        return () -> set(owner, field, old);
+    }
+
+    /** Returns what the holder had. */
+    @SuppressWarnings("unchecked")
+    private static Object replaceContent(Object holder, Object content) {
+        Object old = null;
+        if (holder instanceof ThreadLocal) {
+            ((ThreadLocal<Object>) holder).set(content);
+        } else if (holder instanceof Map) {
+            old = new LinkedHashMap<>((Map<?, ?>) holder);
+            ((Map<?, ?>) holder).clear();
+            ((Map<Object, Object>) holder).putAll((Map<?, ?>) content);
+        } else if (holder instanceof Collection) {
+            old = new ArrayList<>((Collection<?>) holder);
+            ((Collection<?>) holder).clear();
+            ((Collection<Object>) holder).addAll((Collection<?>) content);
+        } else if (holder instanceof AtomicInteger) {
+            old = ((AtomicInteger) holder).getAndSet((Integer) content);
+        } else if (holder instanceof AtomicLong) {
+            old = ((AtomicLong) holder).getAndSet((Long) content);
+        } else if (holder instanceof AtomicBoolean) {
+            old = ((AtomicBoolean) holder).getAndSet((Boolean) content);
+        } else {
+            old = ((AtomicReference<Object>) holder).getAndSet(content);
+        }
+        return old;
+    }
+
     private static Field find(Object target, String name) {
-        for (Class<?> type = target.getClass(); type != null; type = type.getSuperclass()) {
+        Class<?> start = target instanceof Class ? (Class<?>) target : target.getClass();
+        for (Class<?> type = start; type != null; type = type.getSuperclass()) {
             for (Field field : type.getDeclaredFields()) {
                 if (field.getName().equals(name)) {
                     field.setAccessible(true);
@@ -73,6 +127,6 @@ public final class Recorded {
                 }
             }
         }
-        throw new IllegalArgumentException(target.getClass().getName() + " has no field " + name);
+        throw new IllegalArgumentException(start.getName() + " has no field " + name);
     }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Behaviour, Capture, State, Thrown, Value, node, simple_name};
+use evertest_proto::{Behaviour, Capture, MockCall, State, Thrown, collaborator_call::Outcome, node, simple_name};
 
 use super::{Drafter, Rehearsal, is_overflow};
 use crate::{
     Halt,
     checks::Moment,
-    compare::{Trail, View, differences, heap_of, inputs, is_cut, same},
+    classes::name_of,
+    compare::{Trail, View, differences, heap_of, inputs, node_value, reachable, same},
     suite::covers,
 };
 
@@ -35,70 +36,124 @@ impl Drafter<'_> {
         {
             Some("the replay's NullPointerException may come from an object that could not be rebuilt".into())
         } else {
-            None
+            self.unused_stub(rehearsal)
         }
+    }
+
+    fn unused_stub(&self, rehearsal: &Rehearsal) -> Option<String> {
+        let used: BTreeSet<_> = rehearsal.mock_calls.iter().filter_map(|call| call.stub).collect();
+        // Borrowed answers need not all be asked for, and neither need those of code that has changed since.
+        let is_binding = !self.capture.late && self.capture.after.is_some();
+        let (stub, _) = rehearsal.stage.stubs.iter().zip(0..).find(|(_, position)| is_binding && !used.contains(position))?;
+        Some(format!("the replay does not call {} as production did", name_of(&stub.method)))
     }
 
     /// Only where the recording is exact. What varies between two replays anyway, or was left out, does not count.
     pub(super) fn result_difference(&self, rehearsal: &Rehearsal) -> Result<Option<String>, Halt> {
-        let is_exact =
-            !self.capture.late && !self.capture.redacted && !is_cut(self.before) && self.capture.failure.is_none();
-        let (Some(recorded), Some(replayed), true) = (&self.capture.after, &rehearsal.capture.after, is_exact) else {
+        let is_inexact = |value: &View| value.is_cut() || value.node().is_some_and(|node| node.r#type == "java.time.Clock");
+        let is_exact = !self.capture.late && !self.capture.redacted && !self.used(rehearsal).iter().any(is_inexact);
+        let has_loose_clock = !rehearsal.staging.pins_all && self.capture.collaborator_calls.iter().any(|call| call.collaborator.is_none());
+        let found = if is_exact { self.differing(rehearsal) } else { Vec::new() };
+        if found.is_empty() && !has_loose_clock {
             return Ok(None);
+        }
+        let again = self.replay(&rehearsal.stage, Moment::AfterTheCallElsewhere, None, &[])?;
+        let scenario = again.scenario.unwrap_or_default();
+        if has_loose_clock && self.has_optional_pins() && scenario.behaviour.as_ref() != Some(&rehearsal.behaviour) {
+            return Ok(Some("the replay takes other branches a year later".into()));
+        }
+        let after = scenario.capture.and_then(|capture| capture.after).unwrap_or_default();
+        let (here, elsewhere) = (produced(rehearsal.capture.after.as_ref(), &rehearsal.mock_calls), produced(Some(&after), &again.mock_calls));
+        let varies = |place: &Place, trail: &Trail| {
+            let at = |all: &[(Place, View<'_>)]| all.iter().position(|(other, _)| other == place);
+            at(&here).zip(at(&elsewhere)).is_some_and(|(a, b)| overlaps(trail, &differences(here[a].1, elsewhere[b].1, &|_| false)))
         };
-        let unchanged = self.unchanged_nodes();
-        let is_untouched_input =
-            |node: u32| heap_of(recorded)[node as usize].earlier.is_some_and(|earlier| unchanged.contains(&earlier));
-        let mut again = None;
-        let left_out = std::iter::once(Vec::new()).chain(self.gaps(rehearsal));
-        for (root, ((recorded, replayed), left_out)) in
-            outputs(recorded).zip(outputs(replayed)).zip(left_out).enumerate()
-        {
-            if root == 0
-                && recorded.node().and_then(|node| node.earlier).is_some()
-                && replayed.node().and_then(|node| node.earlier).is_some()
-            {
+        Ok(found.into_iter().find(|(place, trail)| !varies(place, trail)).map(|(place, trail)| {
+            let part = if trail.is_empty() { String::new() } else { format!(" (in `{}`)", trail.join(".")) };
+            let what = match place {
+                Place::Output(0) => "gives another result",
+                Place::Output(_) => "leaves another state",
+                Place::Argument(..) => "tells a collaborator something other",
+            };
+            format!("the replay {what} than production did{part}")
+        }))
+    }
+
+    fn differing(&self, rehearsal: &Rehearsal) -> Vec<(Place, Trail)> {
+        let Some(after) = &self.capture.after else { return Vec::new() };
+        let gaps = self.gaps(rehearsal);
+        let mut found = Vec::new();
+        for (place, replayed) in produced(rehearsal.capture.after.as_ref(), &rehearsal.mock_calls) {
+            let recorded = match place {
+                Place::Output(position) => outputs(after).nth(position),
+                Place::Argument(call, index) => {
+                    let stub = rehearsal.mock_calls[call].stub.map(|stub| &rehearsal.stage.stubs[stub as usize]);
+                    let arguments = stub.and_then(|stub| self.capture.collaborator_calls[stub.position].arguments.as_ref());
+                    arguments.and_then(|arguments| inputs(arguments).nth(index))
+                }
+            };
+            let Some(recorded) = recorded else { continue };
+            let is_input = matches!(place, Place::Output(1..));
+            let is_known = |view: View| view.node().is_some_and(|node| node.earlier.or(node.recorded).is_some());
+            if !is_input && is_known(recorded) && is_known(replayed) {
                 continue;
             }
-            let mut found = differences(recorded, replayed, &|node| {
-                is_untouched_input(node) && (root > 0 || Some(node) != recorded.index())
+            let left_out = if let Place::Output(position @ 1..) = place { gaps.get(position - 1) } else { None };
+            let trails = differences(recorded, replayed, &|_| false).into_iter().filter(|trail| {
+                !left_out.is_some_and(|gaps| overlaps(trail, gaps)) && !self.is_untouched(recorded, trail)
             });
-            found.retain(|trail| !overlaps(trail, &left_out));
-            if !found.is_empty() && again.is_none() {
-                let replay = self.replay(&rehearsal.setup, &rehearsal.call, Moment::AfterTheCallElsewhere, &[])?;
-                again = replay.scenario.and_then(|scenario| scenario.capture?.after);
-            }
-            let varying = again
-                .as_ref()
-                .and_then(|again| outputs(again).nth(root))
-                .map_or(Vec::new(), |again| differences(replayed, again, &|_| false));
-            if let Some(trail) = found.iter().find(|trail| !overlaps(trail, &varying)) {
-                let part = if trail.is_empty() { String::new() } else { format!(" (in `{}`)", trail.join(".")) };
-                return Ok(Some(format!(
-                    "the replay {} than production did{part}",
-                    if root == 0 { "gives another result" } else { "leaves another state" }
-                )));
-            }
+            found.extend(trails.map(|trail| (place, trail)));
         }
-        Ok(None)
+        found
+    }
+
+    /// Whether a trail leads through a part of an input that the call left as it was.
+    fn is_untouched(&self, mut value: View, trail: &Trail) -> bool {
+        trail.iter().any(|step| {
+            let earlier = value.node().and_then(|node| node.earlier).map(node_value);
+            let was = earlier.as_ref().and_then(|earlier| View::of(self.before, Some(earlier)).step(step));
+            let is = value.step(step);
+            value = is.unwrap_or(value);
+            was.zip(is).is_some_and(|(was, is)| same(was, is))
+        })
     }
 
     pub(super) fn likely_cause(&self, rehearsal: &Rehearsal) -> String {
-        let unread = heap_of(self.before).iter().find(|node| node.kind() == node::Kind::Opaque && !node.cut);
-        if self.capture.late {
+        let used = self.used(rehearsal);
+        let unread = used.iter().filter_map(|value| value.node()).find(|node| node.kind() == node::Kind::Opaque && !node.cut);
+        if let Some(remedy) = self.missing_mockito(&used) {
+            remedy
+        } else if self.capture.late {
             "It was captured at its exit, when the call may have changed its inputs; recording it once more should do"
                 .into()
-        } else if is_cut(self.before) {
+        } else if used.iter().any(|value| value.is_cut()) {
             "Its input was cut at a limit; raise `depth`, `elements` or `scenario_kib` under [sampling]".into()
         } else if let Some(node) = unread {
-            format!("Its input holds a {}, which cannot be recorded; test it by hand with a mock", node.r#type)
+            format!("Its input holds a {}, which cannot be recorded; list its type in `collaborators.add` to have it mocked", node.r#type)
+        } else if self.capture.calls_cut {
+            "It calls its collaborators more often than a scenario holds; test it by hand".into()
+        } else if let Some(trail) = self.read_gaps(rehearsal).next() {
+            format!("The input's `{}` could not be rebuilt; a constructor or setter for it would help", trail.join("."))
         } else if self.capture.redacted {
             "It may depend on a value that was redacted; test it by hand with a made-up one".into()
-        } else if let Some(trail) = self.gaps(rehearsal).into_iter().flatten().next() {
-            format!("The input's `{}` could not be rebuilt; a constructor or setter for it would help", trail.join("."))
+        } else if !rehearsal.mock_calls.is_empty() {
+            "A collaborator may call back into it, or be called through a method reference or by a library, which is not recorded; test it by hand".into()
         } else {
             "It depends on more than its inputs, such as static state, the clock, or code that has changed since".into()
         }
+    }
+
+    /// What came into the call, as far as the rehearsal read it.
+    fn used(&self, rehearsal: &Rehearsal) -> Vec<View<'_>> {
+        let follows = |name: &str| rehearsal.fields_read.contains(name) || rehearsal.fields_read.contains("*");
+        reachable(inputs(self.before).chain(self.answers(rehearsal)), &follows)
+    }
+
+    /// Those that the rehearsal's mocks give.
+    pub(super) fn answers(&self, rehearsal: &Rehearsal) -> Vec<View<'_>> {
+        let calls = rehearsal.stage.stubs.iter().map(|stub| &self.capture.collaborator_calls[stub.position]);
+        let values = calls.filter_map(|call| if let Some(Outcome::Answer(value)) = &call.outcome { Some(value) } else { None });
+        values.map(|value| View::of(self.before, Some(value))).collect()
     }
 
     /// For each input, where it was not rebuilt as recorded.
@@ -107,31 +162,46 @@ impl Drafter<'_> {
         inputs(self.before).zip(rebuilt).map(|(recorded, rebuilt)| differences(recorded, rebuilt, &|_| false)).collect()
     }
 
+    fn read_gaps(&self, rehearsal: &Rehearsal) -> impl Iterator<Item = Trail> {
+        let is_read = |step: &String| ["*", step].iter().any(|name| rehearsal.fields_read.contains(*name)) || step.parse::<u32>().is_ok();
+        self.gaps(rehearsal).into_iter().flatten().filter(move |trail| trail.iter().all(is_read))
+    }
+
+    /// Whether the call read something that is not as it was in production.
     pub(super) fn has_gaps(&self, rehearsal: &Rehearsal) -> bool {
-        heap_of(self.before).iter().any(|node| node.kind() == node::Kind::Opaque)
-            || self.gaps(rehearsal).iter().any(|gaps| !gaps.is_empty())
+        self.used(rehearsal).iter().any(|value| value.is(node::Kind::Opaque))
+            || self.read_gaps(rehearsal).next().is_some()
+            || (self.capture.late && !rehearsal.mock_calls.is_empty())
     }
 
-    fn unchanged_nodes(&self) -> BTreeSet<u32> {
-        let Some(after) = self.capture.after.as_ref().filter(|_| !self.capture.late) else { return BTreeSet::new() };
-        let node = |index: u32| Value { kind: Some(evertest_proto::value::Kind::Node(index)) };
-        let pairs = heap_of(after).iter().zip(0..).filter_map(|(later, index)| Some((later.earlier?, index)));
-        pairs
-            .filter(|&(earlier, later)| {
-                same(View::of(self.before, Some(&node(earlier))), View::of(after, Some(&node(later))))
-            })
-            .map(|(earlier, _)| earlier)
-            .collect()
-    }
-
+    /// All but those that the call is known to have changed.
     pub(super) fn unchanged_collections(&self) -> BTreeSet<u32> {
-        let is_collection = |node: &u32| {
-            heap_of(self.before)
-                .get(*node as usize)
-                .is_some_and(|node| matches!(node.kind(), node::Kind::List | node::Kind::Set | node::Kind::Map))
-        };
-        self.unchanged_nodes().into_iter().filter(is_collection).collect()
+        let is_collection = |node: &evertest_proto::Node| matches!(node.kind(), node::Kind::List | node::Kind::Set | node::Kind::Map);
+        let mut unchanged: BTreeSet<_> = heap_of(self.before).iter().zip(0..).filter(|(node, _)| is_collection(node)).map(|(_, index)| index).collect();
+        if let Some(after) = &self.capture.after {
+            for (later, index) in heap_of(after).iter().zip(0..) {
+                unchanged.retain(|&earlier| {
+                    later.earlier != Some(earlier) || same(View::of(self.before, Some(&node_value(earlier))), View::of(after, Some(&node_value(index))))
+                });
+            }
+        }
+        unchanged
     }
+}
+
+/// Where a call put a value: in one of its `outputs`, or in an argument of a call that it made.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Output(usize),
+    Argument(usize, usize),
+}
+
+fn produced<'a>(after: Option<&'a State>, calls: &'a [MockCall]) -> Vec<(Place, View<'a>)> {
+    let outputs = after.into_iter().flat_map(outputs).enumerate().map(|(position, view)| (Place::Output(position), view));
+    let arguments = calls.iter().enumerate().flat_map(|(position, call)| {
+        call.arguments.iter().flat_map(inputs).enumerate().map(move |(index, view)| (Place::Argument(position, index), view))
+    });
+    outputs.chain(arguments).collect()
 }
 
 /// The result, then the inputs as the call left them.

@@ -1,50 +1,74 @@
 //! From a scenario to a test that has been replayed, though not yet compiled.
 
 mod faithful;
-mod rehearse;
+mod finish;
+mod late;
+mod matchers;
+mod mockito;
+mod pins;
+mod search;
+mod stage;
+mod stubs;
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Behaviour, Capture, MethodInfo, Scenario, State, Text, package_of};
+use evertest_proto::{Behaviour, Capture, MethodId, MethodInfo, MockCall, Scenario, State, Text, node, package_of};
 
-use self::faithful::same_exception;
-pub use crate::checks::Check;
+pub use self::late::lacks_answers;
+use self::{
+    faithful::same_exception,
+    stage::{Fidelity, Stage, Staging},
+};
 use crate::{
     Classes, Lab, Skip,
-    checks::{Chooser, Moment},
     classes::flag,
-    compare::{View, inputs, same},
-    expr::{Expr, RESULT, Statement},
-    naming,
-    types::named,
+    expr::{Expr, Statement},
 };
 
 pub struct Request<'a> {
     pub lab: &'a dyn Lab,
     pub scenario: &'a Scenario,
+    /// Exact scenarios of the same method. A late one, which has no collaborator's answers, borrows theirs.
+    pub siblings: &'a [Scenario],
     /// The project's Java release.
     pub release: u32,
     /// Off for a second try, after a test with generic types did not compile.
     pub generics: bool,
     /// For a finding: the exceptions that a fix may throw instead.
     pub finding: Option<&'a [String]>,
-    /// The source of a line that the suite misses, which says what is special about the scenario.
-    pub hint: &'a str,
+    /// The source of the decisions that it took, the most telling first.
+    pub hints: &'a [String],
 }
 
 #[derive(Clone)]
 pub struct Draft {
     pub name: String,
+    /// See `GeneratedTest.facts`.
+    pub(crate) facts: Vec<String>,
     /// What the test must be seen to do.
     pub behaviour: Behaviour,
     pub(crate) setup: Vec<Statement>,
+    pub(crate) pinned: Pinned,
     pub(crate) call: Expr,
     pub ending: Ending,
+    /// The assertions on the result and on changed state, and then the verification of mocks.
+    pub(crate) checks: Vec<Statement>,
+    pub(crate) verifications: Vec<Statement>,
+}
+
+/// What holds around the call, and is undone after it.
+#[derive(Clone, Default)]
+pub(crate) struct Pinned {
+    pub enter: Vec<Statement>,
+    /// The resources of a `try`, and the statements that start its block.
+    pub resources: Vec<Statement>,
+    pub inside: Vec<Statement>,
+    pub restore: Vec<Expr>,
 }
 
 #[derive(Clone)]
 pub enum Ending {
-    Returns(Vec<Check>),
+    Returns,
     Throws {
         exception: String,
         message: Option<Text>,
@@ -55,50 +79,39 @@ pub enum Ending {
     },
 }
 
-/// How closely the inputs are rebuilt. Each step makes a test a little worse to read.
-#[derive(Clone, Copy, PartialEq)]
-enum Fidelity {
-    /// Any collection that the call does not change is a constant.
-    Plain,
-    Exact,
-    Reflective,
-}
-
 /// The inputs, rebuilt, and the call made on them once.
 struct Rehearsal {
-    setup: Vec<Statement>,
-    call: Expr,
-    /// The receiver, if any, and the arguments, each with whether it is one of the project's constants.
-    inputs: Vec<(Expr, bool)>,
+    staging: Staging,
+    stage: Stage,
     behaviour: Behaviour,
     capture: Capture,
     fields_read: BTreeSet<String>,
+    mock_calls: Vec<MockCall>,
+    statics_assigned: Vec<MethodId>,
+    /// It used static state that an earlier replay had changed.
+    stale: bool,
 }
 
 pub fn draft(request: &Request) -> Result<Draft, Skip> {
-    let drafter = Drafter::new(request)?;
-    let mut reason = None;
-    // A finding keeps its inputs as they were: the fix may treat them in another way.
-    let is_plainer = request.finding.is_none() && !drafter.unchanged_collections().is_empty();
-    for fidelity in [Fidelity::Plain, Fidelity::Exact, Fidelity::Reflective].into_iter().skip(usize::from(!is_plainer))
-    {
-        match drafter.reproduce(fidelity, None)? {
-            Ok(rehearsal) => {
-                let smaller = if request.finding.is_none() { drafter.shrink(fidelity, &rehearsal)? } else { None };
-                return smaller
-                    .and_then(|smaller| drafter.finish(smaller).ok())
-                    .map_or_else(|| drafter.finish(rehearsal), Ok);
+    let capture = capture_of(request.scenario)?;
+    let outcome = Drafter::new(request, &prepared(capture.clone()))?.draft();
+    if outcome.is_err() && lacks_answers(request.scenario) {
+        for guess in late::guesses(capture, request.siblings) {
+            if let Ok(draft) = Drafter::new(request, &prepared(guess))?.draft() {
+                return Ok(draft);
             }
-            Err(skip) => reason = Some(skip),
         }
     }
-    Err(reason.expect("there is always a last try"))
+    outcome
 }
 
 /// What a scenario of older code does on the code as it is now.
 pub fn on_current_code(request: &Request) -> Result<Scenario, Skip> {
-    let drafter = Drafter::new(request)?;
-    let rehearsal = drafter.rehearse(Fidelity::Reflective, None)??;
+    let recorded = capture_of(request.scenario)?;
+    let capture = prepared(recorded.clone());
+    let drafter = Drafter::new(request, &capture)?;
+    let staging = Staging { fidelity: Fidelity::Reflective, pins_all: true, ..Staging::default() };
+    let rehearsal = drafter.rehearse(staging)??;
     if rehearsal.capture.failure.is_some()
         && drafter.has_gaps(&rehearsal)
         && !same_exception(&rehearsal.behaviour, drafter.behaviour)
@@ -107,8 +120,27 @@ pub fn on_current_code(request: &Request) -> Result<Scenario, Skip> {
             "the code has changed, and its recorded inputs can no longer be rebuilt in full. Record it again".into(),
         ));
     }
-    let capture = Capture { after: None, failure: rehearsal.capture.failure, ..drafter.capture.clone() };
-    Ok(Scenario { behaviour: Some(rehearsal.behaviour), capture: Some(capture) })
+    Ok(Scenario { behaviour: Some(rehearsal.behaviour), capture: Some(Capture { after: None, failure: rehearsal.capture.failure, ..recorded.clone() }) })
+}
+
+/// It has no site, and how far each frame got is chance.
+pub fn is_overflow(behaviour: &Behaviour) -> bool {
+    behaviour.thrown.as_ref().is_some_and(|thrown| thrown.site.is_none())
+}
+
+fn capture_of(scenario: &Scenario) -> Result<&Capture, Skip> {
+    let whole = scenario.capture.as_ref().filter(|capture| capture.before.is_some() && scenario.behaviour.is_some());
+    whole.ok_or_else(|| Skip("the scenario has no values. Record it again".into()))
+}
+
+/// Marks the collaborators in whose place only their own mock will do.
+fn prepared(mut capture: Capture) -> Capture {
+    let called: BTreeSet<_> = capture.collaborator_calls.iter().filter_map(|call| call.collaborator).collect();
+    let nodes = capture.before.iter_mut().flat_map(|before| &mut before.heap).flat_map(|heap| &mut heap.nodes);
+    for (node, index) in nodes.zip(0..).filter(|(node, _)| node.kind() == node::Kind::Collaborator) {
+        node.recorded = (capture.late || called.contains(&index)).then_some(index);
+    }
+    capture
 }
 
 struct Drafter<'a> {
@@ -121,12 +153,9 @@ struct Drafter<'a> {
 }
 
 impl<'a> Drafter<'a> {
-    fn new(request: &'a Request<'a>) -> Result<Self, Skip> {
-        let parts = request.scenario.behaviour.as_ref().zip(request.scenario.capture.as_ref());
-        let Some((behaviour, capture, before)) =
-            parts.and_then(|(behaviour, capture)| Some((behaviour, capture, capture.before.as_ref()?)))
-        else {
-            return Err(Skip("the scenario has no values. Record it again".into()));
+    fn new(request: &'a Request<'a>, capture: &'a Capture) -> Result<Self, Skip> {
+        let (Some(behaviour), Some(before)) = (&request.scenario.behaviour, &capture.before) else {
+            unreachable!("`capture_of` has checked both")
         };
         let id = behaviour.focal();
         let classes = Classes { lab: request.lab, package: package_of(&id.class_name), generics: request.generics };
@@ -144,97 +173,4 @@ impl<'a> Drafter<'a> {
         }
         Ok(Drafter { request, classes, behaviour, capture, before, focal })
     }
-
-    fn finish(&self, rehearsal: Rehearsal) -> Result<Draft, Skip> {
-        let (before, after) =
-            (rehearsal.capture.before.clone().unwrap_or_default(), rehearsal.capture.after.clone().unwrap_or_default());
-        if inputs(&before)
-            .zip(inputs(&after))
-            .zip(&rehearsal.inputs)
-            .any(|((before, after), (_, is_constant))| *is_constant && !same(before, after))
-        {
-            self.request.lab.start_over();
-            return Err(Skip(
-                "it changes an object that is a constant, so its test would affect others. Test it by hand".into(),
-            ));
-        }
-        let ending = match (self.request.finding, &rehearsal.capture.failure) {
-            (Some(accepted), _) => Ending::Crashes { accepted: self.catchable(accepted) },
-            (None, Some(failure)) => {
-                let again = self.replay(&rehearsal.setup, &rehearsal.call, Moment::AfterTheCallElsewhere, &[])?;
-                let message_again = again.scenario.and_then(|scenario| scenario.capture?.failure?.message);
-                // A library's wording is not the project's to keep.
-                let message = failure
-                    .message
-                    .clone()
-                    .filter(|message| failure.explicit && !message.cut && Some(message) == message_again.as_ref());
-                Ending::Throws { exception: self.classes.nameable(&named(&failure.types[0])).name, message }
-            }
-            (None, None) => Ending::Returns(self.checks(&rehearsal, &before, after.result.is_some())?),
-        };
-        let call =
-            naming::Call { method: &self.focal, before: &before, after: &after, fields_read: &rehearsal.fields_read };
-        let name = naming::test_name(&call, &ending, self.request.hint);
-        Ok(Draft { name, behaviour: self.behaviour.clone(), setup: rehearsal.setup, call: rehearsal.call, ending })
-    }
-
-    fn checks(&self, rehearsal: &Rehearsal, before: &State, has_result: bool) -> Result<Vec<Check>, Skip> {
-        let observe =
-            |moment, exprs: &[Expr]| Ok(self.replay(&rehearsal.setup, &rehearsal.call, moment, exprs)?.observed);
-        let mut objects: Vec<_> = inputs(before)
-            .zip(&rehearsal.inputs)
-            .filter_map(|(input, (expr, _))| Some((input.index()?, expr.clone())))
-            .collect();
-        objects.dedup_by_key(|(node, _)| *node);
-        for reflection in [false, true] {
-            let chooser = Chooser {
-                classes: self.classes,
-                release: self.request.release,
-                inputs: objects.clone(),
-                receiver: before.receiver.as_ref().map(|receiver| View::of(before, Some(receiver))),
-                is_constructor: self.behaviour.focal().is_constructor(),
-                reflection,
-                observe: &observe,
-            };
-            let result = Expr::Variable(RESULT, rehearsal.call.ty());
-            let mut checks = chooser.choose(has_result.then(|| result.clone()))?;
-            if self.has_gaps(rehearsal) {
-                // Such a null may only be something that was left out.
-                checks.retain(|check| !matches!(check, Check::Equals { expected, actual } if *expected == Expr::NULL && *actual != result));
-            }
-            // That a fluent setter returns its receiver says nothing of what it set.
-            let is_fluent = |check: &Check| matches!(check, Check::Same { expected, actual } if *actual == result && *expected == rehearsal.inputs[0].0);
-            let is_setter =
-                before.receiver.is_some() && !self.focal.parameters.is_empty() && self.focal.writes.len() == 1;
-            if !checks.iter().all(|check| is_setter && is_fluent(check)) {
-                return Ok(checks);
-            }
-        }
-        Err(Skip(match has_result {
-            true => {
-                "its result varies between runs or shows nothing, so there is nothing to assert. Test it by hand".into()
-            }
-            false => "it returns nothing and changes nothing that a test can see, so there is nothing to assert".into(),
-        }))
-    }
-
-    /// Those that a `catch` around the call may name, and none that another one covers.
-    fn catchable(&self, accepted: &[String]) -> Vec<String> {
-        let can_occur = |name: &str| {
-            !self.classes.is_checked(name)
-                || self.focal.throws_types.iter().any(|declared| self.classes.is_subtype(name, declared))
-        };
-        let usable: BTreeSet<_> =
-            accepted.iter().filter(|name| self.classes.can_name(name) && can_occur(name)).collect();
-        usable
-            .iter()
-            .filter(|&&name| !usable.iter().any(|&other| other != name && self.classes.is_subtype(name, other)))
-            .map(|&name| name.clone())
-            .collect()
-    }
-}
-
-/// It has no site, and how far each frame got is chance.
-pub fn is_overflow(behaviour: &Behaviour) -> bool {
-    behaviour.thrown.as_ref().is_some_and(|thrown| thrown.site.is_none())
 }

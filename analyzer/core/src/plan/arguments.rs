@@ -19,6 +19,7 @@ const DEEPEST: usize = 3;
 const MOST_SOURCES: usize = 200;
 const MOST_GUESSES: usize = 12;
 const FEW_ITEMS: usize = 2;
+const SHORT_TEXT: usize = 60;
 
 /// A value somewhere in an object's state.
 #[derive(Clone, Copy)]
@@ -119,8 +120,12 @@ impl<'a> Planner<'a> {
         })
     }
 
-    /// An empty collection, for one that the call never looks at.
+    /// An empty collection or a short text, for a long one that the call never looks at.
     fn emptied(&self, source: &Source, parameter: &JavaType) -> Option<Expr> {
+        if let Some(Kind::Text(text)) = &source.view.value.kind {
+            let is_noise = text.utf8.len() > SHORT_TEXT && !self.is_needed(source.name);
+            return is_noise.then(|| Expr::text(if source.name == "detailMessage" { "failed" } else { source.name }));
+        }
         let node = source.view.node().filter(|node| node.items.len() > FEW_ITEMS && !self.is_needed(source.name))?;
         let interface = collections::interface_of(node.kind())
             .filter(|interface| self.classes.is_subtype(interface, &parameter.name))?;

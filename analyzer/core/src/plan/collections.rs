@@ -103,7 +103,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Nothing if one cannot be made. Those that a limit cut off are left out.
-    pub(super) fn items(&mut self, view: View<'a>, declared: &[JavaType]) -> Result<Option<Vec<Expr>>, Halt> {
+    pub fn items(&mut self, view: View<'a>, declared: &[JavaType]) -> Result<Option<Vec<Expr>>, Halt> {
         let all: Vec<_> = view.items().collect();
         let is_cut_off = |item: &View| item.node().is_some_and(|node| node.cut && node.kind() == node::Kind::Opaque);
         let mut items = Vec::new();
@@ -127,7 +127,7 @@ pub fn interface_of(kind: node::Kind) -> Option<&'static str> {
 }
 
 /// `add` for each item, or `put` for each two.
-pub(super) fn insertions(target: &Expr, items: &[Expr], width: usize) -> Vec<Expr> {
+pub fn insertions(target: &Expr, items: &[Expr], width: usize) -> Vec<Expr> {
     let member = if width == 1 {
         "java.util.Collection#add(java.lang.Object)"
     } else {
@@ -152,6 +152,15 @@ pub fn argument_type<'a>(
 }
 
 pub fn array(node: &evertest_proto::Node, items: Vec<Expr>) -> Expr {
+    let start = array_start(node, items);
+    let Some(length) = node.length else { return start };
+    let taken_as = if types::is_primitive(&node.r#type[..node.r#type.len() - 2]) { &node.r#type } else { "java.lang.Object[]" };
+    let arguments = vec![start, Expr::int(length as i32)];
+    Expr::jdk(&format!("java.util.Arrays#copyOf({taken_as},int)"), None, arguments, named(&node.r#type))
+}
+
+/// Without the zeros or nulls at its end that the agent left out.
+fn array_start(node: &evertest_proto::Node, items: Vec<Expr>) -> Expr {
     match node.r#type.strip_suffix("[]").unwrap_or(OBJECT) {
         "byte" => Expr::Bytes(node.data.clone()),
         "char" if node.items.iter().any(|item| item.kind != Some(Kind::CharValue(0))) => {

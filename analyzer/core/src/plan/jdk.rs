@@ -4,6 +4,7 @@ use evertest_proto::{JavaType, Value, value::Kind};
 
 use crate::{
     Classes,
+    classes::id_of,
     expr::Expr,
     types::{self, OBJECT, generic, named},
 };
@@ -22,13 +23,23 @@ const LOCALES: [(&str, &str); 9] = [
     ("ja-JP", "JAPAN"),
 ];
 
+/// The cap, join, mitre limit and dashes of a stroke that was given only a width.
+const PLAIN_STROKE: [Expr; 4] = [
+    Expr::Literal(Value { kind: Some(Kind::IntValue(2)) }),
+    Expr::Literal(Value { kind: Some(Kind::IntValue(0)) }),
+    Expr::Literal(Value { kind: Some(Kind::FloatValue(10.0)) }),
+    Expr::NULL,
+];
+
 /// Whether `equals` compares what `value` builds from.
 pub fn has_equals(type_name: &str) -> bool {
     let by_package = ["java.time.", "java.math.", "java.sql.", "java.lang.reflect.", "java.util.Optional", "java.nio."];
+    let drawn = ["Color", "Font", "BasicStroke", "Dimension", "Insets", "Point", "Rectangle"];
     let simple = ["UUID", "BitSet", "Currency", "Locale", "TimeZone", "Date", "AbstractMap$SimpleEntry"];
     let is_exception = type_name.ends_with("Exception");
     (by_package.iter().any(|prefix| type_name.starts_with(prefix)) && !is_exception)
         || type_name.strip_prefix("java.util.").is_some_and(|name| simple.contains(&name))
+        || type_name.strip_prefix("java.awt.").is_some_and(|name| drawn.contains(&name) || (name.starts_with("geom.") && !name.contains("Line2D")))
         || ["java.net.URI", "java.io.File"].contains(&type_name)
 }
 
@@ -50,6 +61,12 @@ pub fn value(classes: &Classes, type_name: &str, parts: Vec<Expr>, declared: &Ja
 
     Some(match type_name.rsplit('.').next()? {
         _ if classes.is_subtype(type_name, "java.lang.Throwable") => return exception(classes, type_name, parts),
+        "Clock" => call("fixed(java.time.Instant,java.time.ZoneId)", parts),
+        "CompletableFuture" => call("completedFuture(java.lang.Object)", parts),
+        "Collections$ReverseComparator" => {
+            Expr::jdk("java.util.Collections#reverseOrder()", None, parts, named("java.util.Comparator"))
+        }
+        "BasicStroke" if parts.get(1..5) == Some(&PLAIN_STROKE[..]) => call("<init>(float)", parts[..1].into()),
         "BigDecimal" | "BigInteger" if text == "0" => constant("ZERO"),
         "LocalDate" if is_plain_date => call("of(int,int,int)", numbers),
         "LocalTime" | "LocalDateTime" if is_plain_date => {
@@ -91,7 +108,7 @@ pub fn value(classes: &Classes, type_name: &str, parts: Vec<Expr>, declared: &Ja
         "BufferedReader" => call("<init>(java.io.Reader)", parts),
         "BufferedInputStream" => call("<init>(java.io.InputStream)", parts),
         "BitSet" => call("valueOf(long[])", parts),
-        "Object" | "ReentrantLock" | "ByteArrayOutputStream" => call("<init>()", Vec::new()),
+        "Object" | "ByteArrayOutputStream" => call("<init>()", Vec::new()),
         "ByteArrayInputStream" => call("<init>(byte[])", parts),
         "ByteBuffer" => call("wrap(byte[])", parts),
         "Date" | "Time" | "Timestamp" | "AtomicLong" | "Random" => call("<init>(long)", parts),
@@ -110,8 +127,37 @@ pub fn value(classes: &Classes, type_name: &str, parts: Vec<Expr>, declared: &Ja
             classes.nameable(&generic("java.util.Comparator", vec![named(types::STRING)])),
         ),
         "GregorianCalendar" => calendar(parts)?,
-        _ => return reflected(type_name, parts, ty),
+        _ if type_name.starts_with("java.lang.reflect.") => return reflected(type_name, parts, ty),
+        _ => return constructed(classes, type_name, parts),
     })
+}
+
+/// What takes the place of a file, a socket or the console that is only written to.
+pub fn sink(classes: &Classes, type_name: &str, declared: &JavaType) -> Option<Expr> {
+    let new = |class: &str, parameter: &str, arguments| Expr::jdk(&format!("{class}#<init>({parameter})"), None, arguments, named(class));
+    let (text, bytes) = (new("java.io.StringWriter", "", Vec::new()), new("java.io.ByteArrayOutputStream", "", Vec::new()));
+    let is_sink = |of: &str| classes.is_subtype(type_name, of);
+    let sinks = if is_sink("java.io.Writer") || (is_sink("java.lang.Appendable") && declared.name == "java.lang.Appendable") {
+        [text.clone(), new("java.io.PrintWriter", "java.io.Writer", vec![text])]
+    } else if is_sink("java.io.OutputStream") {
+        [bytes.clone(), new("java.io.PrintStream", "java.io.OutputStream", vec![bytes])]
+    } else {
+        return None;
+    };
+    sinks.into_iter().find(|sink| classes.is_subtype(&sink.ty().name, &declared.name))
+}
+
+/// By the public constructor that takes just these parts.
+fn constructed(classes: &Classes, type_name: &str, parts: Vec<Expr>) -> Option<Expr> {
+    let fits = |method: &&evertest_proto::MethodInfo| {
+        let (id, given) = (id_of(method), parts.iter().map(|part| part.ty().name));
+        let taken = id.parameter_types();
+        id.is_constructor()
+            && classes.can_use(type_name, method.modifiers)
+            && taken.len() == parts.len()
+            && taken.iter().zip(given).all(|(parameter, part)| classes.accepts(parameter, &part))
+    };
+    classes.call(classes.get(type_name)?.methods.iter().find(fits)?, None, parts)
 }
 
 fn type_arguments(classes: &Classes, type_name: &str, parts: &[Expr], declared: &JavaType) -> Vec<JavaType> {
@@ -128,16 +174,7 @@ fn exception(classes: &Classes, type_name: &str, mut parts: Vec<Expr>) -> Option
     while parts.last() == Some(&Expr::NULL) {
         parts.pop();
     }
-    let wanted = &[types::STRING, "java.lang.Throwable"][..parts.len().min(2)];
-    let class = classes.get(type_name)?;
-    let fits = |method: &&evertest_proto::MethodInfo| {
-        method.id.as_ref().is_some_and(|id| id.is_constructor() && id.parameter_types() == wanted)
-    };
-    classes.call(
-        class.methods.iter().filter(|method| classes.can_use(type_name, method.modifiers)).find(fits)?,
-        None,
-        parts,
-    )
+    constructed(classes, type_name, parts.clone()).or_else(|| constructed(classes, type_name, parts[..parts.len().min(1)].into()))
 }
 
 fn calendar(parts: Vec<Expr>) -> Option<Expr> {

@@ -4,6 +4,7 @@
 mod arguments;
 pub mod collections;
 pub mod jdk;
+mod mocks;
 mod modifiers;
 mod object;
 mod script;
@@ -13,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use evertest_proto::{JavaType, Node, Value, node, value::Kind};
 
+pub use mocks::MOCKITO;
 pub use script::Script;
 
 use crate::{
@@ -49,6 +51,10 @@ pub struct Options {
     pub needed: Option<BTreeSet<String>>,
     /// Its static members are searched too.
     pub focal_class: String,
+    /// Its collaborators may be put straight into its fields, as a container does.
+    pub receiver: Option<u32>,
+    /// For each collaborator, the types through which it was called.
+    pub called_as: BTreeMap<u32, BTreeSet<String>>,
 }
 
 pub struct Planner<'a> {
@@ -90,6 +96,20 @@ impl<'a> Planner<'a> {
         Script::new(&self.recipes)
     }
 
+    /// The nodes that making these needs, each with the type of its variable.
+    pub fn needed_for(&self, exprs: &[Expr]) -> BTreeMap<u32, JavaType> {
+        let mut needed = BTreeMap::new();
+        let mut waiting: Vec<_> = exprs.iter().flat_map(Expr::nodes).collect();
+        while let Some(node) = waiting.pop() {
+            if let Some(Some(recipe)) = self.recipes.get(&node)
+                && needed.insert(node, recipe.ty.clone()).is_none()
+            {
+                waiting.extend(recipe.steps.iter().chain([&recipe.init]).flat_map(Expr::nodes));
+            }
+        }
+        needed
+    }
+
     pub fn is_constant(&self, node: u32) -> bool {
         self.recipes.get(&node).and_then(Option::as_ref).is_some_and(|recipe| recipe.is_constant)
     }
@@ -105,7 +125,8 @@ impl<'a> Planner<'a> {
     fn node(&mut self, index: u32, view: View<'a>, declared: &JavaType) -> Result<Option<Recipe>, Halt> {
         let node = &self.heap[index as usize];
         match node.kind() {
-            node::Kind::Opaque | node::Kind::Collaborator => Ok(None),
+            node::Kind::Opaque => Ok(jdk::sink(&self.classes, &node.r#type, declared).map(Recipe::of)),
+            node::Kind::Collaborator => Ok(self.mock(index, declared)),
             node::Kind::Object => self.object(index, view, declared),
             node::Kind::Array => self.array(view),
             node::Kind::List | node::Kind::Set | node::Kind::Map => self.collection(index, view, declared),

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Halt,
-    classes::{flag, name_of, parameter_types, return_type},
+    classes::{name_of, parameter_types, return_type},
     compare::View,
     expr::{Expr, FieldAccess},
     types::{OBJECT, named},
@@ -182,15 +182,8 @@ impl<'a> Planner<'a> {
         value: View<'a>,
         allowed: fn(&FieldAccess) -> bool,
     ) -> Result<Option<Expr>, Halt> {
-        let is_final = self
-            .classes
-            .fields(goal.class_name)
-            .iter()
-            .any(|(_, info)| info.name == field && info.modifiers & flag::FINAL != 0);
-        let access = self.object_of(goal, from).and_then(|object| self.classes.field(object, goal.class_name, field));
-        let Some(access) =
-            access.map(|access| FieldAccess { reflective: access.reflective || is_final, ..access }).filter(allowed)
-        else {
+        let access = self.object_of(goal, from).and_then(|object| self.classes.assignable(object, goal.class_name, field));
+        let Some(access) = access.filter(allowed) else {
             return Ok(None);
         };
         Ok(self.value(value.value, &access.ty, field)?.map(|value| Expr::Set(Box::new(access), Box::new(value))))
@@ -199,15 +192,7 @@ impl<'a> Planner<'a> {
     /// Fills the collection that the object has made for itself, through its getter or its field.
     fn insertions(&mut self, goal: Goal<'a>, from: &Attempt, field: &str, value: View<'a>) -> Result<Vec<Expr>, Halt> {
         let (Some(width), Some(object)) = (width_of(value), self.object_of(goal, from)) else { return Ok(Vec::new()) };
-        let getter = self
-            .classes
-            .methods(goal.class_name)
-            .into_iter()
-            .find(|method| method.plain_getter && method.reads == [field]);
-        let visible = self.classes.field(object.clone(), goal.class_name, field).filter(|access| !access.reflective);
-        let target = getter
-            .and_then(|getter| self.classes.call(&getter, Some(object), Vec::new()))
-            .or(visible.map(|access| Expr::Get(Box::new(access))));
+        let target = self.classes.read(object, goal.class_name, field);
         let Some(target) =
             target.filter(|target| self.classes.is_subtype(&target.ty().name, [COLLECTION, MAP][width - 1]))
         else {

@@ -62,7 +62,11 @@ impl<'a> Planner<'a> {
     pub(super) fn object(&mut self, index: u32, view: View<'a>, declared: &JavaType) -> Result<Option<Recipe>, Halt> {
         let goal = Goal { index, view, class_name: &self.heap[index as usize].r#type };
         let mut best = self.search(goal)?;
-        if self.options.reflection && best.as_ref().is_none_or(|best| !best.wrong.is_empty()) {
+        let is_injected = |best: &Attempt| {
+            best.wrong_fields().iter().any(|name| view.field(name).is_some_and(|field| field.is(node::Kind::Collaborator)))
+        };
+        let reflection = self.options.reflection || (self.options.receiver == Some(index) && best.as_ref().is_some_and(is_injected));
+        if reflection && best.as_ref().is_none_or(|best| !best.wrong.is_empty()) {
             let blank = Expr::Blank(goal.class_name.into(), self.classes.nameable(&named(goal.class_name)));
             let start = match best.clone() {
                 Some(best) => Some(best),
@@ -214,7 +218,7 @@ impl<'a> Planner<'a> {
         };
         let [environment, ..] = environments();
         let replay =
-            match self.classes.lab.replay(Program { environment: Some(environment), setup, call: None, observe }) {
+            match self.classes.lab.replay(Program { environment: Some(environment), setup, observe, ..Default::default() }) {
                 Err(Halt::Refused(_)) => return Ok(None),
                 replay => replay?,
             };

@@ -15,6 +15,7 @@ pub struct Script<'a> {
     deferred: Vec<&'a Expr>,
 }
 
+/// The verifier relies on this, to say which node an object was made for.
 fn variable_of(node: u32) -> VariableId {
     VariableId(node + 1)
 }
@@ -43,6 +44,12 @@ impl<'a> Script<'a> {
             _ => None,
         });
         resolved
+    }
+
+    /// The variable of each node that is declared.
+    pub fn variables(&self) -> BTreeMap<u32, Expr> {
+        let variable = |node: u32| Some((node, Expr::Variable(variable_of(node), self.recipe(node)?.ty.clone())));
+        self.declared.iter().copied().filter_map(variable).collect()
     }
 
     fn declare(&mut self, node: u32) {

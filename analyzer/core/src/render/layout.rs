@@ -21,6 +21,8 @@ pub enum Doc {
     /// A target, and the calls on it.
     Chain(Vec<Doc>),
     Prefixed(String, Box<Doc>),
+    /// What comes before the brace, and the statements.
+    Block(String, Vec<Doc>),
 }
 
 #[derive(Default)]
@@ -53,16 +55,36 @@ impl Doc {
             }
             Doc::Chain(links) => links.iter().map(Doc::flat).collect(),
             Doc::Prefixed(prefix, doc) => format!("{prefix}{}", doc.flat()),
+            Doc::Block(head, _) => format!("{head} {{\n}}"),
         }
     }
 
     /// Appends to `out`. The current line is indented by `indent`, and `tail` more characters will follow.
     fn write(&self, out: &mut String, indent: usize, tail: usize) {
         let flat = self.flat();
+        let has_block = flat.contains('\n');
         let deeper = indent + CONTINUATION;
         let new_line = |out: &mut String| out.push_str(&format!("\n{:deeper$}", ""));
         match self {
-            _ if fits(out, flat.len() + tail) => out.push_str(&flat),
+            _ if !has_block && fits(out, flat.len() + tail) => out.push_str(&flat),
+            Doc::Block(head, statements) => {
+                let inner = indent + INDENT;
+                out.push_str(&format!("{head} {{"));
+                for statement in statements {
+                    out.push_str(&format!("\n{:inner$}", ""));
+                    statement.write(out, inner, 1);
+                    out.push(';');
+                }
+                out.push_str(&format!("\n{:indent$}}}", ""));
+            }
+            Doc::Group { open, items, close } if has_block => {
+                out.push_str(open);
+                for (position, item) in items.iter().enumerate() {
+                    out.push_str(if position == 0 { "" } else { ", " });
+                    item.write(out, indent, 0);
+                }
+                out.push_str(close);
+            }
             Doc::Atom(text) => out.push_str(text),
             Doc::Prefixed(prefix, doc) => {
                 out.push_str(prefix);
@@ -89,7 +111,8 @@ impl Doc {
             }
             Doc::Chain(links) => {
                 for (position, link) in links.iter().enumerate() {
-                    let breaks = position > 0 && links.len() > 2;
+                    let follows_a_call = links[0].flat().ends_with(')');
+                    let breaks = position > 0 && !has_block && (links.len() > 2 || follows_a_call);
                     if breaks {
                         new_line(out);
                     }
@@ -129,8 +152,11 @@ impl Lines {
         self.lines.push(format!("{:1$}{text}", "", self.indent));
     }
 
+    /// None at the start of a block, nor two in a row.
     pub fn blank(&mut self) {
-        self.lines.push(String::new());
+        if self.lines.last().is_some_and(|last| !last.is_empty() && !last.ends_with('{')) {
+            self.lines.push(String::new());
+        }
     }
 
     pub fn open(&mut self, text: &str) {
@@ -139,12 +165,22 @@ impl Lines {
     }
 
     pub fn close(&mut self, text: &str) {
+        self.lines.pop_if(|last| last.is_empty());
         self.indent -= INDENT;
         self.line(text);
     }
 
     pub fn reopen(&mut self, text: &str) {
         self.close(text);
+        self.indent += INDENT;
+    }
+
+    /// The head of a `try` with resources.
+    pub fn open_try(&mut self, resources: &[Doc]) {
+        let all: Vec<_> = resources.iter().map(Doc::flat).collect();
+        let between = format!(";\n{:1$}", "", self.indent + CONTINUATION);
+        let head = if all.is_empty() { "try {".into() } else { format!("try ({}) {{", all.join(&between)) };
+        self.lines.extend(format!("{:1$}{head}", "", self.indent).lines().map(String::from));
         self.indent += INDENT;
     }
 

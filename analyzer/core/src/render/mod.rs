@@ -1,33 +1,44 @@
 //! Prints a draft as the Java that a colleague would have written.
 
+mod assertions;
 mod imports;
 mod layout;
 mod literal;
+mod members;
 mod printer;
 mod tidy;
 
 use std::ops::RangeInclusive;
 
-use evertest_proto::{GeneratedTest, Value, package_of, simple_name, value::Kind};
-pub use literal::{primitive, quoted};
+use evertest_proto::{GeneratedTest, Text, package_of, simple_name, value::Kind};
 
+pub use self::{
+    assertions::ASSERTJ,
+    literal::{primitive, quoted},
+};
 use self::{
     layout::{Doc, Lines},
-    printer::Printer,
+    printer::{Printer, infers_mocks},
 };
 use crate::{
     Classes, Lab, Skip,
-    draft::{Check, Draft, Ending},
-    expr::{Expr, RESULT, Statement},
-    types::{self, named},
+    draft::{Draft, Ending},
+    expr::{Check, Expr, RESULT, Statement},
+    types::named,
 };
 
 /// The bundle's one helper, for private state and for big values.
 pub const HELPER_CLASS: &str = "testsupport.Recorded";
 pub const HELPER_SOURCE: &str = include_str!("../../java/testsupport/Recorded.java");
-
 /// A reviewer would not read more.
 const MOST_LINES: usize = 80;
+
+/// How the project writes its tests.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Style {
+    pub framework: Framework,
+    pub assertj: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Framework {
@@ -67,37 +78,34 @@ impl Framework {
 }
 
 impl Draft {
-    /// Takes out the assertion at this position. Returns whether a test is left.
-    pub fn drop_check(&mut self, position: usize) -> bool {
-        match &mut self.ending {
-            Ending::Returns(checks) => {
-                checks.remove(position);
-                !checks.is_empty()
+    /// Takes out the assertion at this position among those that may be dropped. Returns whether a test is left.
+    pub fn drop_check(&mut self, mut position: usize) -> bool {
+        if let Ending::Throws { message: message @ Some(_), .. } = &mut self.ending {
+            if position == 0 {
+                return message.take().is_some();
             }
-            Ending::Throws { message, .. } => message.take().is_some(),
-            Ending::Crashes { .. } => false,
+            position -= 1;
         }
+        let mut seen = 0;
+        for statements in [&mut self.checks, &mut self.verifications] {
+            statements.retain(|statement| {
+                seen += usize::from(is_assertion(statement));
+                !is_assertion(statement) || seen != position + 1
+            });
+        }
+        !matches!(self.ending, Ending::Returns) || !self.checks.is_empty() || !self.verifications.is_empty()
     }
 }
 
-pub fn render(draft: &Draft, lab: &dyn Lab, framework: Framework, generics: bool) -> Result<Rendered, Skip> {
+pub fn render(draft: &Draft, lab: &dyn Lab, style: Style, generics: bool) -> Result<Rendered, Skip> {
     let class_name = &draft.behaviour.focal().class_name;
     let classes = Classes { lab, package: package_of(class_name), generics };
-    let draft = tidy::inline_variables(draft.clone());
-    let mut writer =
-        Writer { printer: Printer::new(classes), framework, lines: Lines::default(), check_lines: Vec::new() };
-    writer.header(&draft, generics);
-    for statement in &draft.setup {
-        writer.statement(statement);
-    }
-    if !draft.setup.is_empty() {
-        writer.lines.blank();
-    }
-    match &draft.ending {
-        Ending::Returns(checks) => writer.returns(&draft.call, checks),
-        Ending::Throws { exception, message } => writer.throws(&draft.call, exception, message.clone()),
-        Ending::Crashes { accepted } => writer.crashes(&draft.call, accepted),
-    }
+    let (mut draft, mut printer) = (draft.clone(), Printer::new(classes, style));
+    let class = members::hoist(&mut draft, &mut printer, &classes, style);
+    let draft = tidy::inline_variables(draft);
+    let mut writer = Writer { printer, style, lines: Lines::default(), check_lines: Vec::new() };
+    writer.header(&draft, &classes);
+    writer.body(&draft);
     writer.lines.close("}");
     if writer.lines.count() > MOST_LINES {
         return Err(Skip(format!(
@@ -109,7 +117,10 @@ pub fn render(draft: &Draft, lab: &dyn Lab, framework: Framework, generics: bool
         package_name: classes.package.into(),
         subject: simple_name(class_name.split('$').next().unwrap_or(class_name)).into(),
         name: draft.name,
+        facts: draft.facts,
         code: writer.lines.text(),
+        members: class.members,
+        class_annotations: class.class_annotations,
         ..writer.printer.needs()
     };
     Ok(Rendered { test, check_lines: writer.check_lines })
@@ -117,21 +128,27 @@ pub fn render(draft: &Draft, lab: &dyn Lab, framework: Framework, generics: bool
 
 struct Writer<'a> {
     printer: Printer<'a>,
-    framework: Framework,
+    style: Style,
     lines: Lines,
     check_lines: Vec<RangeInclusive<usize>>,
 }
 
 impl Writer<'_> {
-    fn header(&mut self, draft: &Draft, generics: bool) {
-        let annotation = self.printer.class(self.framework.test_annotation());
+    fn header(&mut self, draft: &Draft, classes: &Classes) {
+        let annotation = self.printer.class(self.style.framework.test_annotation());
         self.lines.line(&format!("@{annotation}"));
-        if !generics {
+        let is_generic_mock = |part: &Expr| matches!(part, Expr::Mock(_, ty) if !ty.arguments.is_empty());
+        if !classes.generics {
             self.lines.line("@SuppressWarnings({\"rawtypes\", \"unchecked\"})");
+        } else if draft.setup.iter().map(Statement::expr).any(is_generic_mock) && !infers_mocks(classes) {
+            self.lines.line("@SuppressWarnings(\"unchecked\")");
         }
         // A lambda may throw anything, so a call within one needs no `throws`.
-        let in_lambda = !matches!(draft.ending, Ending::Returns(_))
-            && (self.framework == Framework::Jupiter || matches!(draft.ending, Ending::Throws { .. }));
+        let in_lambda = match draft.ending {
+            Ending::Returns => false,
+            Ending::Throws { .. } => true,
+            Ending::Crashes { .. } => self.style.assertj || self.style.framework == Framework::Jupiter,
+        };
         let outside =
             tidy::expressions(draft).into_iter().filter(|expr| !(in_lambda && std::ptr::eq(*expr, &draft.call)));
         let thrown: Vec<_> = outside
@@ -143,69 +160,94 @@ impl Writer<'_> {
             true => " throws Throwable",
             false => " throws Exception",
         };
-        let visibility = if self.framework == Framework::JUnit4 { "public " } else { "" };
+        let visibility = if self.style.framework == Framework::JUnit4 { "public " } else { "" };
         self.lines.open(&format!("{visibility}void {}(){throws} {{", draft.name));
     }
 
-    fn statement(&mut self, statement: &Statement) {
-        let value = self.printer.expr(statement.expr());
-        let doc = match statement {
-            Statement::Do(_) => value,
-            Statement::Let { variable, ty, name, .. } => {
-                Doc::prefixed(format!("{} = ", self.printer.declare(*variable, ty, name)), value)
-            }
-        };
-        self.lines.statement(&doc);
+    fn body(&mut self, draft: &Draft) {
+        let pinned = &draft.pinned;
+        draft.setup.iter().chain(&pinned.enter).for_each(|statement| self.statement(statement));
+        self.lines.blank();
+        let has_try = !pinned.resources.is_empty() || !pinned.restore.is_empty();
+        if has_try {
+            let resources: Vec<_> = pinned.resources.iter().map(|resource| self.printer.statement(resource)).collect();
+            self.lines.open_try(&resources);
+            pinned.inside.iter().for_each(|statement| self.statement(statement));
+            self.lines.blank();
+        }
+        match &draft.ending {
+            Ending::Returns => self.returns(draft),
+            Ending::Throws { exception, message } => self.throws(&draft.call, exception, message.clone()),
+            Ending::Crashes { accepted } => self.crashes(&draft.call, accepted),
+        }
+        if !pinned.restore.is_empty() {
+            self.lines.reopen("} finally {");
+            pinned.restore.iter().for_each(|restore| self.statement(&Statement::Do(restore.clone())));
+        }
+        if has_try {
+            self.lines.close("}");
+        }
+        draft.verifications.iter().for_each(|statement| self.statement(statement));
     }
 
-    fn returns(&mut self, call: &Expr, checks: &[Check]) {
-        let mut checks = checks.to_vec();
+    fn statement(&mut self, statement: &Statement) {
+        let (doc, first) = (self.printer.statement(statement), self.lines.count() + 1);
+        self.lines.statement(&doc);
+        self.check_lines.extend(is_assertion(statement).then(|| first..=self.lines.count()));
+    }
+
+    fn returns(&mut self, draft: &Draft) {
+        let (call, mut checks) = (&draft.call, draft.checks.clone());
         let result = Expr::Variable(RESULT, call.ty());
-        let uses = checks.iter().flat_map(Check::sides).flat_map(Expr::all).filter(|part| **part == result).count();
+        let is_used = checks.iter().flat_map(|check| check.expr().all()).any(|part| *part == result);
         match &mut checks[..] {
-            [Check::Equals { actual, expected } | Check::Same { actual, expected }]
-                if *actual == result && tidy::fits_in_assertion(call, expected) =>
+            [Statement::Do(check)]
+                if draft.verifications.is_empty()
+                    && matches!(check.parts()[..], [expected, actual] if *actual == result && tidy::fits_in_assertion(call, expected)) =>
             {
-                *actual = call.clone();
+                check.replace(&mut |part| (*part == result).then(|| call.clone()));
             }
             _ => {
                 let name = tidy::result_name(call);
-                self.statement(&if uses == 0 {
-                    Statement::Do(call.clone())
-                } else {
-                    Statement::Let { variable: RESULT, ty: call.ty(), name, value: call.clone() }
+                self.statement(&match is_used {
+                    true => Statement::Let { variable: RESULT, ty: call.ty(), name, value: call.clone() },
+                    false => Statement::Do(call.clone()),
                 });
                 self.lines.blank();
             }
         }
-        checks.iter().for_each(|check| self.check(check));
+        checks.iter().for_each(|check| self.statement(check));
     }
 
-    fn throws(&mut self, call: &Expr, exception: &str, message: Option<evertest_proto::Text>) {
-        let class = Doc::Atom(format!("{}.class", self.printer.class(exception)));
-        let lambda = Doc::prefixed("() -> ".into(), self.printer.expr(call));
-        let assertion = self.assertion("assertThrows", vec![class, lambda]);
-        let Some(message) = message else { return self.lines.statement(&assertion) };
-        let declaration = self.printer.declare(RESULT, &named(exception), "thrown");
-        self.lines.statement(&Doc::prefixed(format!("{declaration} = "), assertion));
+    fn throws(&mut self, call: &Expr, exception: &str, message: Option<Text>) {
+        let (class, call) = (Expr::class(exception), call.clone().deferred());
+        let message = message.map(|message| Expr::literal(Kind::Text(message)));
+        if self.style.assertj {
+            let thrown = assertions::call(ASSERTJ, "assertThatThrownBy", vec![call]).then("isInstanceOf", vec![class], named("void"));
+            let (first, has_message) = (self.lines.count() + 1, message.is_some());
+            let whole = message.into_iter().fold(thrown, |thrown, message| thrown.then("hasMessage", vec![message], named("void")));
+            self.statement(&Statement::Do(whole));
+            return self.check_lines.extend(has_message.then(|| first..=self.lines.count()));
+        }
+        let value = assertions::call(self.style.framework.assertions(), "assertThrows", vec![class, call]);
+        let Some(expected) = message else { return self.statement(&Statement::Do(value)) };
+        self.statement(&Statement::Let { variable: RESULT, ty: named(exception), name: "thrown".into(), value });
         self.lines.blank();
-        let actual = Expr::jdk(
-            "java.lang.Throwable#getMessage()",
-            Some(Expr::Variable(RESULT, named(exception))),
-            Vec::new(),
-            named(types::STRING),
-        );
-        self.check(&Check::Equals { expected: Expr::literal(Kind::Text(message)), actual });
+        self.statement(&Check::Equals { expected, actual: Expr::Variable(RESULT, named(exception)).message() }.statement());
     }
 
     fn crashes(&mut self, call: &Expr, accepted: &[String]) {
         let call = self.printer.expr(call);
-        let assertion = (self.framework == Framework::Jupiter)
-            .then(|| self.printer.static_import(self.framework.assertions(), "assertDoesNotThrow"));
+        let (assertion, tail) = match self.style {
+            Style { assertj: true, .. } => (Some(self.printer.static_import(ASSERTJ, "assertThatCode")), ".doesNotThrowAnyException"),
+            Style { framework: Framework::JUnit4, .. } => (None, ""),
+            Style { framework, .. } => (Some(self.printer.static_import(framework.assertions(), "assertDoesNotThrow")), ""),
+        };
+        let tail = (!tail.is_empty()).then(|| Doc::call(tail, Vec::new()));
         if accepted.is_empty() {
             let wrapped =
                 assertion.map(|assertion| Doc::call(&assertion, vec![Doc::prefixed("() -> ".into(), call.clone())]));
-            return self.lines.statement(&wrapped.unwrap_or(call));
+            return self.lines.statement(&tail.into_iter().fold(wrapped.unwrap_or(call), Doc::then));
         }
         if let Some(assertion) = &assertion {
             self.lines.open(&format!("{assertion}(() -> {{"));
@@ -218,51 +260,11 @@ impl Writer<'_> {
         self.lines.line("// Refusing the input in the documented way is a fix too.");
         self.lines.close("}");
         if assertion.is_some() {
-            self.lines.close("});");
+            self.lines.close(&format!("}}){};", tail.as_ref().map(Doc::flat).unwrap_or_default()));
         }
-    }
-
-    fn check(&mut self, check: &Check) {
-        let [expected, actual] = check.sides();
-        let (wanted, given) = (expected.ty().name, actual.ty().name);
-        let (name, mut operands) = match (check, expected) {
-            (Check::Same { .. }, _) => ("assertSame", vec![expected.clone(), actual.clone()]),
-            (_, Expr::Literal(Value { kind: None })) => ("assertNull", vec![actual.clone()]),
-            (_, Expr::Literal(Value { kind: Some(Kind::BooleanValue(truth)) }))
-                if types::unboxed(&given) == "boolean" =>
-            {
-                (if *truth { "assertTrue" } else { "assertFalse" }, vec![actual.clone()])
-            }
-            _ => (
-                if wanted.ends_with("[]") { "assertArrayEquals" } else { "assertEquals" },
-                vec![expected.clone(), actual.clone()],
-            ),
-        };
-        if self.framework == Framework::JUnit4 && operands.len() == 2 && name != "assertSame" {
-            // It has no overloads for boxes, and wants a tolerance for floating point.
-            match given.trim_end_matches("[]") {
-                "double" if given.matches('[').count() < 2 => operands.push(Expr::literal(Kind::DoubleValue(0.0))),
-                "float" if given.matches('[').count() < 2 => operands.push(Expr::literal(Kind::FloatValue(0.0))),
-                _ if types::is_primitive(&wanted) && types::boxed(&wanted) == given => {
-                    operands[0] = expected.clone().cast(named(&given))
-                }
-                _ => {}
-            }
-        }
-        let operands = operands.iter().map(|operand| self.printer.expr(operand)).collect();
-        let (doc, first) = (self.assertion(name, operands), self.lines.count() + 1);
-        self.lines.statement(&doc);
-        self.check_lines.push(first..=self.lines.count());
-    }
-
-    fn assertion(&mut self, name: &str, operands: Vec<Doc>) -> Doc {
-        Doc::call(&self.printer.static_import(self.framework.assertions(), name), operands)
     }
 }
 
-impl Check {
-    fn sides(&self) -> [&Expr; 2] {
-        let (Check::Equals { expected, actual } | Check::Same { expected, actual }) = self;
-        [expected, actual]
-    }
+fn is_assertion(statement: &Statement) -> bool {
+    matches!(statement.expr(), Expr::Assert(_))
 }

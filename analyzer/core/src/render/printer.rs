@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use evertest_proto::{GeneratedTest, JavaType, Resource, Text, Value, digest, java_type, simple_name, value::Kind};
 use heck::ToLowerCamelCase;
 
-use super::{HELPER_CLASS, imports::Imports, layout::Doc, literal};
+use super::{HELPER_CLASS, Style, assertions, imports::Imports, layout::Doc, literal};
 use crate::{
     Classes,
-    expr::{Expr, FieldAccess, Invoke, VariableId, default_value},
+    classes::is_jdk,
+    expr::{Expr, FieldAccess, Invoke, Lambda, Statement, VariableId, default_value},
+    plan::MOCKITO,
     types,
 };
 
@@ -19,6 +21,8 @@ const MOST_BYTES: usize = 64;
 /// A variable of a class with a longer name is named for its last word.
 const LONGEST_NAME: usize = 16;
 
+const INVOCATION: &str = "invocation";
+const SPRING_REFLECTION: &str = "org.springframework.test.util.ReflectionTestUtils";
 const KEYWORDS: &str = "abstract assert boolean break byte case catch char class const continue default do double else \
     enum extends false final finally float for goto if implements import instanceof int interface java long native new \
     null package private protected public return short static strictfp super switch synchronized this throw throws \
@@ -26,20 +30,26 @@ const KEYWORDS: &str = "abstract assert boolean break byte case catch char class
 
 pub struct Printer<'a> {
     classes: Classes<'a>,
+    style: Style,
     imports: Imports,
     variables: BTreeMap<VariableId, String>,
     names: BTreeSet<String>,
     resources: BTreeMap<String, Vec<u8>>,
     needs_helper: bool,
+    uses_reflection: bool,
+    uses_mocks: bool,
     texts: BTreeSet<String>,
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(classes: Classes<'a>) -> Self {
+    pub fn new(classes: Classes<'a>, style: Style) -> Self {
         // A variable would hide a package of the same name.
-        let names = KEYWORDS.split(' ').chain(classes.package.split('.').take(1)).map(String::from).collect();
+        let names = KEYWORDS.split(' ').chain(classes.package.split('.').take(1)).chain([INVOCATION]).map(String::from).collect();
         Printer {
             classes,
+            style,
+            uses_reflection: false,
+            uses_mocks: false,
             imports: Imports::default(),
             variables: BTreeMap::new(),
             names,
@@ -55,16 +65,21 @@ impl<'a> Printer<'a> {
             imports: self.imports.lines.into_iter().collect(),
             resources: self.resources.into_iter().map(|(path, content)| Resource { path, content }).collect(),
             needs_helper: self.needs_helper,
+            uses_reflection: self.uses_reflection,
+            uses_mocks: self.uses_mocks,
             production_text: self.texts.into_iter().collect(),
             ..Default::default()
         }
     }
 
     pub fn class(&mut self, type_name: &str) -> String {
+        self.needs_helper |= type_name == HELPER_CLASS;
+        self.uses_mocks |= type_name.starts_with("org.mockito.");
         self.imports.name(&self.classes, type_name)
     }
 
     pub fn static_import(&mut self, class: &str, member: &str) -> String {
+        self.uses_mocks |= class == MOCKITO;
         self.imports.static_member(class, member)
     }
 
@@ -76,7 +91,12 @@ impl<'a> Printer<'a> {
         let last_word =
             class.rfind(char::is_uppercase).filter(|&start| class.len() > LONGEST_NAME && start + 2 < class.len());
         let from_type = format!("{}{plural}", class[last_word.unwrap_or(0)..].to_lower_camel_case());
-        let name = self.fresh_name(if is_telling { wanted } else { &from_type });
+        self.declare_field(variable, ty, if is_telling { wanted } else { &from_type })
+    }
+
+    /// `Type name`, with this name if it is free.
+    pub fn declare_field(&mut self, variable: VariableId, ty: &JavaType, wanted: &str) -> String {
+        let name = self.fresh_name(wanted);
         self.variables.insert(variable, name.clone());
         format!("{} {name}", self.ty(ty))
     }
@@ -88,8 +108,27 @@ impl<'a> Printer<'a> {
         numbered.into_iter().find(|name| self.names.insert(name.clone())).unwrap_or_default()
     }
 
+    pub fn statement(&mut self, statement: &Statement) -> Doc {
+        let value = self.expr(statement.expr());
+        match statement {
+            Statement::Do(_) => value,
+            Statement::Let { variable, ty, name, .. } => Doc::prefixed(format!("{} = ", self.declare(*variable, ty, name)), value),
+        }
+    }
+
     pub fn expr(&mut self, expr: &Expr) -> Doc {
         match expr {
+            Expr::Mock(_, ty) => {
+                let class = (ty.arguments.is_empty() || !infers_mocks(&self.classes)).then(|| Expr::class(&ty.name));
+                self.expr(&Expr::imported(MOCKITO, "mock", class.into_iter().collect(), ty.clone()))
+            }
+            Expr::MockStatic(class) => {
+                let arguments = vec![self.expr(&Expr::class(class)), Doc::Atom(self.static_import(MOCKITO, "CALLS_REAL_METHODS"))];
+                Doc::call(&self.static_import(MOCKITO, "mockStatic"), arguments)
+            }
+            Expr::Argument { index, .. } => Doc::Atom(format!("{INVOCATION}.getArgument({index})")),
+            Expr::Lambda(lambda) => self.lambda(lambda),
+            Expr::Assert(check) => self.expr(&assertions::of(check, self.style, &self.classes)),
             Expr::Literal(value) => self.literal(value),
             Expr::Bytes(bytes) => self.bytes(bytes),
             Expr::Node(..) => Doc::Atom("null".into()),
@@ -122,6 +161,23 @@ impl<'a> Printer<'a> {
         }
     }
 
+    fn lambda(&mut self, lambda: &Lambda) -> Doc {
+        let head = if lambda.answers { format!("{INVOCATION} ->") } else { "() ->".into() };
+        match &lambda.result {
+            Expr::Invoke(invoke) if !lambda.answers && invoke.target.is_none() && invoke.arguments.is_empty() && is_jdk(&invoke.member.class_name) => {
+                Doc::Atom(format!("{}::{}", self.class(&invoke.member.class_name), invoke.member.name))
+            }
+            result if lambda.body.is_empty() => Doc::prefixed(head + " ", self.expr(result)),
+            result => {
+                let outer = self.names.clone();
+                let mut statements: Vec<_> = lambda.body.iter().map(|statement| self.statement(statement)).collect();
+                statements.push(Doc::prefixed("return ".into(), self.expr(result)));
+                self.names = outer;
+                Doc::Block(head, statements)
+            }
+        }
+    }
+
     fn ty(&mut self, ty: &JavaType) -> String {
         let element = ty.name.trim_end_matches("[]");
         let arguments: Vec<_> = ty.arguments.iter().map(|argument| self.ty(argument)).collect();
@@ -146,6 +202,12 @@ impl<'a> Printer<'a> {
     }
 
     fn invocation(&mut self, invoke: &Invoke) -> Doc {
+        if let ("copyOf", [start, length]) = (invoke.member.name.as_str(), &invoke.arguments[..])
+            && (matches!(start, Expr::Array(_, items) if items.is_empty()) || *start == Expr::Bytes(Vec::new()))
+        {
+            return Doc::Atom(self.expr(start).flat().replacen("[0]", &format!("[{}]", self.expr(length).flat()), 1));
+        }
+        self.uses_reflection |= invoke.member.class_name == HELPER_CLASS;
         let mut arguments: Vec<&Expr> = invoke.arguments.iter().collect();
         if let Some(Expr::Array(_, items)) = invoke.arguments.last().filter(|_| invoke.spreads) {
             // A lone null or array would be taken for the varargs themselves.
@@ -165,6 +227,7 @@ impl<'a> Printer<'a> {
             }
             (Some(target), false) => target.then(Doc::call(&format!(".{}", member.name), arguments)),
             (None, true) => Doc::call(&format!("new {}{diamond}", self.class(&member.class_name)), arguments),
+            (None, false) if invoke.imported => Doc::call(&self.static_import(&member.class_name, &member.name), arguments),
             (None, false) => Doc::call(&format!("{}.{}", self.class(&member.class_name), member.name), arguments),
         }
     }
@@ -181,11 +244,15 @@ impl<'a> Printer<'a> {
         let mut arguments: Vec<_> = field.target.iter().map(|target| self.expr(target)).collect();
         arguments.push(Doc::Atom(literal::quoted(&field.name)));
         arguments.extend(value.map(|value| self.expr(value)));
-        self.helper(verb, arguments)
+        if self.classes.get(SPRING_REFLECTION).is_none() {
+            return self.helper(verb, arguments);
+        }
+        self.uses_reflection = true;
+        Doc::call(&format!("{}.{verb}Field", self.class(SPRING_REFLECTION)), arguments)
     }
 
     fn helper(&mut self, method: &str, arguments: Vec<Doc>) -> Doc {
-        self.needs_helper = true;
+        self.uses_reflection |= !["text", "bytes"].contains(&method);
         Doc::call(&format!("{}.{method}", self.class(HELPER_CLASS)), arguments)
     }
 
@@ -258,4 +325,9 @@ impl<'a> Printer<'a> {
         self.resources.insert(format!("{}/{file}", evertest_proto::package_of(HELPER_CLASS)), content.into());
         self.helper(method, vec![Doc::Atom(literal::quoted(&file))])
     }
+}
+
+/// Whether Mockito has the `mock()` that takes its type from its variable.
+pub fn infers_mocks(classes: &Classes) -> bool {
+    classes.offers(MOCKITO, "mock", "([Ljava/lang/Object;)")
 }

@@ -4,7 +4,7 @@ use evertest_proto::{Value, value::Kind};
 use heck::ToLowerCamelCase;
 
 use crate::{
-    draft::{Check, Draft, Ending},
+    draft::Draft,
     expr::{Expr, Statement, VariableId},
 };
 
@@ -21,14 +21,9 @@ pub fn inline_variables(mut draft: Draft) -> Draft {
         if should_inline(&draft, variable, &value) {
             position -= 1;
             draft.setup.remove(position);
-            let checks = match &mut draft.ending {
-                Ending::Returns(checks) => &mut checks[..],
-                _ => &mut [],
-            };
-            let sides = checks
-                .iter_mut()
-                .flat_map(|(Check::Equals { expected, actual } | Check::Same { expected, actual })| [expected, actual]);
-            for expr in draft.setup.iter_mut().map(Statement::expr_mut).chain([&mut draft.call]).chain(sides) {
+            let Draft { setup, pinned, call, checks, verifications, .. } = &mut draft;
+            let statements = [setup, &mut pinned.enter, &mut pinned.inside, checks, verifications].into_iter().flatten();
+            for expr in statements.map(Statement::expr_mut).chain([call]) {
                 expr.replace(&mut |part| is(part, variable).then(|| value.clone()));
             }
         }
@@ -36,10 +31,10 @@ pub fn inline_variables(mut draft: Draft) -> Draft {
     draft
 }
 
-/// The set-up, the call, and both sides of each assertion.
+/// All that the test evaluates.
 pub fn expressions(draft: &Draft) -> Vec<&Expr> {
-    let checks = if let Ending::Returns(checks) = &draft.ending { &checks[..] } else { &[] };
-    draft.setup.iter().map(Statement::expr).chain([&draft.call]).chain(checks.iter().flat_map(Check::sides)).collect()
+    let statements = [&draft.setup, &draft.pinned.enter, &draft.pinned.inside, &draft.checks, &draft.verifications];
+    statements.into_iter().flatten().map(Statement::expr).chain([&draft.call]).collect()
 }
 
 pub fn fits_in_assertion(call: &Expr, expected: &Expr) -> bool {
@@ -68,7 +63,14 @@ fn should_inline(draft: &Draft, variable: VariableId, value: &Expr) -> bool {
         parts.iter().flat_map(|user| user.parts().into_iter().filter(|part| is(part, variable)).map(move |_| *user));
     let (Some(user), 1) = (users.next(), parts.iter().filter(|part| is(part, variable)).count()) else { return false };
     let in_the_call = draft.call.all().iter().any(|part| std::ptr::eq(*part, user));
+    let is_within = |statements: &[Statement]| statements.iter().flat_map(|statement| statement.expr().all()).any(|part| std::ptr::eq(part, user));
+    let has_mock = value.all().iter().any(|part| matches!(part, Expr::Mock(..)));
     match user {
+        // Mockito takes making a mock, or calling a mocked static method, for a stubbing that was left unfinished.
+        _ if is_within(&draft.pinned.inside) => false,
+        Expr::Invoke(invoke) if has_mock && !(value.ty().arguments.is_empty() && (in_the_call || invoke.member.is_constructor())) => false,
+        _ if has_mock && !matches!(user, Expr::Invoke(_)) => false,
+        Expr::Assert(_) => false,
         Expr::Invoke(invoke) if invoke.target.as_ref().is_some_and(|target| is(target, variable)) => false,
         Expr::Invoke(invoke)
             if invoke.spreads

@@ -37,7 +37,7 @@ pub async fn run(folder: Option<&Path>, output: Output) -> Result<()> {
     eprintln!("[3/5] evertest baseline: the shop's own tests");
     baseline::take(&config, &store, example.suite(None).into()).await?;
     eprintln!("[4/5] evertest analyze, evertest bundle");
-    let summary = analyze(&config, &store, jars::VERIFIER, &progress_bar("Analyzing")).await?;
+    let summary = analyze(&config, &store, jars::VERIFIER, &Default::default(), &progress_bar("Analyzing")).await?;
     let out = root.join("bundle");
     let manifest = bundle(&config, &store, &out, this_week()).await?;
     eprintln!("[5/5] Measuring coverage with JaCoCo");

@@ -8,24 +8,24 @@ import java.lang.instrument.Instrumentation;
 public final class Agent {
     private Agent() {}
 
-    public static void start(String optionText, Instrumentation instrumentation)
+    /** Returns why it stays off, or null. In a JVM that is {@code running}, it also watches the loaded classes. */
+    public static String start(String optionText, Instrumentation instrumentation, boolean running)
             throws IOException, IllegalAccessException {
         Log.open();
         Options options;
         try {
             options = Options.parse(optionText, System.getenv());
         } catch (IllegalArgumentException mistake) {
-            Log.line("off, because " + mistake.getMessage());
-            return;
+            return mistake.getMessage();
         }
         if (!options.enabled) {
-            return;
+            return null;
         }
         if (BootstrapClasses.present()) {
-            Log.line("already attached to this JVM; the second copy stays off");
-            return;
+            return "it is already attached to this JVM";
         }
-        BootstrapClasses.define(instrumentation, "Listener", "Call", "Probe");
-        Assembly.start(options, instrumentation);
+        BootstrapClasses.define(instrumentation, "Tap", "Listener", "Call", "Probe");
+        Assembly.start(options, instrumentation, running);
+        return null;
     }
 }

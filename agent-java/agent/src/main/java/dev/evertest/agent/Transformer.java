@@ -1,5 +1,8 @@
 package dev.evertest.agent;
 
+import dev.evertest.agent.record.Recognition;
+import java.util.function.Consumer;
+import org.objectweb.asm.tree.ClassNode;
 import dev.evertest.core.instrument.Instrumenter;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.Scope;
@@ -14,10 +17,12 @@ final class Transformer implements ClassFileTransformer {
 
     private final Options options;
     private final Instrumenter instrumenter;
+    private final Consumer<ClassNode> onClass;
     private final Drops drops;
     private final ClassLoader platform = ClassLoader.getPlatformClassLoader();
 
-    Transformer(Options options, MethodTable methods, Drops drops) {
+    Transformer(Options options, MethodTable methods, Recognition recognition, Drops drops) {
+        this.onClass = recognition::learn;
         this.options = options;
         this.instrumenter = new Instrumenter(methods, reason -> drops.count("method left alone: " + reason));
         this.drops = drops;
@@ -38,7 +43,7 @@ final class Transformer implements ClassFileTransformer {
             if (options.mode == Options.Mode.BASELINE) {
                 return inScope || mayHoldTests(name, classFile) ? instrumenter.watchSuite(classFile, inScope) : null;
             }
-            return inScope ? instrumenter.watchCode(classFile) : null;
+            return inScope ? instrumenter.watchAndTap(classFile, onClass) : null;
         } catch (RuntimeException | LinkageError | StackOverflowError error) {
             drops.count("class left alone: " + error.getClass().getName());
             return null;

@@ -6,4 +6,9 @@ public interface Listener {
     Object entered(Call call);
 
     void exited(Call call);
+
+    /** Asked while some call is being taped: what hears the frame that is starting, or null. */
+    default Tap tap() {
+        return null;
+    }
 }

@@ -12,6 +12,9 @@ public final class Probe {
     public static final int ATTENTION = 1;
     public static final int SEEN = 2;
 
+    /** The one gate that belongs to no method: how many calls, in all threads, are being taped. */
+    public static final int TAPING = 0;
+
     /** Of fixed size, so that the compiler drops the bounds checks. Room for about 170,000 methods. */
     @SuppressWarnings("MutablePublicArray")
     public static final long[] GATES = new long[1 << 19];

@@ -1,5 +1,6 @@
 package dev.evertest.bootstrap;
 
+import java.util.function.Consumer;
 import java.io.File;
 import java.time.Instant;
 import java.util.Set;
@@ -27,7 +28,31 @@ public final class Guard {
     /** The names of the fields that have been read. Null while nobody asks. */
     public static volatile Set<String> fieldsRead;
 
+    /** Told the class and name of a static field, with a space between, before it is used. Null while nobody asks. */
+    public static volatile Consumer<String> onStatic;
+
+    /** How many class initialisers are running. What they do is a class's first state, and no change to it. */
+    public static int initialising;
+
+    /** A random number has been drawn since this was last cleared. */
+    public static volatile boolean chance;
+
     private Guard() {}
+
+    public static void useStatic(String field) {
+        Consumer<String> listener = onStatic;
+        if (listener != null && initialising == 0) {
+            listener.accept(field);
+        }
+    }
+
+    public static void initialise(int depthChange) {
+        initialising += depthChange;
+    }
+
+    public static void draw() {
+        chance = true;
+    }
 
     public static void read(String field) {
         Set<String> read = fieldsRead;

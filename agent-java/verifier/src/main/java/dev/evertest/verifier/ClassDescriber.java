@@ -64,6 +64,12 @@ final class ClassDescriber {
                                 : type.getEnclosingClass().getName())
                 .source_file(code.sourceFile == null ? "" : code.sourceFile);
         addSupertypes(type, info.supertypes);
+        if (type.getGenericSuperclass() != null) {
+            info.parents.add(javaType(type.getGenericSuperclass()));
+        }
+        for (Type parent : type.getGenericInterfaces()) {
+            info.parents.add(javaType(parent));
+        }
         info.is_record = info.supertypes.contains("java.lang.Record");
         for (Class<?> nested : type.getDeclaredClasses()) {
             info.nested.add(nested.getName());

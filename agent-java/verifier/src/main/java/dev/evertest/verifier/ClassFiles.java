@@ -35,7 +35,7 @@ final class ClassFiles {
                 bytes = JdkPatches.withShiftedClock(bytes);
             }
             try {
-                bytes = reportsReads ? JdkPatches.withReportedReads(bytes) : bytes;
+                bytes = reportsReads ? FieldHooks.addTo(bytes) : bytes;
             } catch (MethodTooLargeException | ClassTooLargeException ignored) {
                 // The planner checks by replay whatever it leaves out as unread.
             }

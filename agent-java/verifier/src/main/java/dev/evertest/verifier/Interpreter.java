@@ -21,8 +21,10 @@ final class Interpreter {
     final Map<Integer, Object> variables = new HashMap<>();
 
     private final ProjectLoader loader;
+    private final Mocks mocks;
 
-    Interpreter(ProjectLoader loader) {
+    Interpreter(ProjectLoader loader, Mocks mocks) {
+        this.mocks = mocks;
         this.loader = loader;
     }
 
@@ -38,7 +40,7 @@ final class Interpreter {
             case GET:
                 return field(expression.member).get(operands.isEmpty() ? null : operands.get(0));
             case SET:
-                field(expression.member).set(operands.get(0), operands.get(1));
+                field(expression.member).set(operands.size() == 1 ? null : operands.get(0), operands.get(operands.size() - 1));
                 return null;
             case ARRAY:
                 Object array = Array.newInstance(loader.type(expression.member.class_name), operands.size());
@@ -48,6 +50,12 @@ final class Interpreter {
                 return array;
             case BLANK:
                 return blank(loader.type(expression.member.class_name));
+            case MOCK:
+                return mocks.mock(loader.type(expression.member.class_name), expression.variable);
+            case MOCK_STATIC:
+                return mocks.mockStatic(loader.type(expression.member.class_name));
+            case ARGUMENT:
+                return (expression.literal == null ? mocks.current : mocks.arguments.get(expression.literal.int_value))[expression.variable];
             case BYTES:
                 return expression.data.toByteArray();
         }

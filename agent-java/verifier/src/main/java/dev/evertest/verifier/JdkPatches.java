@@ -23,7 +23,7 @@ import org.objectweb.asm.commons.GeneratorAdapter;
 
 /** Makes the JDK ask the {@link Guard}. The security manager would do, but Java 24 no longer has one. */
 final class JdkPatches implements ClassFileTransformer {
-    private static final String GUARD = Type.getInternalName(Guard.class);
+    static final String GUARD = Type.getInternalName(Guard.class);
     private static final String UNIX = "sun/nio/fs/UnixNativeDispatcher";
 
     /** A JDK in which one of these cannot be patched is refused. */
@@ -69,6 +69,9 @@ final class JdkPatches implements ClassFileTransformer {
         refuse("use the network", "sun/nio/ch/Net", "bind connect");
         refuse("use the network", "sun/nio/ch/UnixDomainSockets", "bind connect");
         refuse("change files through links or handles", UNIX, "link symlink unlinkat renameat");
+        for (String source : List.of("java/util/Random", "java/util/concurrent/ThreadLocalRandom", "java/security/SecureRandom")) {
+            check(source, "next nextSeed nextBytes", (code, parameters) -> code.visitMethodInsn(Opcodes.INVOKESTATIC, GUARD, "draw", "()V", false));
+        }
         check("java/lang/Runtime", "load0 loadLibrary0", (code, parameters) -> pass(code, "loadLibrary", 0));
         check("java/io/FileOutputStream", "open", (code, parameters) -> pass(code, "write", 0));
         check("java/io/RandomAccessFile", "open", (code, parameters) -> pass(code, "openRandomAccess", 0, 1));
@@ -117,20 +120,6 @@ final class JdkPatches implements ClassFileTransformer {
         return rewrite(classFile, (next, access, name, descriptor) -> new ClockAndSalt(next, false));
     }
 
-    /** Makes a class of the project tell the guard of each field that it reads. */
-    static byte[] withReportedReads(byte[] classFile) {
-        return rewrite(classFile, (next, access, method, descriptor) -> new MethodVisitor(Opcodes.ASM9, next) {
-            @Override
-            public void visitFieldInsn(int opcode, String owner, String name, String type) {
-                super.visitFieldInsn(opcode, owner, name, type);
-                if (opcode == Opcodes.GETFIELD) {
-                    super.visitLdcInsn(name);
-                    super.visitMethodInsn(Opcodes.INVOKESTATIC, GUARD, "read", "(Ljava/lang/String;)V", false);
-                }
-            }
-        });
-    }
-
     private byte[] patch(byte[] classFile, String className) {
         return rewrite(classFile, (next, access, name, descriptor) -> {
             BiConsumer<GeneratorAdapter, Type[]> check = checks.get(className + "#" + name);
@@ -150,11 +139,11 @@ final class JdkPatches implements ClassFileTransformer {
         });
     }
 
-    private interface MethodPatch {
+    interface MethodPatch {
         MethodVisitor wrap(MethodVisitor next, int access, String name, String descriptor);
     }
 
-    private static byte[] rewrite(byte[] classFile, MethodPatch patch) {
+    static byte[] rewrite(byte[] classFile, MethodPatch patch) {
         ClassReader reader = new ClassReader(classFile);
         ClassWriter writer = new ClassWriter(reader, ClassWriter.COMPUTE_MAXS);
         reader.accept(

@@ -1,5 +1,6 @@
 package dev.evertest.verifier;
 
+import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.instrument.Scope;
 import dev.evertest.protocol.Load;
 import java.io.File;
@@ -11,7 +12,7 @@ import java.util.List;
 import org.objectweb.asm.Type;
 
 /** Loads the project and its libraries, apart from the verifier's own. */
-final class ProjectLoader extends URLClassLoader {
+final class ProjectLoader extends ClassLoader {
     private static final List<Class<?>> PRIMITIVES = List.of(
             boolean.class,
             byte.class,
@@ -27,14 +28,19 @@ final class ProjectLoader extends URLClassLoader {
         registerAsParallelCapable();
     }
 
+    final Statics statics;
+
+    private final ToolLoader tools;
     private final Scope watched;
     private final boolean isPlain;
     private final ClassFiles classFiles;
 
-    ProjectLoader(Load load, ClassFiles classFiles) throws MalformedURLException {
-        super(urls(load.classpath), ClassLoader.getPlatformClassLoader());
+    ProjectLoader(Load load, boolean withProbes, ToolLoader tools, ClassFiles classFiles, FieldReader fields) {
+        super(tools);
+        this.tools = tools;
+        this.statics = new Statics(this, fields);
         this.watched = new Scope(load.include, load.exclude);
-        this.isPlain = load.include.isEmpty();
+        this.isPlain = !withProbes;
         this.classFiles = classFiles;
     }
 
@@ -63,7 +69,7 @@ final class ProjectLoader extends URLClassLoader {
 
     /** Null for a class of the JDK. */
     URL classFile(String name) {
-        return findResource(name.replace('.', '/') + ".class");
+        return tools.findResource(name.replace('.', '/') + ".class");
     }
 
     @Override
@@ -73,18 +79,10 @@ final class ProjectLoader extends URLClassLoader {
             throw new ClassNotFoundException(name);
         }
         try {
-            byte[] bytes = classFiles.prepare(file, watched.contains(name), !isPlain);
+            byte[] bytes = classFiles.prepare(file, !isPlain && watched.contains(name), !isPlain);
             return defineClass(name, bytes, 0, bytes.length);
         } catch (IOException e) {
             throw new ClassNotFoundException(name, e);
         }
-    }
-
-    private static URL[] urls(List<String> classpath) throws MalformedURLException {
-        URL[] urls = new URL[classpath.size()];
-        for (int i = 0; i < urls.length; i++) {
-            urls[i] = new File(classpath.get(i)).toURI().toURL();
-        }
-        return urls;
     }
 }

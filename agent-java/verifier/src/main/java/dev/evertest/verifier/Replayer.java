@@ -7,61 +7,81 @@ import dev.evertest.core.track.Failures;
 import dev.evertest.protocol.Capture;
 import dev.evertest.protocol.Expression;
 import dev.evertest.protocol.Limits;
+import dev.evertest.protocol.MockCall;
 import dev.evertest.protocol.Program;
 import dev.evertest.protocol.Replay;
 import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.State;
 import dev.evertest.protocol.Statement;
 import java.lang.reflect.InvocationTargetException;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.objectweb.asm.Type;
-
 /** Runs one program, and records its focal call as the agent would. */
 final class Replayer {
     /** Wider than the agent's, so that a rebuilt object is seen at least as far as the recorded one. */
     private static final Limits LIMITS = new Limits(32, 10_000, 4 << 20, 0);
 
+    private final Program program;
+    private final Mocks mocks;
     private final Interpreter interpreter;
+    private final Statics statics;
     private final Observer observer;
     private final FieldReader fields;
     private final Snapshot before;
+    private final IdentityHashMap<Object, Integer> recorded = new IdentityHashMap<>();
     private final Set<String> fieldsRead = ConcurrentHashMap.newKeySet();
+    private final Replay.Builder replay = new Replay.Builder();
 
-    Replayer(ProjectLoader loader, Observer observer, FieldReader fields) {
-        this.interpreter = new Interpreter(loader);
+    Replayer(Program program, ProjectLoader loader, Observer observer, FieldReader fields) {
+        this.program = program;
+        this.mocks = new Mocks(loader, program.stubs);
+        this.interpreter = new Interpreter(loader, mocks);
+        this.statics = loader.statics;
         this.observer = observer;
         this.fields = fields;
-        this.before = new Snapshot(fields, LIMITS);
+        this.before = new Snapshot(fields, mocks, LIMITS);
+        before.label(recorded);
     }
 
-    Replay replay(Program program) {
-        Replay.Builder replay = new Replay.Builder();
+    Replay replay() throws ReflectiveOperationException {
+        statics.start();
         try {
             for (Statement statement : program.setup) {
-                interpreter.variables.put(statement.variable, interpreter.evaluate(statement.expression));
+                Object value = interpreter.evaluate(statement.expression);
+                interpreter.variables.put(statement.variable, value);
+                if (statement.variable != null) {
+                    // The variable of a node is the next number.
+                    recorded.putIfAbsent(value, statement.variable - 1);
+                }
             }
             replay.scenario = program.call == null ? null : call(program.call);
+            if (program.observe_during == null) {
+                observe();
+            }
         } catch (ReflectiveOperationException | RuntimeException | LinkageError error) {
-            return replay.setup_error(TestRunner.summary(error)).build();
+            replay.setup_error = TestRunner.summary(error);
         }
-        for (Expression expression : program.observe) {
-            replay.observed.add(observe(expression));
-        }
-        return replay.fields_read(List.copyOf(fieldsRead)).build();
+        program.teardown.forEach(this::valueOf);
+        mocks.close();
+        return replay.fields_read(List.copyOf(fieldsRead)).stale(statics.stop()).build();
     }
 
     private Scenario call(Expression call) throws ReflectiveOperationException {
         List<Object> operands = interpreter.operands(call);
-        int receivers = operands.size() - Type.getArgumentCount(call.member.descriptor);
+        String descriptor = call.member.descriptor;
+        int receivers = operands.size() - Type.getArgumentCount(descriptor);
         Object receiver = receivers == 0 ? null : operands.get(0);
         List<Object> arguments = operands.subList(receivers, operands.size());
-        Capture.Builder capture = new Capture.Builder().before(before.take(receiver, arguments, false, null));
-
+        Capture.Builder capture = new Capture.Builder().before(before.take(receiver, arguments, descriptor, false, null));
+        statics.mark();
+        mocks.answerWith(interpreter, this::asked);
         Observer.Run run = observer.start();
         Guard.fieldsRead = fieldsRead;
-        boolean hasResult = call.member.name.equals("<init>") || !call.member.descriptor.endsWith(")V");
+        boolean hasResult = call.member.name.equals("<init>") || !descriptor.endsWith(")V");
         try {
             interpreter.variables.put(0, interpreter.invoke(call.member, operands));
         } catch (InvocationTargetException thrown) {
@@ -70,16 +90,34 @@ final class Replayer {
         } finally {
             observer.stop();
             Guard.fieldsRead = null;
+            mocks.answerWith(interpreter, null);
         }
-        capture.after = before.later().take(receiver, arguments, hasResult, interpreter.variables.get(0));
+        replay.statics_assigned = statics.assigned();
+        capture.after = before.later().take(receiver, arguments, descriptor, hasResult, interpreter.variables.get(0));
         return new Scenario(run.outermost == null ? null : run.outermost.behaviour(), capture.build());
     }
 
-    private State observe(Expression expression) {
+    private void asked(MockCall.Builder call, List<Object> arguments) {
+        if (Objects.equals(program.observe_during, replay.mock_calls.size())) {
+            observe();
+        }
+        call.arguments = before.later().take(null, arguments, call.method.descriptor, false, null);
+        replay.mock_calls.add(call.build());
+    }
+
+    private void observe() {
+        for (Expression expression : program.observe) {
+            Object[] value = valueOf(expression);
+            replay.observed.add(value == null ? new State.Builder().build() : before.later().take(value[0]));
+        }
+    }
+
+    /** The value in an array, or null if the expression throws. */
+    private Object[] valueOf(Expression expression) {
         try {
-            return before.later().take(null, List.of(), true, interpreter.evaluate(expression));
+            return new Object[] {interpreter.evaluate(expression)};
         } catch (ReflectiveOperationException | RuntimeException | LinkageError threw) {
-            return new State.Builder().build();
+            return null;
         }
     }
 }

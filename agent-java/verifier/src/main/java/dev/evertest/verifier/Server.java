@@ -1,5 +1,7 @@
 package dev.evertest.verifier;
 
+import dev.evertest.protocol.Load;
+import java.net.URLClassLoader;
 import dev.evertest.bootstrap.Guard;
 import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.BootstrapClasses;
@@ -35,11 +37,15 @@ final class Server {
     private final ClassFiles classFiles = new ClassFiles(observer.methods());
     private final TestCompiler compiler = new TestCompiler();
     private final FieldReader fields;
-    private volatile ProjectLoader loader;
+    private final Instrumentation instrumentation;
+    private volatile ToolLoader tools;
+    private volatile ProjectLoader probed;
+    private volatile ProjectLoader plain;
     private ExecutorService testThread = Executors.newSingleThreadExecutor();
 
     private Server(Instrumentation instrumentation) {
         fields = new FieldReader(type -> BootstrapClasses.open(instrumentation, type));
+        this.instrumentation = instrumentation;
         Probe.listen(observer);
     }
 
@@ -64,15 +70,15 @@ final class Server {
     }
 
     /**
-     * On another thread, so that this one sees the analyzer go even while a replay hangs. Tests share a thread, and so
-     * their thread-locals, as they do under JUnit. All else starts clean.
+     * On another thread, so that this one sees the analyzer go even while a replay hangs. Tests without probes share a
+     * thread, and so their thread-locals, as they do under JUnit. All else starts clean.
      */
     private void dispatch(VerifierRequest request) {
-        if (request.load != null) {
+        if (request.load != null && !request.load.keep_plain) {
             testThread.shutdown();
             testThread = Executors.newSingleThreadExecutor();
         }
-        if (request.run_test != null) {
+        if (request.run_test != null && !request.run_test.with_probes) {
             testThread.execute(() -> answer(request));
         } else {
             new Thread(() -> answer(request), "main").start();
@@ -98,27 +104,35 @@ final class Server {
         }
     }
 
-    private void handle(VerifierRequest request, VerifierReply.Builder reply)
-            throws IOException, ReflectiveOperationException {
+    private void handle(VerifierRequest request, VerifierReply.Builder reply) throws Exception {
         if (request.load != null) {
-            if (loader != null) {
-                loader.close();
-            }
-            loader = new ProjectLoader(request.load, classFiles);
+            load(request.load);
         } else if (request.describe != null) {
-            reply.class_info = ClassDescriber.describe(request.describe, loader);
+            reply.class_info = ClassDescriber.describe(request.describe, plain);
         } else if (request.compile != null) {
             reply.compile_errors = compiler.compile(request.compile);
         } else if (request.replay != null) {
-            enter(request.replay.environment);
-            reply.replay = new Replayer(loader, observer, fields).replay(request.replay);
+            enter(request.replay.environment, probed);
+            reply.replay = new Replayer(request.replay, probed, observer, fields).replay();
         } else if (request.run_test != null) {
-            enter(request.run_test.environment);
+            ProjectLoader loader = request.run_test.with_probes ? probed : plain;
+            enter(request.run_test.environment, loader);
             reply.test_result = TestRunner.run(request.run_test, loader, observer);
         }
     }
 
-    private void enter(Environment environment) {
+    private void load(Load load) throws IOException, ReflectiveOperationException {
+        if (tools == null) {
+            tools = new ToolLoader(load);
+            Mockito.handOver(instrumentation, tools);
+        }
+        probed = new ProjectLoader(load, true, tools, classFiles, fields);
+        if (plain == null || !load.keep_plain) {
+            plain = new ProjectLoader(load, false, tools, classFiles, fields);
+        }
+    }
+
+    private static void enter(Environment environment, ProjectLoader loader) {
         Thread.currentThread().setContextClassLoader(loader);
         TimeZone.setDefault(TimeZone.getTimeZone(environment.time_zone));
         Locale.setDefault(Locale.forLanguageTag(environment.locale));

@@ -1,5 +1,7 @@
 package dev.evertest.verifier;
 
+import dev.evertest.bootstrap.Guard;
+import java.util.concurrent.TimeUnit;
 import dev.evertest.protocol.RunTest;
 import dev.evertest.protocol.TestResult;
 import java.lang.reflect.Constructor;
@@ -7,39 +9,69 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 
 /**
- * Runs one generated test. Such a test has no lifecycle methods or extensions, so calling it is all that JUnit would
- * do, and the project need not have JUnit's launcher on its class path.
+ * Runs one generated test. All that such a test asks of JUnit is to be called, perhaps within a Mockito session, so the
+ * project need not have JUnit's launcher on its class path.
  */
 final class TestRunner {
     private static final int MOST_CAUSES = 8;
     private static final int LONGEST_MESSAGE = 300;
 
+    /** A test that draws random numbers could pass a few times by luck. */
+    private static final int LUCKY_RUNS = 500;
+
+    private static final long LUCKY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
     private TestRunner() {}
 
-    static TestResult run(RunTest test, ProjectLoader loader, Observer observer) throws ReflectiveOperationException {
-        Class<?> type = loader.type(test.class_name);
-        Constructor<?> constructor = type.getDeclaredConstructor();
-        Method method = type.getDeclaredMethod(test.method);
-        constructor.setAccessible(true);
-        method.setAccessible(true);
-
+    static TestResult run(RunTest test, ProjectLoader loader, Observer observer) throws Exception {
         TestResult.Builder result = new TestResult.Builder();
         Observer.Run run = observer.start();
+        loader.statics.start();
         try {
-            method.invoke(constructor.newInstance());
-            result.passed = true;
-        } catch (InvocationTargetException failure) {
-            describe(failure.getCause(), test, result);
+            long start = System.nanoTime();
+            Throwable failure;
+            int runs = 0;
+            do {
+                Guard.chance = false;
+                failure = once(test, loader);
+            } while (failure == null && Guard.chance && ++runs < LUCKY_RUNS && System.nanoTime() - start < LUCKY_NANOS);
+            result.passed = failure == null;
+            if (failure != null) {
+                describe(failure, test, result);
+            }
         } finally {
             observer.stop();
+            result.stale = loader.statics.stop();
         }
         result.thrown.addAll(run.thrown);
         return result.paths(run.paths.paths()).build();
     }
 
+    /** Returns what failed the test, or null. */
+    @SuppressWarnings("try")
+    private static Throwable once(RunTest test, ProjectLoader loader) throws Exception {
+        Class<?> type = loader.type(test.class_name);
+        Constructor<?> constructor = type.getDeclaredConstructor();
+        Method method = type.getDeclaredMethod(test.method);
+        constructor.setAccessible(true);
+        method.setAccessible(true);
+        Mockito mockito = new Mockito(loader);
+        Object instance = constructor.newInstance();
+        try (AutoCloseable unused = test.uses_mocks ? mockito.startSession(instance, test.strict_stubs) : null) {
+            method.invoke(instance);
+        } catch (InvocationTargetException failure) {
+            return failure.getCause();
+        } finally {
+            if (test.uses_mocks) {
+                mockito.forgetMocks();
+            }
+        }
+        return null;
+    }
+
     static String summary(Throwable error) {
         boolean wraps = error instanceof InvocationTargetException || error instanceof ExceptionInInitializerError;
-        String text = wraps && error.getCause() != null ? summary(error.getCause()) : error.toString();
+        String text = wraps && error.getCause() != null ? summary(error.getCause()) : error.toString().replaceAll("\\s+", " ");
         return text.substring(0, Math.min(text.length(), LONGEST_MESSAGE));
     }
 

@@ -13,7 +13,7 @@ public final class Verifier {
 
     public static void agentmain(String options, Instrumentation given) throws IOException, IllegalAccessException {
         instrumentation = given;
-        BootstrapClasses.define(given, "Listener", "Call", "Probe", "Guard");
+        BootstrapClasses.define(given, "Tap", "Listener", "Call", "Probe", "Guard");
     }
 
     /** The one argument is the scratch folder. */

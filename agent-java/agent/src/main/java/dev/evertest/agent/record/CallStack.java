@@ -40,8 +40,7 @@ final class CallStack {
             for (Iterator<StackFrame> each = frames.limit(WALKED_FRAMES).iterator(); each.hasNext(); ) {
                 StackFrame frame = each.next();
                 if (!above) {
-                    above = frame.getClassName().equals(focal.id.class_name)
-                            && frame.getMethodName().equals(focal.id.name);
+                    above = isOf(frame, focal);
                     continue;
                 }
                 int line = Math.max(frame.getLineNumber(), 0);
@@ -61,8 +60,7 @@ final class CallStack {
     /** Whether the innermost call of a method is within another call of it. */
     static boolean recurs(WatchedMethod method, MethodTable methods) {
         return WALKER.walk(frames -> frames.limit(BASE_FRAMES)
-                .filter(frame -> frame.getClassName().equals(method.id.class_name)
-                        && frame.getMethodName().equals(method.id.name))
+                .filter(frame -> isOf(frame, method))
                 // The innermost is in its probe, which has no line of its own.
                 .skip(1)
                 .anyMatch(frame -> methodOf(frame, methods) == method));
@@ -77,6 +75,11 @@ final class CallStack {
         // Several unwatched frames may lie between two watched ones.
         overflow.nextLook = overflow.framesPassed + (int) (depth - BASE_FRAMES) / 16;
         return depth < BASE_FRAMES;
+    }
+
+    /** Or of one of its overloads. */
+    private static boolean isOf(StackFrame frame, WatchedMethod method) {
+        return frame.getClassName().equals(method.id.class_name) && frame.getMethodName().equals(method.id.name);
     }
 
     private static WatchedMethod methodOf(StackFrame frame, MethodTable methods) {

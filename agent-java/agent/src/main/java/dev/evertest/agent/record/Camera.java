@@ -1,5 +1,8 @@
 package dev.evertest.agent.record;
 
+import dev.evertest.core.instrument.CallSite;
+import dev.evertest.core.snapshot.Collaborators;
+import dev.evertest.core.snapshot.Tape;
 import dev.evertest.bootstrap.Call;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
@@ -20,45 +23,57 @@ import org.objectweb.asm.Type;
 
 /** Turns a call into a scenario. */
 final class Camera {
-    /** A call's inputs, as they were when it began. */
+    /** A call's inputs, as they were when it began, and the tape of what has come in since. */
     static final class Entry {
         final Snapshot snapshot;
         final State state;
         final int bytes;
+        final Tape tape;
 
-        private Entry(Snapshot snapshot, State state) {
+        private Entry(Snapshot snapshot, State state, FieldReader fields) {
             this.snapshot = snapshot;
             this.state = state;
             this.bytes = State.ADAPTER.encodedSize(state);
+            this.tape = new Tape(snapshot, fields);
         }
     }
 
     private final FieldReader fields;
+    private final Collaborators collaborators;
     private final MethodTable methods;
 
-    Camera(FieldReader fields, MethodTable methods) {
+    Camera(FieldReader fields, Collaborators collaborators, MethodTable methods) {
         this.fields = fields;
+        this.collaborators = collaborators;
         this.methods = methods;
     }
 
     Entry atEntry(WatchedMethod method, Call call, Limits limits) {
-        Snapshot snapshot = new Snapshot(fields, limits);
-        return new Entry(snapshot, snapshot.take(receiverOf(method, call), argumentsOf(call), false, null));
+        Snapshot snapshot = new Snapshot(fields, collaborators, limits);
+        return new Entry(snapshot, take(snapshot, method, call, false), fields);
     }
 
-    /** With no {@code entry}, the inputs are taken as they are now. */
+    /**
+     * With no {@code entry}, the inputs are taken as they are now. Null if the call only let a collaborator's exception
+     * through, which is no behaviour of its own.
+     */
     Scenario atExit(WatchedMethod method, Behaviour behaviour, Call call, Entry entry, Origin origin, Limits limits) {
         Entry before = entry == null ? atEntry(method, call, limits) : entry;
         Capture.Builder capture =
                 new Capture.Builder().late(entry == null).before(before.state).parameter_names(method.parameterNames);
+        before.tape.addTo(capture);
         if (origin != null) {
+            boolean passedThrough = entry != null && !origin.isInLambdaOf(method)
+                    ? entry.tape.endsWith(call.thrown)
+                    : Failures.cameThrough(call.thrown, before.snapshot.collaboratorClasses(), method);
+            if (passedThrough) {
+                return null;
+            }
             capture.failure = Failures.describe(call.thrown, origin, fields, methods);
         }
         if (origin == null || entry != null) {
             boolean hasResult = origin == null && (method.isConstructor() || !method.id.descriptor.endsWith(")V"));
-            Object result = call.values[method.isConstructor() ? 0 : call.values.length - 1];
-            capture.after =
-                    before.snapshot.later().take(receiverOf(method, call), argumentsOf(call), hasResult, result);
+            capture.after = take(before.snapshot.later(), method, call, hasResult);
         }
         CallStack.describe(method, methods, capture);
         return new Scenario(behaviour, capture.build());
@@ -66,18 +81,23 @@ final class Camera {
 
     /** Loads what a capture needs, so that an application's thread need not. */
     void warmUp(Limits limits) {
-        Object sample = List.of(Optional.of(Shape.of("a", Type.INT_TYPE)), Thread.State.NEW);
+        Snapshot snapshot = new Snapshot(fields, collaborators, limits);
         Capture.Builder capture = new Capture.Builder()
-                .before(new Snapshot(fields, limits).take(null, List.of(sample), false, null))
+                .before(snapshot.take(List.of(Optional.of(Shape.of("a", Type.INT_TYPE)), Thread.State.NEW)))
                 .failure(Failures.describe(new IllegalStateException(), null, fields, methods));
+        Tape tape = new Tape(snapshot, fields);
+        tape.begin(null, CallSite.parse("s A a ()V"), List.of()).returned(null);
+        tape.addTo(capture);
         new Scenario(null, capture.build()).encode();
     }
 
-    private static Object receiverOf(WatchedMethod method, Call call) {
-        return method.isConstructor() ? null : call.values[0];
-    }
-
-    private static List<Object> argumentsOf(Call call) {
-        return Arrays.asList(call.values).subList(1, call.values.length - 1);
+    private static State take(Snapshot snapshot, WatchedMethod method, Call call, boolean hasResult) {
+        int last = call.values.length - 1;
+        return snapshot.take(
+                method.isConstructor() ? null : call.values[0],
+                Arrays.asList(call.values).subList(1, last),
+                method.id.descriptor,
+                hasResult,
+                call.values[method.isConstructor() ? 0 : last]);
     }
 }

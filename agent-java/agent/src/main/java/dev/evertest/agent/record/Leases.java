@@ -1,5 +1,6 @@
 package dev.evertest.agent.record;
 
+import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.track.Gates;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -28,6 +29,7 @@ final class Leases {
         if (entry != null) {
             lease.entry = entry;
             snapshotBytes.addAndGet(entry.bytes);
+            Gates.attend(Probe.TAPING, 1);
         }
         open.add(lease);
         Gates.attend(lease.gate, 1);
@@ -64,6 +66,8 @@ final class Leases {
         lease.entry = null;
         if (entry != null) {
             snapshotBytes.addAndGet(-entry.bytes);
+            Gates.attend(Probe.TAPING, -1);
+            entry.tape.close();
         }
         return entry;
     }

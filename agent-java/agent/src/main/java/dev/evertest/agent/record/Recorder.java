@@ -1,5 +1,7 @@
 package dev.evertest.agent.record;
 
+import dev.evertest.protocol.Scenario;
+import dev.evertest.core.snapshot.Tape;
 import dev.evertest.agent.Drops;
 import dev.evertest.agent.Options;
 import dev.evertest.agent.send.Outbox;
@@ -29,13 +31,15 @@ public final class Recorder extends Tracker implements Source {
     private final Budget budget = new Budget();
     private final Sampling sampling;
     private final Camera camera;
+    private final Recognition recognition;
     private final Outbox outbox;
     private final Drops drops;
     private volatile Rules rules;
 
-    public Recorder(Options.Mode mode, Rules rules, FieldReader fields, Outbox outbox, Drops drops) {
+    public Recorder(Options.Mode mode, Rules rules, FieldReader fields, Recognition recognition, Outbox outbox, Drops drops) {
+        this.recognition = recognition;
         this.sampling = new Sampling(mode == Options.Mode.RECORD ? Pace.RECORD : Pace.PRODUCTION);
-        this.camera = new Camera(fields, methods);
+        this.camera = new Camera(fields, recognition, methods);
         this.outbox = outbox;
         this.drops = drops;
         follow(rules);
@@ -128,12 +132,17 @@ public final class Recorder extends Tracker implements Source {
         if (entry == null && !budget.take(origin == null ? Budget.Use.NEWS : Budget.Use.EXCEPTION)) {
             return rules.enabled ? "capture rate" : "sampling is off";
         }
-        if (!outbox.offer(camera.atExit(state.method, tally.behaviour, call, entry, origin, rules.limits))) {
+        Scenario scenario = camera.atExit(state.method, tally.behaviour, call, entry, origin, rules.limits);
+        if (scenario == null) {
+            tally.enough = true;
+            return null;
+        }
+        if (!outbox.offer(scenario)) {
             return Outbox.FULL;
         }
         tally.captured(entry);
         if (entry == null) {
-            sampling.want(state, tally);
+            sampling.want(state, tally, origin != null);
         }
         return null;
     }
@@ -166,6 +175,7 @@ public final class Recorder extends Tracker implements Source {
     @Override
     public void follow(Rules next) {
         rules = next;
+        recognition.follow(next);
         budget.setRate(next.enabled ? next.captures_per_second : 0);
     }
 
@@ -186,6 +196,12 @@ public final class Recorder extends Tracker implements Source {
         ArmedCall(WatchedMethod method, List<String> shape) {
             super(method, shape);
             this.lease = new Lease(method.nest, null);
+        }
+
+        @Override
+        protected Tape tape() {
+            Camera.Entry entry = lease.entry;
+            return entry == null ? null : entry.tape;
         }
 
         @Override

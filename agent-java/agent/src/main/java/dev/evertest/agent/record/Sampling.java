@@ -21,6 +21,9 @@ final class Sampling {
 
     private static final int MOST_BEHAVIOURS = 50_000;
 
+    /** A crash is rarer than a new branch, and worth waiting longer for. */
+    private static final int EXCEPTION_FACTOR = 10;
+
     private final Pace pace;
     private final Map<WatchedMethod, MethodState> states = new ConcurrentHashMap<>();
     private final Map<Behaviour, Tally> tallies = new ConcurrentHashMap<>();
@@ -65,9 +68,10 @@ final class Sampling {
     }
 
     /** Arms a method for longer, in the hope of an exact capture of this behaviour. */
-    void want(MethodState state, Tally lateOnly) {
-        state.want(lateOnly, pace.wantedCalls);
-        state.window.open(pace.wantedCalls);
+    void want(MethodState state, Tally lateOnly, boolean threw) {
+        int calls = threw ? EXCEPTION_FACTOR * pace.wantedCalls : pace.wantedCalls;
+        state.want(lateOnly, calls);
+        state.window.open(calls);
     }
 
     void enoughOf(Behaviour behaviour) {

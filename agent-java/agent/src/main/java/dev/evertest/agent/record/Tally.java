@@ -11,7 +11,7 @@ final class Tally {
     /** Only the agent's thread uses it. */
     double estimate;
 
-    /** The collector has enough scenarios of it. */
+    /** The collector has enough scenarios of it, or it needs none. */
     volatile boolean enough;
 
     private final AtomicInteger exact = new AtomicInteger();

@@ -1,5 +1,7 @@
 package dev.evertest.agent.redact;
 
+import dev.evertest.protocol.Change;
+import dev.evertest.protocol.CollaboratorCall;
 import dev.evertest.core.instrument.Scope;
 import dev.evertest.core.snapshot.Texts;
 import dev.evertest.protocol.Field;
@@ -71,6 +73,45 @@ final class Marks {
         }
     }
 
+    /**
+     * Marks what came into a call from outside, in the heap of its inputs. An answer is secret by the name of its method
+     * or of the key asked for, or if the question held a secret, since it may be that secret hashed or wrapped.
+     */
+    void markAnswer(CollaboratorCall call, Marks ofArguments) {
+        for (Change change : call.changes) {
+            markIfNamed(change.field, ofArguments.heap.get(change.node).type, change.value);
+        }
+        if (call.answer == null) {
+            return;
+        }
+        markIfNamed(isFinder(call.method) ? "" : call.method.name, call.method.class_name, call.answer);
+        boolean isText = call.answer.text != null || (call.answer.node != null && arrayText(heap.get(call.answer.node)) != null);
+        for (Value argument : call.arguments.arguments) {
+            String text = argument.text == null ? null : Texts.string(argument.text);
+            if (isText && (ofArguments.isSecret(argument) || texts.contains(text))) {
+                mark(call.answer);
+            } else if (text != null) {
+                markIfNamed(text, "", call.answer);
+            }
+        }
+    }
+
+    /** Marks a collaborator's arguments by its method's name, as in {@code findByEmail}, or by the key before them. */
+    void markArguments(CollaboratorCall call) {
+        String name = call.method.name;
+        for (Value argument : call.arguments.arguments) {
+            if (argument.text != null) {
+                markIfNamed(name, call.method.class_name, argument);
+                name = Texts.string(argument.text);
+            }
+        }
+    }
+
+    /** In {@code findByEmail} the last word names the argument, not the answer. */
+    private static boolean isFinder(MethodId method) {
+        return method.name.contains("By");
+    }
+
     boolean isSecret(Value value) {
         return values.contains(value);
     }
@@ -97,7 +138,7 @@ final class Marks {
         return result.node != null && result.equals(receiver);
     }
 
-    private void markIfNamed(String name, String owner, Value value) {
+    void markIfNamed(String name, String owner, Value value) {
         if (names.isSensitive(name, owner, value.text == null ? null : Texts.string(value.text))) {
             mark(value);
         }

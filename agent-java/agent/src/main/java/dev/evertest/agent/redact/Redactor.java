@@ -1,5 +1,9 @@
 package dev.evertest.agent.redact;
 
+import dev.evertest.protocol.Change;
+import dev.evertest.protocol.CollaboratorCall;
+import dev.evertest.protocol.StaticRead;
+import java.util.Map;
 import dev.evertest.protocol.Capture;
 import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.State;
@@ -36,7 +40,7 @@ public final class Redactor {
     /** A scenario that cannot be redacted is left out. */
     public List<Scenario> redact(List<Scenario> scenarios, Consumer<Throwable> onError) {
         // First all the names, since the call that knows a secret's name may come after one that does not.
-        IdentityHashMap<Scenario, List<Marks>> marked = new IdentityHashMap<>();
+        IdentityHashMap<Scenario, Map<State, Marks>> marked = new IdentityHashMap<>();
         for (Scenario scenario : scenarios) {
             attempt(() -> marked.put(scenario, marks(scenario)), onError);
         }
@@ -57,16 +61,26 @@ public final class Redactor {
         }
     }
 
-    private Scenario redact(Scenario scenario, List<Marks> marks) {
+    private Scenario redact(Scenario scenario, Map<State, Marks> marks) {
         Capture capture = scenario.capture;
         Set<String> secrets = new HashSet<>(recentSecrets);
-        marks.forEach(each -> secrets.addAll(each.texts));
-
+        marks.values().forEach(each -> secrets.addAll(each.texts));
         Rewriter rewriter = new Rewriter(standIns, secrets);
-        Capture.Builder redacted = capture.newBuilder().before(rewriter.state(capture.before, marks.get(0)));
+        Marks inputs = marks.get(capture.before);
+        Capture.Builder redacted = capture.newBuilder().before(rewriter.state(capture.before, inputs));
+        redacted.static_reads.replaceAll(read -> new StaticRead(read.class_name, read.field, rewriter.value(read.value, inputs)));
+        redacted.collaborator_calls.replaceAll(call -> {
+            CollaboratorCall.Builder answered = call.newBuilder();
+            answered.answer = rewriter.value(call.answer, inputs);
+            answered.changes.replaceAll(change -> new Change(change.node, change.field, rewriter.value(change.value, inputs)));
+            return answered.build();
+        });
         rewriter.startOutputs();
+        redacted.collaborator_calls.replaceAll(call -> call.newBuilder()
+                .arguments(rewriter.state(call.arguments, marks.get(call.arguments)))
+                .build());
         if (capture.after != null) {
-            redacted.after = rewriter.state(capture.after, marks.get(1));
+            redacted.after = rewriter.state(capture.after, marks.get(capture.after));
         }
         if (capture.failure != null) {
             redacted.failure = capture.failure
@@ -79,15 +93,24 @@ public final class Redactor {
                 redacted.redacted(rewriter.changedAnything()).build());
     }
 
-    /** Of the state before the call and, if there is one, of the state after it. */
-    private List<Marks> marks(Scenario scenario) {
+    /** Of each state in the scenario, by identity. */
+    private Map<State, Marks> marks(Scenario scenario) {
         Capture capture = scenario.capture;
-        List<Marks> all = new ArrayList<>();
+        IdentityHashMap<State, Marks> all = new IdentityHashMap<>();
         for (State state : capture.after == null ? List.of(capture.before) : List.of(capture.before, capture.after)) {
-            Marks marks = new Marks(state, scenario.behaviour.method, capture.parameter_names, names, types);
-            marks.texts.forEach(this::remember);
-            all.add(marks);
+            all.put(state, new Marks(state, scenario.behaviour.method, capture.parameter_names, names, types));
         }
+        Marks inputs = all.get(capture.before);
+        for (StaticRead read : capture.static_reads) {
+            inputs.markIfNamed(read.field, read.class_name, read.value);
+        }
+        for (CollaboratorCall call : capture.collaborator_calls) {
+            Marks arguments = new Marks(call.arguments, call.method, List.of(), names, types);
+            arguments.markArguments(call);
+            inputs.markAnswer(call, arguments);
+            all.put(call.arguments, arguments);
+        }
+        all.values().forEach(marks -> marks.texts.forEach(this::remember));
         return all;
     }
 

@@ -117,7 +117,7 @@ final class Rewriter {
         return rewritten;
     }
 
-    private Value value(Value value, Marks marks) {
+    Value value(Value value, Marks marks) {
         if (value == null) {
             return null;
         }

@@ -60,7 +60,9 @@ final class SensitiveNames {
             "subscriber",
             "author",
             "buyer",
-            "applicant");
+            "applicant",
+            "principal",
+            "authentication");
 
     /** What may follow in the name of such a class. */
     private static final Set<String> CARRIERS =

@@ -140,7 +140,7 @@ final class BranchProbes {
     }
 
     /** The last of the line numbers and the frame that belong to a label. */
-    private static AbstractInsnNode endOfHeader(LabelNode label) {
+    static AbstractInsnNode endOfHeader(LabelNode label) {
         AbstractInsnNode at = label;
         while (at.getNext().getOpcode() < 0 && !(at.getNext() instanceof LabelNode)) {
             at = at.getNext();

@@ -18,6 +18,9 @@ public final class Instrumenter {
     /** Beyond this, jumps need a wide form, and new frames with it. */
     private static final int JUMP_LIMIT = Short.MAX_VALUE;
 
+    /** In ASM's nodes, with labels, line numbers and JaCoCo's probe. */
+    private static final int GETTER_SIZE = 16;
+
     private final MethodTable methods;
     private final Consumer<String> onLeftAlone;
 
@@ -28,18 +31,26 @@ public final class Instrumenter {
 
     /** Watches a class of the application. Returns null if nothing in it needs probes. */
     public byte[] watchCode(byte[] classFile) {
-        return instrument(classFile, true, false);
+        return instrument(classFile, true, false, null);
+    }
+
+    /** The same with taps, which hear its collaborators. {@code onClass} is shown the class as it came. */
+    public byte[] watchAndTap(byte[] classFile, Consumer<ClassNode> onClass) {
+        return instrument(classFile, true, false, onClass);
     }
 
     /** Watches a class's tests if it has any, and otherwise its code, if {@code inScope}. */
     public byte[] watchSuite(byte[] classFile, boolean inScope) {
-        return instrument(classFile, inScope, true);
+        return instrument(classFile, inScope, true, null);
     }
 
-    private byte[] instrument(byte[] classFile, boolean code, boolean tests) {
+    private byte[] instrument(byte[] classFile, boolean code, boolean tests, Consumer<ClassNode> onClass) {
         ClassReader reader = new ClassReader(classFile);
         ClassNode type = new ClassNode();
         reader.accept(type, ClassReader.EXPAND_FRAMES);
+        if (onClass != null) {
+            onClass.accept(type);
+        }
         boolean isTestClass = false;
         for (MethodNode method : type.methods) {
             isTestClass |= Role.isTest(type, method);
@@ -54,7 +65,7 @@ public final class Instrumenter {
                 continue;
             }
             try {
-                MethodNode probed = probed(type, method);
+                MethodNode probed = probed(type, method, onClass != null);
                 each.set(probed);
                 changed |= probed != method;
             } catch (LeftAlone reason) {
@@ -69,9 +80,12 @@ public final class Instrumenter {
         return writer.toByteArray();
     }
 
-    private MethodNode probed(ClassNode type, MethodNode original) throws LeftAlone {
+    private MethodNode probed(ClassNode type, MethodNode original, boolean withTaps) throws LeftAlone {
         Role role = Role.of(type, original, new Code(original));
-        if (role == Role.IGNORED) {
+        boolean isStatic = (original.access & Opcodes.ACC_STATIC) != 0;
+        // A plain getter may be all that stands between a focal method and a static field.
+        boolean mayGetStatic = withTaps && isStatic && original.instructions.size() <= GETTER_SIZE && !original.name.equals("<clinit>");
+        if (role == Role.IGNORED && !mayGetStatic) {
             return original;
         }
         String[] exceptions = original.exceptions.toArray(new String[0]);
@@ -79,15 +93,21 @@ public final class Instrumenter {
                 new MethodNode(original.access, original.name, original.desc, original.signature, exceptions);
         original.accept(method);
         Code code = new Code(method);
+        CallTaps taps = withTaps ? new CallTaps(type, code) : null;
+        if (role == Role.IGNORED) {
+            return taps.tapReads() ? method : original;
+        }
         ControlFlow flow = new ControlFlow(code);
         MethodId id = new MethodId(type.name.replace('/', '.'), method.name, method.desc);
-        MethodProbes.insert(type, method, flow, methods.register(id, role, code, flow));
-
+        MethodProbes.insert(type, method, flow, methods.register(id, role, code, flow), taps);
         int limit = role == Role.TEST || sizeOf(original) > COMPILED_LIMIT ? JUMP_LIMIT : COMPILED_LIMIT;
-        if (sizeOf(method) > limit) {
-            throw new LeftAlone("method too long");
+        if (sizeOf(method) <= limit) {
+            return method;
         }
-        return method;
+        if (withTaps) {
+            return probed(type, original, false);
+        }
+        throw new LeftAlone("method too long");
     }
 
     private static int sizeOf(MethodNode method) {

@@ -58,8 +58,12 @@ final class MethodProbes {
     private final int site;
     private final int entry;
 
-    static void insert(ClassNode type, MethodNode method, ControlFlow flow, WatchedMethod watched) throws LeftAlone {
-        new MethodProbes(type, method, watched).insert(flow);
+    /** -1 if no call is tapped. */
+    private int tap = -1;
+
+    /** {@code taps} is null for none. */
+    static void insert(ClassNode type, MethodNode method, ControlFlow flow, WatchedMethod watched, CallTaps taps) throws LeftAlone {
+        new MethodProbes(type, method, watched).insert(flow, taps);
     }
 
     private MethodProbes(ClassNode type, MethodNode method, WatchedMethod watched) throws LeftAlone {
@@ -76,7 +80,7 @@ final class MethodProbes {
         this.entry = watched.role == Role.HELPER ? -1 : addLocal(Locals.OBJECT, Opcodes.ACONST_NULL);
     }
 
-    private void insert(ControlFlow flow) {
+    private void insert(ControlFlow flow, CallTaps taps) {
         if (watched.role == Role.FOCAL) {
             keepInputs();
         }
@@ -84,6 +88,14 @@ final class MethodProbes {
             BranchProbes body = new BranchProbes(method, flow);
             body.trackSites(site, flow.rethrows.isEmpty() ? -1 : addLocal(Type.INT_TYPE, Opcodes.ICONST_0));
             body.trackBranches(words);
+        }
+        int spareSlots = 2;
+        if (taps != null) {
+            taps.tapReads();
+            if (taps.hasCalls()) {
+                tap = addLocal(Locals.OBJECT, Opcodes.ACONST_NULL);
+                spareSlots = Math.max(spareSlots, taps.tapCalls(tap, locals.spare()));
+            }
         }
         int firstLine = 0;
         for (AbstractInsnNode at : method.instructions) {
@@ -100,7 +112,7 @@ final class MethodProbes {
         addReturn();
         addHandlers(bodyStart, bodyEnd);
         addPrologue(firstLine);
-        method.maxLocals = locals.spare() + 2;
+        method.maxLocals = locals.spare() + spareSlots;
         method.maxStack += PROBE_STACK;
     }
 
@@ -230,7 +242,12 @@ final class MethodProbes {
         code.add(labelled(handler, frame, List.of(THROWABLE)));
         code.add(new VarInsnNode(Opcodes.ASTORE, locals.spare()));
         frame.add(THROWABLE);
-        InsnList report = inputs(!watched.isConstructor());
+        InsnList report = new InsnList();
+        if (tap >= 0) {
+            report.add(new VarInsnNode(Opcodes.ALOAD, locals.spare()));
+            report.add(CallTaps.caught(tap));
+        }
+        report.add(inputs(!watched.isConstructor()));
         report.add(branches());
         report.add(new VarInsnNode(Opcodes.ALOAD, locals.spare()));
         report.add(new VarInsnNode(Opcodes.ILOAD, site));

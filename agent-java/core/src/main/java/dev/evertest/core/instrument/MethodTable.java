@@ -16,7 +16,7 @@ import java.util.function.Consumer;
  */
 public final class MethodTable {
     private static final int SMALLEST_RUN = Probe.SEEN + 1;
-    private static final AtomicInteger NEXT_GATE = new AtomicInteger();
+    private static final AtomicInteger NEXT_GATE = new AtomicInteger(Probe.TAPING + 1);
 
     private final AtomicReferenceArray<WatchedMethod> bySlot =
             new AtomicReferenceArray<>(Probe.GATES.length / SMALLEST_RUN + 1);

@@ -35,6 +35,7 @@ public enum Role {
         if ((method.access & Opcodes.ACC_SYNTHETIC) != 0
                 || method.name.equals("<clinit>")
                 || isMain(method)
+                || says("Bean", method.visibleAnnotations)
                 || isGenerated(type, method, code)
                 || isTrivial(method, code)) {
             return IGNORED;
@@ -80,15 +81,15 @@ public enum Role {
                 return true;
             }
         }
-        return saysGenerated(type.visibleAnnotations)
-                || saysGenerated(type.invisibleAnnotations)
-                || saysGenerated(method.visibleAnnotations)
-                || saysGenerated(method.invisibleAnnotations);
+        return says("Generated", type.visibleAnnotations)
+                || says("Generated", type.invisibleAnnotations)
+                || says("Generated", method.visibleAnnotations)
+                || says("Generated", method.invisibleAnnotations);
     }
 
-    private static boolean saysGenerated(List<AnnotationNode> annotations) {
+    private static boolean says(String name, List<AnnotationNode> annotations) {
         for (AnnotationNode annotation : orEmpty(annotations)) {
-            if (simpleName(annotation).equals("Generated")) {
+            if (simpleName(annotation).equals(name)) {
                 return true;
             }
         }
@@ -142,7 +143,7 @@ public enum Role {
         return true;
     }
 
-    private static String simpleName(AnnotationNode annotation) {
+    public static String simpleName(AnnotationNode annotation) {
         return annotation.desc.substring(
                 Math.max(annotation.desc.lastIndexOf('/'), 0) + 1, annotation.desc.length() - 1);
     }

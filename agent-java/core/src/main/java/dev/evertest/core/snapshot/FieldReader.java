@@ -1,5 +1,7 @@
 package dev.evertest.core.snapshot;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.LinkedHashMap;
@@ -30,14 +32,39 @@ public final class FieldReader {
         this.opener = opener;
     }
 
-    static boolean isJdk(Class<?> type) {
+    public static boolean isJdk(Class<?> type) {
         ClassLoader loader = type.getClassLoader();
         return loader == null || loader == ClassLoader.getPlatformClassLoader();
     }
 
-    /** The instance fields that a class itself declares. */
-    Iterable<Field> declaredBy(Class<?> type) {
-        return declared.get(type).values();
+    /** The instance fields of a class and its superclasses outside the JDK, the inherited ones first. */
+    public List<Field> of(Class<?> type) {
+        if (isJdk(type)) {
+            return new ArrayList<>();
+        }
+        List<Field> all = of(type.getSuperclass());
+        all.addAll(declared.get(type).values());
+        return all;
+    }
+
+    /** A field that a library's class may have. Null if it has none, or for no object. */
+    Object peek(Object object, String name) {
+        for (Class<?> type = object == null ? Object.class : object.getClass(); !isJdk(type); type = type.getSuperclass()) {
+            Field field = declared.get(type).get(name);
+            if (field != null) {
+                return get(field, object);
+            }
+        }
+        return null;
+    }
+
+    /** For the fields that {@link #of} gives. */
+    public static Object get(Field field, Object object) {
+        try {
+            return field.get(object);
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     boolean has(Object object, String name) {

@@ -26,6 +26,10 @@ final class JdkCollections {
         final List<Object> items = new ArrayList<>();
         final Map<String, Object> settings = new HashMap<>(2);
         boolean cut;
+
+        boolean isUnmodifiable() {
+            return type.equals("java.util.List") || type.equals("java.util.Set") || type.equals("java.util.Map");
+        }
     }
 
     private static final Set<String> WALKABLE = names(

@@ -1,5 +1,8 @@
 package dev.evertest.core.snapshot;
 
+import java.text.DecimalFormat;
+import java.time.Clock;
+import java.util.concurrent.CompletableFuture;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -54,6 +57,29 @@ final class JdkValues {
             "Optional"
                     + " concurrent.atomic.AtomicInteger concurrent.atomic.AtomicLong concurrent.atomic.AtomicReference");
 
+    /** The fields that one of their constructors takes, in its order. */
+    private static final Map<String, String> CONSTRUCTED_FROM = Map.ofEntries(
+            Map.entry("java.awt.BasicStroke", "width cap join miterlimit dash dash_phase"),
+            Map.entry("java.awt.Dimension", "width height"),
+            Map.entry("java.awt.Font", "name style size"),
+            Map.entry("java.awt.GradientPaint", "p1 color1 p2 color2 cyclic"),
+            Map.entry("java.awt.Insets", "top left bottom right"),
+            Map.entry("java.awt.Point", "x y"),
+            Map.entry("java.awt.Polygon", "xpoints ypoints npoints"),
+            Map.entry("java.awt.Rectangle", "x y width height"),
+            Map.entry("java.awt.geom.AffineTransform", "m00 m10 m01 m11 m02 m12"),
+            Map.entry("java.awt.geom.Ellipse2D$Double", "x y width height"),
+            Map.entry("java.awt.geom.Line2D$Double", "x1 y1 x2 y2"),
+            Map.entry("java.awt.geom.Line2D$Float", "x1 y1 x2 y2"),
+            Map.entry("java.awt.geom.Point2D$Double", "x y"),
+            Map.entry("java.awt.geom.Point2D$Float", "x y"),
+            Map.entry("java.awt.geom.Rectangle2D$Double", "x y width height"),
+            Map.entry("java.awt.geom.Rectangle2D$Float", "x y width height"),
+            Map.entry("java.text.DecimalFormatSymbols", "locale"),
+            Map.entry("java.text.FieldPosition", "field"),
+            Map.entry("java.text.SimpleDateFormat", "pattern locale"),
+            Map.entry("java.util.SimpleTimeZone", "rawOffset ID"));
+
     /** Printing a longer number takes too long. */
     private static final int LONGEST_NUMBER_BITS = 8_192;
 
@@ -75,13 +101,35 @@ final class JdkValues {
         if (HOLDERS.contains(name)) {
             return new Parts(name, fields.read(value, "value"));
         }
+        if (CONSTRUCTED_FROM.containsKey(name)) {
+            List<Object> arguments = new ArrayList<>();
+            for (String field : CONSTRUCTED_FROM.get(name).split(" ", -1)) {
+                arguments.add(fields.read(value, field));
+            }
+            return new Parts(name, arguments.toArray());
+        }
         switch (name) {
             case "java.lang.Object":
             case "java.lang.String$CaseInsensitiveComparator":
+            case "java.util.Collections$ReverseComparator":
             case "java.util.concurrent.locks.ReentrantLock":
+            case "java.util.concurrent.locks.ReentrantReadWriteLock":
+            case "java.util.concurrent.locks.StampedLock":
                 return new Parts(name);
             case "java.time.ZoneRegion":
                 return new Parts("java.time.ZoneId", value.toString());
+            case "java.time.Clock$SystemClock":
+            case "java.time.Clock$FixedClock":
+                return new Parts("java.time.Clock", ((Clock) value).instant(), ((Clock) value).getZone());
+            case "java.text.DecimalFormat":
+                return new Parts(name, ((DecimalFormat) value).toPattern(), fields.read(value, "symbols"));
+            case "java.util.concurrent.CompletableFuture":
+                CompletableFuture<?> future = (CompletableFuture<?>) value;
+                return future.isDone() && !future.isCompletedExceptionally() ? new Parts(name, future.join()) : null;
+            case "java.awt.Color":
+                int argb = intField(value, "value");
+                List<Integer> channels = List.of(argb >> 16 & 0xff, argb >> 8 & 0xff, argb & 0xff, argb >>> 24);
+                return new Parts(name, channels.subList(0, argb >>> 24 == 0xff ? 3 : 4).toArray());
             case "sun.nio.fs.UnixPath":
                 return new Parts("java.nio.file.Path", value.toString());
             case "java.util.Locale":

@@ -1,5 +1,6 @@
 package dev.evertest.core.track;
 
+import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.Texts;
@@ -28,8 +29,7 @@ public final class Failures {
             if (origin == null) {
                 return failure.build();
             }
-            boolean ownTrace = exception.getClass().getMethod("getStackTrace").getDeclaringClass() != Throwable.class;
-            StackTraceElement[] trace = ownTrace ? new StackTraceElement[0] : exception.getStackTrace();
+            StackTraceElement[] trace = traceOf(exception);
             if (origin.isStackOverflow) {
                 return failure.recursion(recursionIn(trace, methods)).build();
             }
@@ -40,6 +40,28 @@ public final class Failures {
                     .build();
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException("this JDK's Throwable is built differently", e);
+        }
+    }
+
+    /** Whether an exception came through one of these classes before it reached the class of {@code method}. */
+    public static boolean cameThrough(Throwable exception, Set<String> classes, WatchedMethod method) {
+        for (StackTraceElement frame : traceOf(exception)) {
+            if (frame.getClassName().equals(method.id.class_name)) {
+                return false;
+            }
+            if (classes.contains(frame.getClassName())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static StackTraceElement[] traceOf(Throwable exception) {
+        try {
+            boolean ownTrace = exception.getClass().getMethod("getStackTrace").getDeclaringClass() != Throwable.class;
+            return ownTrace ? new StackTraceElement[0] : exception.getStackTrace();
+        } catch (NoSuchMethodException e) {
+            throw new IllegalStateException(e);
         }
     }
 

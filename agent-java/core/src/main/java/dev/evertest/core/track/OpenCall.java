@@ -1,5 +1,6 @@
 package dev.evertest.core.track;
 
+import dev.evertest.core.snapshot.Tape;
 import dev.evertest.core.instrument.WatchedMethod;
 import java.util.List;
 
@@ -16,6 +17,11 @@ public class OpenCall {
     public OpenCall(WatchedMethod method, List<String> shape) {
         this.method = method;
         this.shape = shape;
+    }
+
+    /** Null unless what comes into the call is being taped. */
+    protected Tape tape() {
+        return null;
     }
 
     /** A constructor whose {@code super(…)} throws never reports its exit, so calls need another way to end. */

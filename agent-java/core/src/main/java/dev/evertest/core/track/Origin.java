@@ -49,6 +49,11 @@ public final class Origin {
         return new Thrown(type, isStackOverflow ? null : new Site(method.id, method.fingerprint, site));
     }
 
+    /** A collaborator may call back, and an exception from there is not the collaborator's. */
+    public boolean isInLambdaOf(WatchedMethod focal) {
+        return method.nest == focal.nest && method.id.name.startsWith("lambda$");
+    }
+
     ThrowSite throwSite() {
         return method.sites.get(site);
     }

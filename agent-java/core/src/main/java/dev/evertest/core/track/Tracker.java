@@ -1,5 +1,6 @@
 package dev.evertest.core.track;
 
+import dev.evertest.bootstrap.Tap;
 import dev.evertest.bootstrap.Call;
 import dev.evertest.bootstrap.Listener;
 import dev.evertest.core.instrument.MethodTable;
@@ -18,7 +19,7 @@ public abstract class Tracker implements Listener {
     private final ThreadLocal<Trail> trails = ThreadLocal.withInitial(Trail::new);
 
     static {
-        Headroom.initialize(Trail.class, Origin.class, HelperPaths.class, Shape.class, Gates.class);
+        Headroom.initialize(Trail.class, Origin.class, HelperPaths.class, Shape.class, Gates.class, FrameTap.class);
     }
 
     public abstract MethodTable methods();
@@ -77,6 +78,12 @@ public abstract class Tracker implements Listener {
         } finally {
             trail.busy = false;
         }
+    }
+
+    @Override
+    public final Tap tap() {
+        Trail trail = trails.get();
+        return trail.busy || trail.innermost == null ? null : new FrameTap(trail, this);
     }
 
     private void route(Trail trail, WatchedMethod method, Call call) {

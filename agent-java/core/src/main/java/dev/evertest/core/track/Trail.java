@@ -1,5 +1,8 @@
 package dev.evertest.core.track;
 
+import dev.evertest.core.snapshot.Tape;
+import java.util.ArrayList;
+import java.util.List;
 import dev.evertest.core.instrument.WatchedMethod;
 
 /** What one thread is in the middle of. Only threads that reach the listener have one. */
@@ -30,6 +33,19 @@ public final class Trail {
             }
         }
         return null;
+    }
+
+    /** The tapes of the open calls, innermost first. */
+    List<Tape> tapes() {
+        List<Tape> tapes = new ArrayList<>(0);
+        OpenCall call = innermost;
+        for (int i = 0; call != null && i < SEARCHED_CALLS; i++, call = call.outer) {
+            Tape tape = call.tape();
+            if (tape != null) {
+                tapes.add(tape);
+            }
+        }
+        return tapes;
     }
 
     /** Where an exception that is now leaving {@code method} came from. */

@@ -1,0 +1,112 @@
+package dev.evertest.bootstrap;
+
+/**
+ * Hears what one frame asks of other objects, while a call on its thread is being taped. At all other times the frame's
+ * tap is null, and the compiler reduces these methods to one test of that.
+ *
+ * <p>A call is heard as {@link #call}, then {@link #pass} with each argument, then {@link #pass} with its result.
+ */
+public abstract class Tap {
+    protected Tap() {}
+
+    /** None of these four may throw. {@code target} is null for a static method. */
+    protected abstract void heardCall(Object target, String site);
+
+    protected abstract void heardValue(Object value);
+
+    protected abstract void heardException(Throwable exception);
+
+    protected abstract void heardStatic(String field, Object value);
+
+    public static Object open() {
+        return Probe.GATES[Probe.TAPING] == 0 ? null : find();
+    }
+
+    public static void call(Object target, Object tap, String site) {
+        if (tap != null) {
+            ((Tap) tap).heardCall(target, site);
+        }
+    }
+
+    public static void pass(Object value, Object tap) {
+        if (tap != null) {
+            ((Tap) tap).heardValue(value);
+        }
+    }
+
+    public static void pass(int value, Object tap) {
+        if (tap != null) {
+            ((Tap) tap).heardValue(value);
+        }
+    }
+
+    public static void pass(long value, Object tap) {
+        if (tap != null) {
+            ((Tap) tap).heardValue(value);
+        }
+    }
+
+    public static void pass(float value, Object tap) {
+        if (tap != null) {
+            ((Tap) tap).heardValue(value);
+        }
+    }
+
+    public static void pass(double value, Object tap) {
+        if (tap != null) {
+            ((Tap) tap).heardValue(value);
+        }
+    }
+
+    public static void caught(Throwable exception, Object tap) {
+        if (tap != null) {
+            ((Tap) tap).heardException(exception);
+        }
+    }
+
+    /** Reading a static field needs no tap of the frame's own, since even a plain getter may do it. */
+    public static void read(Object value, String field) {
+        if (Probe.GATES[Probe.TAPING] != 0) {
+            report(field, value);
+        }
+    }
+
+    public static void read(int value, String field) {
+        if (Probe.GATES[Probe.TAPING] != 0) {
+            report(field, value);
+        }
+    }
+
+    public static void read(long value, String field) {
+        if (Probe.GATES[Probe.TAPING] != 0) {
+            report(field, value);
+        }
+    }
+
+    public static void read(float value, String field) {
+        if (Probe.GATES[Probe.TAPING] != 0) {
+            report(field, value);
+        }
+    }
+
+    public static void read(double value, String field) {
+        if (Probe.GATES[Probe.TAPING] != 0) {
+            report(field, value);
+        }
+    }
+
+    private static void report(String field, Object value) {
+        Tap tap = find();
+        if (tap != null) {
+            tap.heardStatic(field, value);
+        }
+    }
+
+    private static Tap find() {
+        try {
+            return Probe.listener.tap();
+        } catch (Throwable unheard) {
+            return null;
+        }
+    }
+}

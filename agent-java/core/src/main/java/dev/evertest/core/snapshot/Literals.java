@@ -1,0 +1,43 @@
+package dev.evertest.core.snapshot;
+
+import dev.evertest.protocol.EnumConstant;
+import dev.evertest.protocol.Value;
+/** The values that a test writes in one word: primitives, enum constants and classes. */
+final class Literals {
+    private Literals() {}
+
+    /** Null for any other object. */
+    static Value of(Object object) {
+        Value.Builder value = new Value.Builder();
+        if (object instanceof Integer) {
+            value.int_value = (Integer) object;
+        } else if (object instanceof Boolean) {
+            value.boolean_value = (Boolean) object;
+        } else if (object instanceof Long) {
+            value.long_value = (Long) object;
+        } else if (object instanceof Double) {
+            value.double_value = (Double) object;
+        } else if (object instanceof Character) {
+            value.char_value = (int) (Character) object;
+        } else if (object instanceof Float) {
+            value.float_value = (Float) object;
+        } else if (object instanceof Byte) {
+            value.byte_value = ((Byte) object).intValue();
+        } else if (object instanceof Short) {
+            value.short_value = ((Short) object).intValue();
+        } else if (object instanceof Enum) {
+            Enum<?> constant = (Enum<?>) object;
+            value.constant = new EnumConstant(constant.getDeclaringClass().getName(), constant.name());
+        } else if (object instanceof Class) {
+            value.class_name = ((Class<?>) object).getTypeName();
+        } else {
+            return null;
+        }
+        return value.build();
+    }
+
+    /** Whether two values are one object, or equal without any of the application's code to say so. */
+    static boolean same(Object a, Object b) {
+        return a == b || ((a instanceof String || of(a) != null) && a.equals(b));
+    }
+}

@@ -1,0 +1,150 @@
+//! What shows the inside of a value that `equals` cannot compare as a whole.
+
+use evertest_proto::{MethodInfo, Node, node};
+
+use super::{Chooser, Probe};
+use crate::{
+    classes::{name_of, return_type},
+    compare::{View, same},
+    expr::{Expr, default_value, literal_type},
+    plan::collections::{COLLECTION, LIST, MAP},
+    types::{self, OBJECT, STRING, generic, named},
+};
+
+const THROWABLE: &str = "java.lang.Throwable";
+const FIRST_ELEMENTS: usize = 3;
+
+impl Chooser<'_> {
+    /// What shows an object's fields, each with whether it says little.
+    pub(super) fn accessors(&self, probe: &Probe, value: View, node: &Node) -> Vec<(Expr, bool)> {
+        let actual = &probe.actual;
+        let mut inspectors = self.classes.methods(&node.r#type);
+        inspectors.retain(is_inspector);
+        inspectors.sort_by_key(|method| {
+            (method.is_deprecated, name_of(method) == "toString", !method.plain_getter, method.reads.len())
+        });
+        let call = |method: &MethodInfo| self.classes.call(method, Some(actual.clone()), Vec::new());
+        let message = self.classes.is_subtype(&node.r#type, THROWABLE).then(|| self.as_type(actual.clone(), THROWABLE, 0).message());
+        let origin =
+            self.receiver.filter(|receiver| receiver.node().is_some_and(|receiver| receiver.r#type == node.r#type));
+
+        let mut shown: Vec<_> = message.into_iter().map(|message| (message, false)).collect();
+        for (name, field) in value.fields() {
+            let mut readers = inspectors.iter().filter(|method| method.reads.iter().any(|read| read == name));
+            let getter = readers.clone().find(|method| method.plain_getter).and_then(call);
+            let owner = if self.classes.can_name(&node.r#type) {
+                self.as_type(actual.clone(), &node.r#type, 0)
+            } else {
+                actual.clone()
+            };
+            let access = self.classes.field(owner, &node.r#type, name);
+            let direct = |reflective| {
+                access
+                    .clone()
+                    .filter(|access| access.reflective == reflective)
+                    .map(|access| Expr::Get(Box::new(access)))
+            };
+            let view = getter
+                .or_else(|| direct(false))
+                .or_else(|| readers.find_map(call))
+                .or_else(|| direct(true).filter(|_| self.reflection));
+            let is_default = *field.value == default_value(literal_type(field.value));
+            let is_copied = origin.and_then(|origin| origin.field(name)).map(|original| same(original, field));
+            if let Some(view) = view.filter(|view| shown.iter().all(|(other, _)| other != view)) {
+                shown.push((view, is_copied.unwrap_or(is_default)));
+            }
+        }
+        if node.r#type.ends_with("Builder") && shown.len() < value.fields().count() {
+            let builds =
+                |method: &&MethodInfo| ["build", "get"].contains(&name_of(method)) && method.parameters.is_empty();
+            let built = self.classes.methods(&node.r#type).iter().find(builds).and_then(call);
+            shown.extend(
+                built.filter(|built| shown.iter().all(|(other, _)| other != built)).map(|built| (built, false)),
+            );
+        }
+        if shown.is_empty() && !probe.is_state && actual.ty().name != node.r#type && self.classes.can_name(&node.r#type)
+        {
+            shown.push((
+                Expr::jdk("java.lang.Object#getClass()", Some(actual.clone()), Vec::new(), named("java.lang.Class")),
+                false,
+            ));
+        }
+        shown
+    }
+
+    /// What shows the content of an array or of one of the JDK's objects.
+    pub(super) fn parts(&self, actual: Expr, value: View, node: &Node) -> Vec<Expr> {
+        let ask = |owner: &str, member: &str, arguments: Vec<Expr>, returns: &str| {
+            let variables = self.classes.get(owner).map_or(0, |class| class.type_variables.len());
+            let target = self.as_type(actual.clone(), owner, variables);
+            let held = target
+                .ty()
+                .arguments
+                .last()
+                .filter(|held| held.kind() != evertest_proto::java_type::Kind::WildcardSuper)
+                .and_then(types::bound);
+            let is_jdk_container = target.ty().name.starts_with("java.");
+            let ty = held.filter(|_| returns == OBJECT && is_jdk_container).unwrap_or_else(|| named(returns));
+            Expr::jdk(&format!("{owner}#{member}"), Some(target), arguments, ty)
+        };
+        let first = (0..node.items.len().min(FIRST_ELEMENTS)).map(|index| Expr::int(index as i32));
+        let class = node.r#type.as_str();
+        match (node.kind(), class.rsplit('.').next().unwrap_or_default()) {
+            (node::Kind::Array, _) if actual.ty().name.ends_with("[]") => {
+                let element = named(actual.ty().name.strip_suffix("[]").unwrap_or(OBJECT));
+                let elements =
+                    first.map(|index| Expr::Index(Box::new(actual.clone()), Box::new(index), element.clone()));
+                [Expr::Length(Box::new(actual.clone()))].into_iter().chain(elements).collect()
+            }
+            (node::Kind::List, _) if self.is_list(&actual, node) => [ask(LIST, "size()", Vec::new(), "int")]
+                .into_iter()
+                .chain(first.map(|index| ask(LIST, "get(int)", vec![index], OBJECT)))
+                .collect(),
+            (node::Kind::List | node::Kind::Set, _) => vec![ask(COLLECTION, "size()", Vec::new(), "int")],
+            (node::Kind::Map, _) => {
+                let keys = value.items().step_by(2).take(2 * FIRST_ELEMENTS).filter_map(|key| self.expected(key, 1));
+                [ask(MAP, "size()", Vec::new(), "int")]
+                    .into_iter()
+                    .chain(keys.map(|key| ask(MAP, "get(java.lang.Object)", vec![key], OBJECT)))
+                    .collect()
+            }
+            (
+                node::Kind::JdkValue,
+                "StringBuilder" | "StringBuffer" | "StringWriter" | "CharArrayWriter" | "Pattern",
+            ) => {
+                vec![ask(OBJECT, "toString()", Vec::new(), STRING)]
+            }
+            (node::Kind::JdkValue, "Optional" | "AtomicReference") => vec![ask(class, "get()", Vec::new(), OBJECT)],
+            (node::Kind::JdkValue, "AtomicInteger" | "AtomicLong" | "AtomicBoolean") => {
+                vec![ask(class, "get()", Vec::new(), node.items.first().map_or(OBJECT, literal_type))]
+            }
+            (node::Kind::JdkValue, "CompletableFuture") => vec![ask(class, "join()", Vec::new(), OBJECT)],
+            (node::Kind::JdkValue, "SimpleDateFormat" | "DecimalFormat") => vec![ask(class, "toPattern()", Vec::new(), STRING)],
+            (node::Kind::JdkValue, "ByteArrayOutputStream") => vec![ask(class, "toByteArray()", Vec::new(), "byte[]")],
+            (node::Kind::JdkValue, "ParsePosition") => vec![ask(class, "getIndex()", Vec::new(), "int")],
+            (node::Kind::JdkValue, "GregorianCalendar") => {
+                vec![ask("java.util.Calendar", "getTimeInMillis()", Vec::new(), "long")]
+            }
+            (node::Kind::JdkValue, _) if self.classes.is_subtype(class, THROWABLE) => {
+                vec![self.as_type(actual.clone(), THROWABLE, 0).message()]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn as_type(&self, actual: Expr, type_name: &str, variables: usize) -> Expr {
+        if self.classes.is_subtype(&actual.ty().name, type_name) {
+            return actual;
+        }
+        actual.cast(self.classes.nameable(&generic(type_name, vec![types::wildcard(); variables])))
+    }
+}
+
+/// It tells something about its object, and changes nothing.
+fn is_inspector(method: &MethodInfo) -> bool {
+    method.parameters.is_empty()
+        && method.writes.is_empty()
+        && !method.mutates
+        && return_type(method).name != "void"
+        && !["hashCode", "clone", "iterator", "stream", "spliterator"].contains(&name_of(method))
+}

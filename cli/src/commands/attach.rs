@@ -1,0 +1,62 @@
+use std::{
+    fs::{self, Permissions},
+    net::{Ipv4Addr, SocketAddr},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use evertest_config::{Config, ConfigError};
+use evertest_project::Jdk;
+use serde_json::json;
+
+use crate::{jars, output::Output};
+
+pub fn run(config: &Config, pid: u32, collector: Option<&str>, output: Output) -> Result<()> {
+    // Attaching sends SIGQUIT, which ends any other program.
+    let maps = fs::read(format!("/proc/{pid}/maps"))
+        .with_context(|| format!("cannot look at the process {pid}. Check the id with `jps`, and run this as the user who owns it"))?;
+    ensure!(String::from_utf8_lossy(&maps).contains("/libjvm.so"), "the process {pid} is no JVM. `jps` lists those that are");
+
+    let listen = config.collector.listen;
+    let local = if listen.ip().is_unspecified() { SocketAddr::from((Ipv4Addr::LOCALHOST, listen.port())) } else { listen };
+    let collector = collector.map_or(format!("http://{local}"), String::from);
+    let options = options(config, &collector)?;
+    // The JVM goes on reading the jar, so it stays.
+    let folder = tempfile::Builder::new().prefix("evertest-agent-").permissions(Permissions::from_mode(0o755)).tempdir()?;
+    let (jar, reply) = (folder.path().join("evertest-agent.jar"), folder.path().join("reply"));
+    fs::write(&jar, jars::AGENT)?;
+    let attacher = Command::new(Jdk::find()?.tool("java"))
+        .arg("-cp")
+        .args([&jar, Path::new("dev.evertest.launcher.Attacher"), Path::new(&pid.to_string()), &jar])
+        .arg(format!("{}\n{options}", reply.display()))
+        .env_remove("JAVA_TOOL_OPTIONS")
+        .stdin(Stdio::null())
+        .output()
+        .context("cannot run java")?;
+    ensure!(attacher.status.success(), "cannot attach to {pid}: {}", String::from_utf8_lossy(&attacher.stderr).trim());
+    if let Ok(refusal) = fs::read_to_string(reply) {
+        bail!("the agent stays off in {pid}, because {refusal}");
+    }
+    let _ = folder.keep();
+    output.print(
+        json!({ "pid": pid, "collector": collector }),
+        &format!("Attached to {pid}, until it exits. It sends to {collector}, where `evertest collector` stores what it sees."),
+    )
+}
+
+fn options(config: &Config, collector: &str) -> Result<String> {
+    let token_file = config.collector.token_file.as_ref().map(|file| file.display().to_string()).unwrap_or_default();
+    let options = [
+        ("collector", collector.into()),
+        ("service", config.project.name.clone()),
+        ("include", config.project.include.join(";")),
+        ("exclude", config.project.exclude.join(";")),
+        ("token_file", token_file),
+    ];
+    if let Some((key, value)) = options.iter().find(|(_, value)| value.contains(',')) {
+        bail!(ConfigError(format!("the agent's option `{key}` would be {value:?}, and an option cannot hold a comma")));
+    }
+    Ok(options.map(|(key, value)| format!("{key}={value}")).join(","))
+}

@@ -1,0 +1,7 @@
+package com.acme.lending.domain;
+
+public enum Category {
+    FICTION,
+    SCIENCE,
+    REFERENCE
+}

@@ -1,0 +1,6 @@
+package com.acme.lending.domain;
+
+public enum Tier {
+    STANDARD,
+    PREMIUM
+}

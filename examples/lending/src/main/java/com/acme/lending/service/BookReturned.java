@@ -1,0 +1,3 @@
+package com.acme.lending.service;
+
+public record BookReturned(Long bookId, int available) {}

@@ -1,0 +1,126 @@
+//! What Maven and Gradle are both asked.
+
+use std::{
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, bail};
+use evertest_config::{Config, ConfigError};
+use evertest_proto::digest;
+use serde::{Deserialize, Serialize};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::{Module, gradle, maven};
+
+const BUILD_FILES: [&str; 5] = ["pom.xml", ".gradle", ".gradle.kts", "gradle.properties", ".versions.toml"];
+const NO_BUILD_FILES_WITHIN: [&str; 4] = ["src", "target", "build", "node_modules"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BuildTool {
+    Maven,
+    Gradle,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Build {
+    pub name: String,
+    pub modules: Vec<Module>,
+}
+
+/// What runs the project's own suite.
+pub fn test_command(config: &Config) -> Result<Vec<OsString>> {
+    if let Some(command) = &config.project.test {
+        return Ok(command.iter().map(OsString::from).collect());
+    }
+    let tool = BuildTool::of(&config.root).context(ConfigError(
+        "there is no pom.xml or Gradle build, so say what runs the suite: `evertest baseline -- CMD…`, or `test` under [project]".into(),
+    ))?;
+    let arguments: &[&str] = match tool {
+        // A module's failing test would keep those of the modules after it from running.
+        BuildTool::Maven => &["-B", "-Dmaven.test.failure.ignore", "test"],
+        // A daemon would outlive the collector, and Gradle would skip tests that are up to date.
+        BuildTool::Gradle => &["--no-daemon", "--no-build-cache", "--continue", "cleanTest", "test"],
+    };
+    Ok([tool.program(&config.root)?.into()].into_iter().chain(arguments.iter().map(OsString::from)).collect())
+}
+
+impl BuildTool {
+    pub fn of(root: &Path) -> Option<BuildTool> {
+        let has = |name: &str| root.join(name).is_file();
+        let has_gradle = ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"].into_iter().any(has);
+        if has("pom.xml") { Some(BuildTool::Maven) } else { has_gradle.then_some(BuildTool::Gradle) }
+    }
+
+    pub fn describe(self, root: &Path) -> Result<Build> {
+        eprintln!("Asking {self:?} about the project");
+        let mut build = match self {
+            BuildTool::Maven => maven::describe(root)?,
+            BuildTool::Gradle => gradle::describe(root)?,
+        };
+        for module in &mut build.modules {
+            let within = Path::new(&module.folder).strip_prefix(root.canonicalize()?).map(|folder| folder.display().to_string());
+            module.folder = within.map_or(module.folder.clone(), |folder| if folder.is_empty() { ".".into() } else { folder });
+        }
+        Ok(build)
+    }
+
+    /// Asking takes seconds, so the answer is kept in `cache` until a build file changes or a jar that it named is gone.
+    pub(crate) fn describe_cached(self, root: &Path, cache: &Path) -> Result<Build> {
+        let key = digest_of_build_files(root)?;
+        let kept = fs::read(cache).ok().and_then(|json| serde_json::from_slice::<(String, Build)>(&json).ok());
+        let is_there = |entry: &PathBuf| entry.exists() || entry.extension().is_none_or(|extension| extension != "jar");
+        if let Some((_, build)) = kept.filter(|(kept, build)| *kept == key && build.modules.iter().flat_map(|module| &module.classpath).all(is_there)) {
+            return Ok(build);
+        }
+        let build = self.describe(root)?;
+        fs::create_dir_all(cache.with_file_name(""))?;
+        fs::write(cache, serde_json::to_vec(&(key, &build))?)?;
+        Ok(build)
+    }
+
+    /// Runs it in `root`.
+    pub(crate) fn ask(self, root: &Path, arguments: &[String]) -> Result<()> {
+        let output = Command::new(self.program(root)?).args(arguments).current_dir(root).stdin(Stdio::null()).output();
+        let output = output.with_context(|| format!("cannot run {self:?}"))?;
+        if !output.status.success() {
+            let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+            bail!(
+                "{self:?} cannot read this project. Make `{} test` work first. It said:\n{}",
+                self.command(),
+                log.lines().filter(|line| !line.is_empty()).take(8).collect::<Vec<_>>().join("\n")
+            );
+        }
+        Ok(())
+    }
+
+    /// The project's wrapper if it has one.
+    fn program(self, root: &Path) -> Result<PathBuf> {
+        let (command, wrapper) = (self.command(), root.join(format!("{}w", self.command())));
+        if wrapper.is_file() {
+            return Ok(wrapper);
+        }
+        which::which(command).with_context(|| format!("{self:?} is needed for this project, and there is no {command} on PATH. Install it"))
+    }
+
+    fn command(self) -> &'static str {
+        match self {
+            BuildTool::Maven => "mvn",
+            BuildTool::Gradle => "gradle",
+        }
+    }
+}
+
+fn digest_of_build_files(root: &Path) -> Result<String> {
+    let name = |entry: &DirEntry| entry.file_name().to_string_lossy().into_owned();
+    let may_hold_some = |entry: &DirEntry| entry.depth() == 0 || !(name(entry).starts_with('.') || NO_BUILD_FILES_WITHIN.contains(&name(entry).as_str()));
+    let mut parts = vec![root.as_os_str().as_encoded_bytes().to_vec()];
+    for entry in WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(may_hold_some).flatten() {
+        if entry.path().is_file() && BUILD_FILES.iter().any(|ending| name(&entry).ends_with(ending)) {
+            parts.push(fs::read(entry.path())?);
+        }
+    }
+    Ok(digest(parts))
+}

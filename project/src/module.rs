@@ -1,0 +1,80 @@
+//! One module's folders and jars.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use evertest_proto::digest;
+use serde::{Deserialize, Serialize};
+
+use crate::Tree;
+
+/// A class file's major version is this much more than its Java release.
+const MAJOR_VERSION_OFFSET: u32 = 44;
+const BOOT_CLASSES: &str = "BOOT-INF/classes";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Module {
+    /// From the project's root, which is `.`.
+    pub folder: String,
+    pub classes: Vec<PathBuf>,
+    pub sources: Vec<PathBuf>,
+    pub test_sources: Vec<PathBuf>,
+    /// Where a test's data files go.
+    pub test_resources: Option<PathBuf>,
+    pub classpath: Vec<PathBuf>,
+}
+
+impl Module {
+    /// The binary names of its classes.
+    pub fn class_names(&self) -> Result<BTreeSet<String>> {
+        let mut names = BTreeSet::new();
+        for entry in &self.classes {
+            let files = Tree::open(entry)?.files(".class")?;
+            names.extend(files.iter().map(|file| file.trim_end_matches(".class").replace('/', ".")));
+        }
+        Ok(names)
+    }
+
+    /// The Java release that a class was compiled for.
+    pub fn release_of(&self, class_name: &str) -> Result<u32> {
+        let file = class_name.replace('.', "/") + ".class";
+        for entry in &self.classes {
+            if let Some(&[_, _, _, _, _, _, high, low, ..]) = Tree::open(entry)?.read(&file)?.as_deref() {
+                return Ok(u32::from(u16::from_be_bytes([high, low])).saturating_sub(MAJOR_VERSION_OFFSET));
+            }
+        }
+        bail!("{file} is not a class file")
+    }
+
+    /// Its own classes, then its dependencies.
+    pub fn full_classpath(&self) -> Vec<PathBuf> {
+        [&self.classes[..], &self.classpath].concat()
+    }
+
+    /// No class loader but its own reads a Spring Boot jar, so it is unpacked into `cache`.
+    pub(crate) fn unpack_boot_jars(&mut self, cache: &Path) -> Result<()> {
+        for entry in self.classes.iter_mut().filter(|entry| entry.is_file()) {
+            let Tree::Jar(mut jar) = Tree::open(entry)? else { continue };
+            if !jar.file_names().flatten().any(|name| name.starts_with(BOOT_CLASSES)) {
+                continue;
+            }
+            let versions = cache.join(digest([entry.as_os_str().as_encoded_bytes()]));
+            let folder = versions.join(digest([fs::read(&entry)?]));
+            if !folder.exists() {
+                let _ = fs::remove_dir_all(&versions);
+                fs::create_dir_all(&versions)?;
+                let partial = tempfile::tempdir_in(&versions)?;
+                jar.extract(partial.path()).with_context(|| format!("cannot unpack {}", entry.display()))?;
+                fs::rename(partial.keep(), &folder)?;
+            }
+            let libraries = folder.join("BOOT-INF/lib");
+            self.classpath.splice(..0, Tree::open(&libraries)?.files(".jar")?.iter().map(|jar| libraries.join(jar)));
+            *entry = folder.join(BOOT_CLASSES);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! What JaCoCo says that production, the suite and the bundle cover.
+
+use std::{collections::BTreeMap, fs};
+
+use anyhow::Result;
+use roxmltree::{Document, ParsingOptions};
+
+use super::{
+    report::Share,
+    trial::{LIBRARY, Trial},
+};
+
+/// Of one line: what production covers and the suite misses, and how much of that the bundle covers.
+pub struct Gap {
+    pub branches: Share,
+    pub instructions: Share,
+}
+
+pub fn new_branches(trial: &Trial) -> Result<Share> {
+    Ok(gaps(trial)?.into_values().map(|gap| gap.branches).sum())
+}
+
+/// By line, as `com/acme/Pricing.java:41`. JaCoCo gives only counts, so what two runs share follows from their unions.
+pub fn gaps(trial: &Trial) -> Result<BTreeMap<String, Gap>> {
+    let suite = covered(trial, &["suite"])?;
+    let with_production = covered(trial, &["suite", "production"])?;
+    let with_bundle = covered(trial, &["suite", "shipped"])?;
+    let with_both = covered(trial, &["suite", "production", "shipped"])?;
+    let gap = |line: &String| {
+        let [branches, instructions] = [0, 1].map(|kind| {
+            let whole = with_production[line][kind] - suite[line][kind];
+            Share { part: whole.saturating_sub(with_both[line][kind] - with_bundle[line][kind]), whole }
+        });
+        (line.clone(), Gap { branches, instructions })
+    };
+    Ok(suite.keys().map(gap).collect())
+}
+
+/// The branches and the instructions of each line that these runs cover together.
+fn covered(trial: &Trial, runs: &[&str]) -> Result<BTreeMap<String, [usize; 2]>> {
+    let mut report = trial.tool(&[], "", "org.jacoco.cli.internal.Main");
+    report.arg("report").args(runs.iter().map(|run| format!("{run}.exec"))).args(["--classfiles", LIBRARY, "--xml", "coverage.xml"]);
+    trial.succeed("jacoco", &mut report)?;
+    let xml = fs::read_to_string(trial.path("coverage.xml"))?;
+    let document = Document::parse_with_options(&xml, ParsingOptions { allow_dtd: true, ..Default::default() })?;
+    let mut lines = BTreeMap::new();
+    for line in document.descendants().filter(|node| node.has_tag_name("line")) {
+        let names: Vec<_> = line.ancestors().filter_map(|node| node.attribute("name")).collect();
+        let [number, branches, instructions] = ["nr", "cb", "ci"].map(|name| line.attribute(name).unwrap_or_default().parse());
+        lines.insert(format!("{}/{}:{}", names[1], names[0], number?), [branches?, instructions?]);
+    }
+    Ok(lines)
+}

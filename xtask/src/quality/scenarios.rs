@@ -1,0 +1,101 @@
+//! Has evertest analyze a trial, and reads what it concluded.
+
+use std::{collections::BTreeMap, fs, time::Instant};
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+
+use super::{
+    report::{Figures, Share},
+    trial::{SHIPPED, Trial},
+};
+
+/// The parts of `evertest scenarios --json` that are used here.
+#[derive(Deserialize)]
+pub struct Scenario {
+    pub id: String,
+    pub verdict: String,
+    pub analysis: Analysis,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Analysis {
+    pub behaviour: Behaviour,
+    pub answers: Vec<Answer>,
+    pub test: Option<Test>,
+    pub skip_reason: String,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Behaviour {
+    pub method: Method,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Method {
+    pub class_name: String,
+    pub name: String,
+    pub descriptor: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Answer {
+    pub yes: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Test {
+    pub package_name: String,
+    pub imports: Vec<String>,
+    pub members: Vec<String>,
+    pub code: String,
+    pub resources: Vec<serde::de::IgnoredAny>,
+    pub uses_reflection: bool,
+}
+
+pub fn analyze(trial: &Trial) -> Result<Figures> {
+    // An analysis is kept until something changes, and evertest itself may have.
+    fs::write(trial.path("sources/analyzed-at"), format!("{:?}", std::time::SystemTime::now()))?;
+    let _ = fs::remove_dir_all(trial.path(SHIPPED));
+    let started = Instant::now();
+    trial.succeed("analyze", &mut trial.evertest(&["analyze"]))?;
+    let seconds = started.elapsed().as_secs();
+
+    let all = scenarios(trial)?;
+    let new: Vec<_> = all.iter().filter(|scenario| scenario.verdict != "already-tested").map(|scenario| &scenario.analysis).collect();
+    let mut reasons = BTreeMap::new();
+    for skipped in new.iter().filter(|analysis| analysis.test.is_none()) {
+        *reasons.entry(kind_of(&skipped.skip_reason)).or_default() += 1;
+    }
+    Ok(Figures {
+        behaviours: all.len(),
+        seconds,
+        verified: Share::of(new.iter().map(|analysis| analysis.test.is_some())),
+        without_reflection: Share::of(new.iter().flat_map(|analysis| &analysis.test).map(|test| !test.uses_reflection)),
+        reasons,
+        ..Figures::default()
+    })
+}
+
+pub fn scenarios(trial: &Trial) -> Result<Vec<Scenario>> {
+    let output = trial.evertest(&["scenarios", "--json"]).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+/// A reason without the names and numbers in it, and without its advice.
+fn kind_of(reason: &str) -> String {
+    let (mut kind, mut depth) = (String::new(), 0);
+    for c in reason.chars() {
+        depth += i32::from(c == '(');
+        kind.extend((depth == 0).then_some(c));
+        depth -= i32::from(c == ')');
+    }
+    let is_name = |word: &str| word.trim_end_matches('.').chars().skip(1).any(|c| c.is_uppercase() || c.is_ascii_digit() || ".`[".contains(c));
+    let mut words: Vec<_> = kind.split(';').next().unwrap_or_default().split_whitespace().map(|word| if is_name(word) { "…" } else { word }).collect();
+    words.dedup();
+    words.join(" ")
+}
