@@ -37,6 +37,17 @@
               <outputDirectory>${project.build.directory}/programs</outputDirectory>
             </configuration>
           </execution>
+          <execution>
+            <id>modern-program</id>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <release>17</release>
+              <compileSourceRoots>${project.basedir}/tests/modern</compileSourceRoots>
+              <outputDirectory>${project.build.directory}/modern</outputDirectory>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>
@@ -47,7 +58,8 @@
             <includes>
               <include>examples/*/src/**/*.java</include>
               <include>analyzer/core/java/**/*.java</include>
-              <include>tests/programs/**/*.java</include>
+              <include>tests/**/*.java</include>
+              <include>xtask/workloads/**/*.java</include>
             </includes>
           </java>
         </configuration>

@@ -140,6 +140,7 @@
       <id>lint</id>
       <modules>
         <module>../lint.xml</module>
+        <module>../xtask/tools</module>
       </modules>
       <build>
         <pluginManagement>

@@ -14,7 +14,7 @@ use nix::sys::signal::Signal;
 use crate::sandbox::*;
 
 /// Returns its address too.
-fn start_collector(sandbox: &Sandbox) -> (Running, String) {
+pub fn start_collector(sandbox: &Sandbox) -> (Running, String) {
     let mut collector = Running::start(&mut sandbox.evertest(&["collector"]));
     let line = wait_for_line(&mut collector.0.stderr, "Listening");
     (collector, line.rsplit(' ').next().unwrap().into())

@@ -4,20 +4,13 @@ use std::net::TcpListener;
 
 use crate::sandbox::*;
 
-/// The bundle's tests, without what depends on timing.
-fn code_of(sandbox: &Sandbox) -> String {
-    let classes = sandbox.files("bundle/java").into_iter().filter(|(name, _)| name.ends_with("Test.java"));
-    let lines = classes.flat_map(|(_, text)| text.lines().map(String::from).collect::<Vec<_>>());
-    lines.filter(|line| !line.trim_start().starts_with(['/', '*'])).map(|line| line + "\n").collect()
-}
-
 #[test]
 fn objects_are_made_as_a_colleague_would_make_them() {
     let sandbox = Sandbox::with_program("construction");
     sandbox.configure("exclude = ['construction.Model']");
     sandbox.record(&[]);
     let manifest = sandbox.bundle();
-    insta::assert_snapshot!(code_of(&sandbox));
+    insta::assert_snapshot!(sandbox.code());
     sandbox.assert_as_promised(&manifest);
 
     sandbox.run(&["apply", "bundle"]);
@@ -28,18 +21,11 @@ fn objects_are_made_as_a_colleague_would_make_them() {
 #[test]
 fn a_junit_4_project_gets_junit_4_tests() {
     let sandbox = Sandbox::with_program("findings");
-    succeed(sandbox.command("mvn").args([
-        "-B",
-        "-q",
-        "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy",
-        "-Dartifact=junit:junit:4.13.2",
-        "-DoutputDirectory=.",
-    ]));
-    sandbox.edit("evertest.toml", JUNIT, "junit-4.13.2.jar");
+    sandbox.edit("evertest.toml", JUNIT, &jar("junit:junit:4.13.2"));
     sandbox.record(&[]);
     let manifest = sandbox.bundle();
     sandbox.assert_as_promised(&manifest);
-    assert!(!code_of(&sandbox).contains("jupiter"));
+    assert!(!sandbox.code().contains("jupiter"));
 
     sandbox.run(&["apply", "bundle"]);
     assert_contains(
@@ -70,7 +56,7 @@ fn each_bug_gives_one_finding_which_becomes_a_regression_test_once_it_is_fixed()
             "Numbers#unit"
         ]
     );
-    assert_contains(&code_of(&sandbox), "() -> Numbers.depth(3)");
+    assert_contains(&sandbox.code(), "() -> Numbers.depth(3)");
     assert_contains(of_method(&manifest["skipped"], "Labels#initials", "reason")[0], "same cause");
     for intended in ["Numbers#documented", "Numbers#checked", "Numbers#refuse", "Numbers#strict"] {
         assert_eq!(of_method(&manifest["tests"], intended, "expect"), ["pass"], "{intended}");
@@ -126,10 +112,60 @@ fn a_replay_does_no_harm_and_what_varies_is_not_asserted() {
         }
         assert_eq!(sandbox.read("precious"), "keep");
         assert!(listener.accept().is_err() && !sandbox.path("spawned").exists());
-        let code = code_of(&sandbox);
+        let code = sandbox.code();
         assert_contains(&code, "assertEquals(900, result.deposit);");
         assert!(!code.contains("result.id") && !code.contains("result.expires"), "{code}");
         assert_eq!(of_method(&manifest["tests"], "Harm#temporary", "expect"), ["pass"]);
         sandbox.assert_as_promised(&manifest);
     }
+}
+
+#[test]
+fn newer_java_and_awkward_inputs_get_tests_or_a_reason() {
+    for jdk in jdks() {
+        let mut sandbox = Sandbox::empty();
+        sandbox.jdk = jdk;
+        if succeed(sandbox.command(sandbox.tool("javac")).arg("-version")).contains(" 11.") {
+            continue;
+        }
+        let sandbox = sandbox.with_modern_program().with_mockito();
+        sandbox.record(&["20000"]);
+        let manifest = sandbox.bundle();
+        sandbox.assert_as_promised(&manifest);
+        let code = sandbox.code();
+        assert_contains(&code, "assertEquals(new Shapes.Pair(new Shapes.Square(2), new Shapes.Square(1)), result);");
+        assert_contains(&code, "assertEquals(new Shapes.Square(1000), ");
+        assert_contains(&code, "assertEquals(49, Recorded.get(result, \"area\"));");
+        assert_contains(of_method(&manifest["skipped"], "Shapes#filled", "reason")[0], "too many to review");
+
+        // Each of the calls that ran at once has its own answer, and no other's.
+        let scenarios = sandbox.json(&["scenarios"]);
+        let scaled = scenarios.as_array().unwrap().iter().find(|scenario| scenario["method"] == "modern.Shapes#scaled");
+        let capture = &scaled.unwrap()["capture"];
+        let answers: Vec<_> = entries(capture, "collaborator_calls").map(|call| call["answer"]["int_value"].as_i64()).collect();
+        assert_eq!(answers, [capture["before"]["arguments"][1]["int_value"].as_i64().map(|caller| 100 + caller)]);
+    }
+}
+
+#[test]
+fn a_crash_that_destroys_its_input_is_listed_and_gets_its_finding_when_it_recurs() {
+    let sandbox = Sandbox::empty().with_modern_program();
+    sandbox.configure("exclude = ['modern.Main']");
+    let mut recorded = (20_000..).step_by(1_111).take(5).map(|call: u32| {
+        // Which calls are sampled at their entry goes by the clock.
+        let _ = std::fs::remove_dir_all(sandbox.path(".evertest"));
+        sandbox.record(&[&call.to_string()]);
+        let scenarios = sandbox.json(&["scenarios"]);
+        let is_late_crash = |scenario: &serde_json::Value| scenario["capture"]["late"] == true && scenario["capture"]["failure"].is_object();
+        (call, scenarios.as_array().unwrap().iter().any(is_late_crash))
+    });
+    let (call, _) = recorded.find(|(_, is_late)| *is_late).unwrap();
+    let manifest = sandbox.bundle();
+    assert!(of_method(&sandbox.json(&["scenarios"]), "Queue#takeInitial", "verdict").contains(&"error-prone"));
+    assert_contains(&of_method(&manifest["skipped"], "Queue#takeInitial", "reason").concat(), "captured at its exit");
+
+    sandbox.record(&[&call.to_string(), &(call + 3_000).to_string()]);
+    let manifest = sandbox.bundle();
+    assert!(of_method(&manifest["tests"], "Queue#takeInitial", "expect").contains(&"fail"));
+    sandbox.assert_as_promised(&manifest);
 }

@@ -2,7 +2,10 @@
 
 mod agent;
 mod bad_input;
+mod collaborators;
 mod collector;
 mod generated_tests;
 mod main_job;
+mod projects;
 mod sandbox;
+mod spring;

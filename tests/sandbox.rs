@@ -6,6 +6,7 @@ use std::{
     io::{BufRead, BufReader, Read},
     path::{Path, PathBuf},
     process::{Child, Command, Output, Stdio},
+    sync::Mutex,
 };
 
 use serde_json::Value;
@@ -21,6 +22,9 @@ pub struct Sandbox {
     /// The package of its program.
     package: String,
     pub jdk: Option<PathBuf>,
+    /// The test libraries.
+    jars: Vec<String>,
+    release: &'static str,
 }
 
 /// A process that is killed if its test fails.
@@ -28,6 +32,19 @@ pub struct Running(pub Child);
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// The file of Maven's `group:artifact:version`.
+pub fn jar(artifact: &str) -> String {
+    static FETCHING: Mutex<()> = Mutex::new(());
+    let _alone = FETCHING.lock();
+    let folder = env!("CARGO_TARGET_TMPDIR");
+    let file = format!("{folder}/{}.jar", artifact.split(':').skip(1).collect::<Vec<_>>().join("-"));
+    if !Path::new(&file).exists() {
+        let options = [format!("-Dartifact={artifact}"), format!("-DoutputDirectory={folder}")];
+        succeed(Command::new("mvn").args(["-B", "-q", "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"]).args(options).current_dir(folder));
+    }
+    file
 }
 
 /// The one in use, and those in `EVERTEST_TEST_JDKS`.
@@ -65,13 +82,34 @@ impl Sandbox {
             folder: tempfile::Builder::new().prefix("it's a test ").tempdir().unwrap(),
             package: String::new(),
             jdk: None,
+            jars: vec![JUNIT.into()],
+            release: "11",
         }
     }
 
     /// One of `programs/`, compiled and with a config.
     pub fn with_program(package: &str) -> Sandbox {
-        let sandbox = Sandbox { package: package.into(), ..Sandbox::empty() };
-        sandbox.copy(&repository("tests/programs").join(package), &format!("src/{package}"));
+        Sandbox::empty().with_sources("tests/programs", package)
+    }
+
+    /// The one that needs Java 17.
+    pub fn with_modern_program(self) -> Sandbox {
+        Sandbox { release: "17", ..self }.with_sources("tests/modern", "modern")
+    }
+
+    pub fn with_mockito(self) -> Sandbox {
+        self.with_jars(&["org.mockito:mockito-core:5.24.0", "net.bytebuddy:byte-buddy:1.17.7", "net.bytebuddy:byte-buddy-agent:1.17.7", "org.objenesis:objenesis:3.3"])
+    }
+
+    pub fn with_jars(mut self, artifacts: &[&str]) -> Sandbox {
+        self.jars.extend(artifacts.iter().map(|artifact| jar(artifact)));
+        self.configure("");
+        self
+    }
+
+    fn with_sources(self, folder: &str, package: &str) -> Sandbox {
+        let sandbox = Sandbox { package: package.into(), ..self };
+        sandbox.copy(&repository(folder).join(package), &format!("src/{package}"));
         sandbox.configure("");
         sandbox.compile();
         sandbox
@@ -79,7 +117,7 @@ impl Sandbox {
 
     pub fn configure(&self, more: &str) {
         let lists =
-            format!("classes = ['classes']\nsources = ['src']\ntest_sources = ['test']\nclasspath = [{JUNIT:?}]");
+            format!("classes = ['classes']\nsources = ['src']\ntest_sources = ['test']\nclasspath = {:?}", self.jars);
         self.write(
             "evertest.toml",
             &format!("[project]\nname = 'app'\ninclude = ['{}']\n{lists}\n{more}", self.package),
@@ -146,6 +184,11 @@ impl Sandbox {
         stderr(&output) + &stdout(&output)
     }
 
+    /// The recorded test classes below a folder.
+    pub fn tests_in(&self, folder: &str) -> Vec<String> {
+        self.files(folder).into_keys().filter(|name| name.ends_with("RecordedTest.java")).collect()
+    }
+
     pub fn tool(&self, name: &str) -> PathBuf {
         self.jdk
             .as_ref()
@@ -181,6 +224,13 @@ impl Sandbox {
         self.json(&["bundle", "--out", "bundle"])
     }
 
+    /// The bundle's tests, without what depends on timing.
+    pub fn code(&self) -> String {
+        let classes = self.files("bundle/java").into_iter().filter(|(name, _)| name.ends_with("Test.java"));
+        let lines = classes.flat_map(|(_, text)| text.lines().map(String::from).collect::<Vec<_>>());
+        lines.filter(|line| !line.trim_start().starts_with(['/', '*'])).map(|line| line + "\n").collect()
+    }
+
     /// Compiles the tests in a folder, and returns the command that runs them.
     pub fn suite(&self, sources: &str) -> Command {
         let _ = fs::remove_dir_all(self.path("test-classes"));
@@ -189,7 +239,7 @@ impl Sandbox {
         java.args([
             "-ea",
             "-cp",
-            &format!("classes:test-classes:bundle/resources:{JUNIT}"),
+            &format!("classes:test-classes:bundle/resources:{}", self.jars.join(":")),
             "org.junit.platform.console.ConsoleLauncher",
         ]);
         java.args(["execute", "--scan-classpath=test-classes", "--reports-dir=reports"]);
@@ -231,7 +281,7 @@ impl Sandbox {
             .into_keys()
             .filter(|name| name.ends_with(".java"))
             .map(|name| format!("{sources}/{name}"));
-        let options = ["-g", "-proc:none", "--release", "11", "-d", out, "-cp", &format!("classes:{JUNIT}")];
+        let options = ["-g", "-proc:none", "--release", self.release, "-d", out, "-cp", &format!("classes:{}", self.jars.join(":"))];
         succeed(self.command(self.tool("javac")).args(options).args(files));
     }
 }

@@ -108,7 +108,8 @@ impl<'a> Prover<'a> {
                 bail!("a verified test no longer compiles: {}", error.message);
             }
         }
-        verifier.start_all_over();
+        // In another JVM, where identity hash codes differ.
+        verifier.restart();
         let ends_as_promised = |position: usize| {
             let (test, is_finding) = (tests[position], !tests[position].problem.is_empty());
             verifier.run_test(request(test, &written[position].0, is_finding, 0)).is_ok_and(|result| result.passed != is_finding)
@@ -226,7 +227,7 @@ fn fault(draft: &Draft, result: &TestResult, with_probes: bool) -> Option<String
         (Ending::Crashes { .. }, Some(thrown)) if !result.failure_types.contains(&thrown.r#type) && !result.failure_message.contains(&thrown.r#type) => {
             Some(format!("its finding does not fail in every run. {UNSTABLE}"))
         }
-        (Ending::Returns | Ending::Throws { .. }, _) if !result.passed => {
+        (Ending::Returns | Ending::Accepts | Ending::Throws { .. }, _) if !result.passed => {
             Some(format!("its test does not pass in every run ({}). {UNSTABLE}", result.failure_message))
         }
         _ if !with_probes => None,

@@ -121,6 +121,11 @@ impl<'a> Verifier<'a> {
         self.renew.set(Renew::Both);
     }
 
+    pub fn restart(&self) {
+        self.process.take();
+        self.start_all_over();
+    }
+
     pub fn run_test(&self, test: RunTest) -> Result<TestResult, Halt> {
         self.renew_loaders()?;
         Ok(self.ask(Kind::RunTest(test), REPLAY_PATIENCE)?.test_result.unwrap_or_default())

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{InputEdit, Node, Parser, Point, Tree};
 
 pub struct Syntax {
     pub text: String,
@@ -17,10 +17,19 @@ pub struct Import {
 
 impl Syntax {
     pub fn parse(text: String) -> Syntax {
-        let mut parser = Parser::new();
-        parser.set_language(&tree_sitter_java::LANGUAGE.into()).expect("the grammar is built with the parser");
-        let tree = parser.parse(&text, None).expect("parsing has no time limit");
-        Syntax { text, tree }
+        Syntax { tree: tree_of(&text, None), text }
+    }
+
+    /// Parses only what is new, since a class may get a thousand tests one by one.
+    pub fn insert(&mut self, at: usize, text: &str) {
+        self.text.insert_str(at, text);
+        let point = |offset: usize| {
+            let before = &self.text[..offset];
+            Point::new(before.matches('\n').count(), offset - before.rfind('\n').map_or(0, |end| end + 1))
+        };
+        let (start, end) = (point(at), at + text.len());
+        self.tree.edit(&InputEdit { start_byte: at, old_end_byte: at, new_end_byte: end, start_position: start, old_end_position: start, new_end_position: point(end) });
+        self.tree = tree_of(&self.text, Some(&self.tree));
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -50,6 +59,12 @@ impl Syntax {
             .take_while(|node| node.kind().ends_with("comment"));
         above.find(|comment| self.text_of(*comment).starts_with("/**"))
     }
+}
+
+fn tree_of(text: &str, earlier: Option<&Tree>) -> Tree {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_java::LANGUAGE.into()).expect("the grammar is built with the parser");
+    parser.parse(text, earlier).expect("parsing has no time limit")
 }
 
 pub fn children(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {

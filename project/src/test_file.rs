@@ -197,10 +197,8 @@ impl TestFile {
     }
 
     fn insert(&mut self, at: usize, lines: &str) {
-        let mut text = std::mem::take(&mut self.syntax.text);
-        let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        text.insert_str(at, &lines.replace('\n', ending));
-        self.syntax = Syntax::parse(text);
+        let ending = if self.text().contains("\r\n") { "\r\n" } else { "\n" };
+        self.syntax.insert(at, &lines.replace('\n', ending));
     }
 
     /// Of the class named like a test, since a file may declare others beside it.

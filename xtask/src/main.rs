@@ -43,7 +43,7 @@ fn main() -> Result<()> {
     std::env::set_current_dir(root())?;
     match Chore::parse() {
         Chore::Test => {
-            require(&["javac", "mvn", "npm", "cc"])?;
+            require(&["javac", "mvn", "gradle", "npm", "cc"])?;
             run(maven().arg("test"))?;
             run(cargo().args(["test", "--locked", "--workspace"]))
         }
@@ -80,7 +80,7 @@ fn require(tools: &[&str]) -> Result<()> {
     let missing: Vec<_> = tools.iter().copied().filter(|tool| !is_there(tool)).collect();
     ensure!(
         missing.is_empty(),
-        "{} must be on PATH. This needs a JDK, Maven, npm and a C toolchain",
+        "{} must be on PATH. This needs a JDK, Maven, Gradle, npm and a C toolchain",
         missing.join(" and ")
     );
     Ok(())

@@ -111,6 +111,19 @@ pub fn differences(expected: View, actual: View, ignored: &dyn Fn(u32) -> bool) 
     walk.found
 }
 
+/// The same for two objects, whatever their classes.
+pub fn field_differences(expected: View, actual: View, ignored: &dyn Fn(u32) -> bool) -> Vec<Trail> {
+    let visited = expected.index().zip(actual.index()).into_iter().collect();
+    let mut walk = Walk { ignored, visited, trail: Vec::new(), found: Vec::new() };
+    walk.fields(expected, actual);
+    walk.found
+}
+
+/// It may rest on identity hash codes, which differ in each JVM.
+pub fn is_cached_hash(trail: &[String]) -> bool {
+    trail.last().is_some_and(|field| ["hash", "hashCode"].contains(&field.as_str()))
+}
+
 struct Walk<'a> {
     ignored: &'a dyn Fn(u32) -> bool,
     visited: BTreeSet<(u32, u32)>,
@@ -157,14 +170,7 @@ impl Walk<'_> {
             return false;
         }
         if !is_collection {
-            for (name, value) in expected.fields() {
-                // A field that the class no longer has cannot matter.
-                if let (Some(value), Some(other)) =
-                    (expected.field(name).filter(|last| std::ptr::eq(last.value, value.value)), actual.field(name))
-                {
-                    self.below(name.into(), value, other);
-                }
-            }
+            self.fields(expected, actual);
         }
         match node.kind() {
             node::Kind::Set => self.unordered(expected, actual, 1),
@@ -174,6 +180,17 @@ impl Walk<'_> {
                     self.below(position.to_string(), item, other);
                 }
                 true
+            }
+        }
+    }
+
+    fn fields(&mut self, expected: View, actual: View) {
+        for (name, value) in expected.fields() {
+            // A field that the class no longer has cannot matter.
+            if let (Some(value), Some(other)) =
+                (expected.field(name).filter(|last| std::ptr::eq(last.value, value.value)), actual.field(name))
+            {
+                self.below(name.into(), value, other);
             }
         }
     }

@@ -67,5 +67,6 @@ pub fn environments() -> [Environment; 3] {
             locale: locale.into(),
             days_ahead,
             reversed_sets,
+            machine: if days_ahead > 0 { "2".into() } else { String::new() },
         })
 }

@@ -7,12 +7,13 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 
 use crate::{
     classes::{name_of, return_type},
-    compare::{View, reachable, same},
+    compare::{View, inputs, reachable, same},
     draft::Ending,
 };
 
 const LONGEST_WORDS: usize = 20;
 const FEW_FIELDS: usize = 4;
+const GIST_WORDS: usize = 7;
 const MOST_FACTS: usize = 24;
 
 const CHARACTERS: [(char, &str); 11] = [
@@ -51,6 +52,7 @@ struct Fact {
     is_odd: bool,
     /// Worth naming a test for even if no decision mentions it.
     is_prominent: bool,
+    is_odd_argument: bool,
 }
 
 /// The name, and facts that may tell the test from another of that name. `hints` are lines of source: an input that one
@@ -60,6 +62,8 @@ pub(crate) fn test_name(call: &Call, ending: &Ending, hints: &[String]) -> (Stri
     let outcome = match ending {
         Ending::Crashes { .. } => "DoesNotCrash".into(),
         Ending::Throws { exception, .. } => format!("Throws{}", simple_name(exception).trim_end_matches("Exception")),
+        Ending::Accepts => "DoesNotThrow".into(),
+        Ending::Returns if subject == "hashCode" => return ("hashCodeIsTheSameForEqualObjects".into(), facts(call).into_iter().map(|fact| fact.text).collect()),
         Ending::Returns => effect(call).unwrap_or_default(),
     };
     // `setNameUpdatesName` would say it twice.
@@ -69,8 +73,11 @@ pub(crate) fn test_name(call: &Call, ending: &Ending, hints: &[String]) -> (Stri
     let mut facts = facts(call);
     let hint_of = |fact: &Fact| hints.iter().position(|hint| mentions(hint, &fact.about)).unwrap_or(hints.len());
     facts.sort_by_key(|fact| (hint_of(fact), !fact.is_odd, !fact.is_prominent));
-    let name = match facts.iter().find(|fact| hint_of(fact) < hints.len() || fact.is_prominent) {
-        Some(fact) => format!("{subject}{outcome}When{}", fact.text),
+    let telling = facts.iter().find(|fact| hint_of(fact) < hints.len() || fact.is_prominent);
+    // Of a refusal only the last decision tells the reason, or else the message does.
+    let said = if let Ending::Throws { message: Some(message), .. } = ending { gist(&message.utf8) } else { None };
+    let name = match said.as_ref().filter(|_| telling.is_none_or(|fact| hint_of(fact) > 0 && !fact.is_odd_argument)).or(telling.map(|fact| &fact.text)) {
+        Some(condition) => format!("{subject}{outcome}When{condition}"),
         None if outcome.is_empty() => format!("{subject}{}", plain_outcome(call)),
         None => format!("{subject}{outcome}"),
     };
@@ -112,7 +119,11 @@ fn effect(call: &Call) -> Option<String> {
         let verb = crate::words::third_person(parts.next()?);
         Some(words(&[verb.as_str()].into_iter().chain(parts).collect::<Vec<_>>().join("_")))
     };
-    made.and_then(short_form).or_else(status).or_else(subtype).map(|value| format!("Returns{value}")).or_else(changed).or_else(commands)
+    let idle = || {
+        let is_as_it_was = inputs(before).zip(inputs(after)).all(|(was, is)| same(was, is));
+        (result.is_none() && is_as_it_was && before.receiver.is_none() && call.answers.is_empty()).then(|| "ChangesNothing".into())
+    };
+    made.and_then(short_form).or_else(status).or_else(subtype).map(|value| format!("Returns{value}")).or_else(changed).or_else(commands).or_else(idle)
 }
 
 /// For a test of which nothing more telling is known.
@@ -134,7 +145,8 @@ fn facts<'a>(call: &Call<'a>) -> Vec<Fact> {
     let mut owners = Vec::new();
     for (parameter, value) in method.parameters.iter().zip(&before.arguments) {
         let value = View::of(before, Some(value));
-        facts.extend(fact("", if parameter.name.is_empty() { "input" } else { &parameter.name }, value, true));
+        let own = fact("", if parameter.name.is_empty() { "input" } else { &parameter.name }, value, true);
+        facts.extend(own.map(|fact| Fact { is_odd_argument: fact.is_odd, ..fact }));
         owners.push(value);
     }
     for answer in &call.answers {
@@ -148,7 +160,7 @@ fn facts<'a>(call: &Call<'a>) -> Vec<Fact> {
             _ => continue,
         };
         let is_odd = value.is_none_or(is_odd);
-        facts.extend(text.map(|text| Fact { about: id.name, text, is_odd, is_prominent: is_odd }));
+        facts.extend(text.map(|text| Fact { about: id.name, text, is_odd, is_prominent: is_odd, is_odd_argument: false }));
         owners.extend(value);
     }
     let follows = |name: &str| call.fields_read.contains(name);
@@ -176,24 +188,40 @@ fn fact(owner: &str, name: &str, value: View, is_prominent: bool) -> Option<Fact
         }
         _ => format!("{}{}", words(name), predicate(value)?),
     };
-    Some(Fact { about: name.into(), text, is_odd: is_odd(value), is_prominent })
+    // Which id a thing has is chance.
+    let is_id = name == "id" || name.ends_with("Id");
+    let about = if is_id && !is_odd(value) { String::new() } else { name.into() };
+    Some(Fact { is_prominent: is_prominent && !about.is_empty(), about, text, is_odd: is_odd(value), is_odd_argument: false })
 }
 
 fn answer_text(method: &MethodId, form: &str) -> String {
     let sought = ["Repository", "Dao"].iter().find_map(|role| simple_name(&method.class_name).strip_suffix(role));
     match sought.filter(|sought| !sought.is_empty() && method.name.starts_with("find") && ["Null", "Empty"].contains(&form)) {
         Some(sought) => format!("No{}IsFound", words(sought)),
-        None => format!("{}Returns{form}", words(&method.name)),
+        None => match (method.name.strip_prefix("has"), method.name.strip_prefix("is"), form) {
+            (Some(what), _, "True" | "False") => format!("ItHas{}{what}", if form == "True" { "" } else { "No" }),
+            (_, Some(what), "True" | "False") => format!("ItIs{}{what}", if form == "True" { "" } else { "Not" }),
+            _ => format!("{}Returns{form}", words(&method.name)),
+        },
     }
 }
 
+/// A message's first clause, if it is short and states something in plain words.
+fn gist(message: &str) -> Option<String> {
+    let clause: Vec<_> = message.trim_end_matches(['.', '!']).split([':', ';', ',']).next()?.split(' ').collect();
+    let clause = if ["The", "A", "An", "This"].contains(clause.first()?) { &clause[1..] } else { &clause[..] };
+    let is_plain = clause.len() <= GIST_WORDS && clause.iter().all(|word| word.chars().all(|c| c.is_ascii_alphabetic()));
+    let states = clause.iter().skip(1).any(|word| ["is", "are", "has", "cannot", "does"].contains(word));
+    (is_plain && states).then(|| words(&clause.join(" ")))
+}
+
 fn is_odd(value: View) -> bool {
-    short_form(value).is_some_and(|form| ["Null", "Empty", "Blank", "Negative", "NaN", "Zero", "True"].contains(&form.as_str()))
+    short_form(value).is_some_and(|form| ["Null", "Empty", "Blank", "MinusOne", "Negative", "NaN", "Zero", "True"].contains(&form.as_str()))
 }
 
 fn mentions(line: &str, name: &str) -> bool {
     let mut written = line.split(|c: char| !c.is_alphanumeric() && c != '_');
-    written.any(|word| ["", "get", "is"].iter().any(|verb| word.strip_prefix(verb).is_some_and(|rest| rest.eq_ignore_ascii_case(name))))
+    !name.is_empty() && written.any(|word| ["", "get", "is"].iter().any(|verb| word.strip_prefix(verb).is_some_and(|rest| rest.eq_ignore_ascii_case(name))))
 }
 
 fn predicate(value: View) -> Option<String> {
@@ -215,6 +243,7 @@ fn predicate(value: View) -> Option<String> {
 fn short_form(value: View) -> Option<String> {
     let number = |number: f64| match number {
         _ if number.is_nan() => Some("NaN".into()),
+        -1.0 => Some("MinusOne".into()),
         _ if number < 0.0 => Some("Negative".into()),
         0.0 => Some("Zero".into()),
         _ => (number.fract() == 0.0 && number < 1e7).then(|| number.to_string()),

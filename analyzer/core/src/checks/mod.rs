@@ -5,6 +5,7 @@ mod parts;
 
 use evertest_proto::{State, node};
 
+pub use self::parts::is_inspector;
 use crate::{
     Classes, Halt,
     compare::{View, alike},
@@ -41,6 +42,8 @@ pub struct Chooser<'a> {
     pub is_constructor: bool,
     /// Private fields may be read.
     pub reflection: bool,
+    /// Fields that are asserted, and they alone, although the call left them as they were.
+    pub rewritten: &'a [String],
     pub observe: Observe<'a>,
 }
 
@@ -99,7 +102,7 @@ impl Chooser<'_> {
             let old = value_at(&without, index).filter(|_| probe.is_state);
             // What changed within another input is asserted there.
             let is_still_that_input = probe.position.len() > 1 && self.input(value).is_some_and(|input| old.and_then(|old| self.input(old)) == Some(input));
-            if is_like(old) || is_still_that_input {
+            if (is_like(old) && self.rewritten.is_empty()) || is_still_that_input {
                 continue;
             }
             match self.look_at(probe, value, is_like(value_at(&elsewhere, probes.len() + index))) {

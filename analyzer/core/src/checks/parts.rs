@@ -5,21 +5,26 @@ use evertest_proto::{MethodInfo, Node, node};
 use super::{Chooser, Probe};
 use crate::{
     classes::{name_of, return_type},
-    compare::{View, same},
+    compare::{View, is_cached_hash, reachable, same},
     expr::{Expr, default_value, literal_type},
     plan::collections::{COLLECTION, LIST, MAP},
     types::{self, OBJECT, STRING, generic, named},
 };
 
 const THROWABLE: &str = "java.lang.Throwable";
+const HEADERS: &str = "org.springframework.http.HttpHeaders";
+const MOST_READERS: usize = 4;
 const FIRST_ELEMENTS: usize = 3;
 
 impl Chooser<'_> {
     /// What shows an object's fields, each with whether it says little.
     pub(super) fn accessors(&self, probe: &Probe, value: View, node: &Node) -> Vec<(Expr, bool)> {
         let actual = &probe.actual;
+        if self.classes.is_subtype(&node.r#type, HEADERS) {
+            return self.headers(actual, value);
+        }
         let mut inspectors = self.classes.methods(&node.r#type);
-        inspectors.retain(is_inspector);
+        inspectors.retain(|method| method.parameters.is_empty() && is_inspector(method));
         inspectors.sort_by_key(|method| {
             (method.is_deprecated, name_of(method) == "toString", !method.plain_getter, method.reads.len())
         });
@@ -29,8 +34,11 @@ impl Chooser<'_> {
             self.receiver.filter(|receiver| receiver.node().is_some_and(|receiver| receiver.r#type == node.r#type));
 
         let mut shown: Vec<_> = message.into_iter().map(|message| (message, false)).collect();
-        for (name, field) in value.fields() {
-            let mut readers = inspectors.iter().filter(|method| method.reads.iter().any(|read| read == name));
+        let mut fields: Vec<_> = value.fields().filter(|(name, _)| !is_cached_hash(&[(*name).into()])).collect();
+        fields.retain(|(name, _)| self.rewritten.is_empty() || self.rewritten.iter().any(|other| other == name));
+        fields.sort_by_key(|(name, _)| !name.starts_with("status"));
+        for (name, field) in fields {
+            let readers = inspectors.iter().filter(|method| method.reads.iter().any(|read| read == name));
             let getter = readers.clone().find(|method| method.plain_getter).and_then(call);
             let owner = if self.classes.can_name(&node.r#type) {
                 self.as_type(actual.clone(), &node.r#type, 0)
@@ -44,15 +52,20 @@ impl Chooser<'_> {
                     .filter(|access| access.reflective == reflective)
                     .map(|access| Expr::Get(Box::new(access)))
             };
-            let view = getter
-                .or_else(|| direct(false))
-                .or_else(|| readers.find_map(call))
-                .or_else(|| direct(true).filter(|_| self.reflection));
+            let text = readers.clone().find(|method| name_of(method) == "toString").and_then(call);
+            // Of a changed field's readers, the first may not be one that shows the change.
+            let several = if probe.is_state && field.index().is_some() { MOST_READERS } else { 1 };
+            let mut views: Vec<_> = match getter.or_else(|| direct(false)) {
+                // How large a buffer is, is its owner's business.
+                _ if field.node().is_some_and(|array| array.length.is_some()) && text.is_some() => Vec::from_iter(text),
+                Some(plain) => vec![plain],
+                None => readers.filter_map(call).take(several).collect(),
+            };
+            views.extend(direct(true).filter(|_| self.reflection && (views.is_empty() || probe.is_state)));
             let is_default = *field.value == default_value(literal_type(field.value));
             let is_copied = origin.and_then(|origin| origin.field(name)).map(|original| same(original, field));
-            if let Some(view) = view.filter(|view| shown.iter().all(|(other, _)| other != view)) {
-                shown.push((view, is_copied.unwrap_or(is_default)));
-            }
+            views.retain(|view| shown.iter().all(|(other, _)| other != view));
+            shown.extend(views.into_iter().map(|view| (view, is_copied.unwrap_or(is_default))));
         }
         if node.r#type.ends_with("Builder") && shown.len() < value.fields().count() {
             let builds =
@@ -70,6 +83,15 @@ impl Chooser<'_> {
             ));
         }
         shown
+    }
+
+    /// Spring keeps them in maps within maps.
+    fn headers(&self, actual: &Expr, value: View) -> Vec<(Expr, bool)> {
+        let maps = reachable(std::iter::once(value), &|_| true).into_iter().filter(|part| part.is(node::Kind::Map));
+        let holds_lists = |map: &View| map.items().nth(1).is_some_and(|first| first.is(node::Kind::List));
+        let names = maps.filter(holds_lists).take(1).flat_map(|map| map.items().step_by(2)).filter_map(|name| self.expected(name, 1));
+        let first = |name| Expr::jdk(&format!("{HEADERS}#getFirst({STRING})"), Some(actual.clone()), vec![name], named(STRING));
+        names.map(|name| (first(name), false)).collect()
     }
 
     /// What shows the content of an array or of one of the JDK's objects.
@@ -141,9 +163,8 @@ impl Chooser<'_> {
 }
 
 /// It tells something about its object, and changes nothing.
-fn is_inspector(method: &MethodInfo) -> bool {
-    method.parameters.is_empty()
-        && method.writes.is_empty()
+pub fn is_inspector(method: &MethodInfo) -> bool {
+    method.writes.is_empty()
         && !method.mutates
         && return_type(method).name != "void"
         && !["hashCode", "clone", "iterator", "stream", "spliterator"].contains(&name_of(method))

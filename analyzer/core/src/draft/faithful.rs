@@ -9,7 +9,7 @@ use crate::{
     Halt,
     checks::Moment,
     classes::name_of,
-    compare::{Trail, View, differences, heap_of, inputs, node_value, reachable, same},
+    compare::{Trail, View, differences, heap_of, inputs, is_cached_hash, node_value, reachable, same},
     suite::covers,
 };
 
@@ -92,7 +92,7 @@ impl Drafter<'_> {
                     arguments.and_then(|arguments| inputs(arguments).nth(index))
                 }
             };
-            let Some(recorded) = recorded else { continue };
+            let Some(recorded) = recorded.filter(|_| place != Place::Output(0) || self.has_own_result(replayed)) else { continue };
             let is_input = matches!(place, Place::Output(1..));
             let is_known = |view: View| view.node().is_some_and(|node| node.earlier.or(node.recorded).is_some());
             if !is_input && is_known(recorded) && is_known(replayed) {
@@ -100,11 +100,22 @@ impl Drafter<'_> {
             }
             let left_out = if let Place::Output(position @ 1..) = place { gaps.get(position - 1) } else { None };
             let trails = differences(recorded, replayed, &|_| false).into_iter().filter(|trail| {
-                !left_out.is_some_and(|gaps| overlaps(trail, gaps)) && !self.is_untouched(recorded, trail)
+                !is_cached_hash(trail) && !left_out.is_some_and(|gaps| overlaps(trail, gaps)) && !self.is_untouched(recorded, trail)
             });
             found.extend(trails.map(|trail| (place, trail)));
         }
         found
+    }
+
+    /// A hash code is not, and neither is the object of a subclass for which a constructor ran.
+    fn has_own_result(&self, replayed: View) -> bool {
+        let class_of = |view: View| view.node().map(|node| node.r#type.clone());
+        let is_for_subclass = self.behaviour.focal().is_constructor() && self.capture.after.as_ref().is_some_and(|after| class_of(View::result(after)) != class_of(replayed));
+        !is_for_subclass && !self.is_hash_code()
+    }
+
+    pub(super) fn is_hash_code(&self) -> bool {
+        self.behaviour.focal().name == "hashCode" && self.before.receiver.is_some() && self.before.arguments.is_empty()
     }
 
     /// Whether a trail leads through a part of an input that the call left as it was.

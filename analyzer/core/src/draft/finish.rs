@@ -2,20 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{State, node};
-
-use super::{Draft, Drafter, Ending, Rehearsal, mockito::Mocking};
+use super::{Draft, Drafter, Ending, Rehearsal};
 use crate::{
     Skip,
-    checks::{Chooser, Moment},
-    compare::{View, inputs, reachable, same},
-    expr::{Check, Expr, RESULT},
+    checks::Moment,
+    compare::{inputs, same},
+    expr::Check,
     naming,
     types::named,
 };
 
 impl Drafter<'_> {
-    pub(super) fn finish(&self, rehearsal: Rehearsal) -> Result<Draft, Skip> {
+    pub(super) fn finish(&self, mut rehearsal: Rehearsal) -> Result<Draft, Skip> {
         let (before, after) =
             (rehearsal.capture.before.clone().unwrap_or_default(), rehearsal.capture.after.clone().unwrap_or_default());
         if inputs(&before)
@@ -29,7 +27,7 @@ impl Drafter<'_> {
             ));
         }
         let known = self.known(&rehearsal);
-        let mocking = self.mocking(&rehearsal, &known)?;
+        let mut mocking = self.mocking(&rehearsal, &known)?;
         let mut checks = Vec::new();
         let ending = match (self.request.finding, &rehearsal.capture.failure) {
             (Some(accepted), _) => Ending::Crashes { accepted: self.catchable(accepted) },
@@ -43,8 +41,8 @@ impl Drafter<'_> {
                 Ending::Throws { exception: self.classes.nameable(&named(&failure.types[0])).name, message }
             }
             (None, None) => {
-                checks = self.checks(&rehearsal, &known, &mocking, &before, after.result.is_some())?;
-                Ending::Returns
+                checks = self.checks(&mut rehearsal, &known, &mut mocking, &before, after.result.is_some())?;
+                if checks.is_empty() && !mocking.verifies_something { Ending::Accepts } else { Ending::Returns }
             }
         };
         let answers = rehearsal.stage.stubs.iter().map(|stub| &self.capture.collaborator_calls[stub.position]).collect();
@@ -64,56 +62,6 @@ impl Drafter<'_> {
         let checks = checks.into_iter().map(Check::statement).collect();
         let (behaviour, call) = (self.behaviour.clone(), rehearsal.stage.call);
         Ok(Draft { name, facts, behaviour, setup, pinned, call, ending, checks, verifications: mocking.verifications })
-    }
-
-    pub(super) fn chooser<'c>(&'c self, known: &'c [(u32, Expr)], observe: crate::checks::Observe<'c>) -> Chooser<'c> {
-        let release = self.request.release;
-        Chooser { classes: self.classes, release, inputs: known, receiver: None, is_constructor: false, reflection: false, observe }
-    }
-
-    /// The objects that an assertion may name: the inputs, the mocks, and the objects in their answers.
-    fn known(&self, rehearsal: &Rehearsal) -> Vec<(u32, Expr)> {
-        let answers = self.answers(rehearsal);
-        let given = answers.iter().copied().filter(|answer| !answer.is(node::Kind::JdkValue));
-        let within = reachable(answers.iter().copied(), &|_| true).into_iter().filter(|value| value.is(node::Kind::Object));
-        let mocks = reachable(inputs(self.before), &|_| true).into_iter().filter(|value| value.is(node::Kind::Collaborator));
-        let mut seen = BTreeSet::new();
-        let nodes = inputs(self.before).chain(given).chain(within).chain(mocks).filter_map(View::index).filter(|node| seen.insert(*node));
-        nodes.filter_map(|node| Some((node, rehearsal.stage.variables.get(&node)?.clone()))).collect()
-    }
-
-    fn checks(&self, rehearsal: &Rehearsal, known: &[(u32, Expr)], mocking: &Mocking, before: &State, has_result: bool) -> Result<Vec<Check>, Skip> {
-        let stage = &rehearsal.stage;
-        let observe = |moment, exprs: &[Expr]| Ok(self.replay(stage, moment, None, exprs)?.observed);
-        let statics = rehearsal.staging.restored.iter().filter_map(|id| self.classes.read_static(&id.class_name, &id.name));
-        let state: Vec<_> = known.iter().map(|(_, input)| input.clone()).chain(statics).collect();
-        for reflection in [false, true] {
-            let chooser = Chooser {
-                receiver: before.receiver.as_ref().map(|receiver| View::of(before, Some(receiver))),
-                is_constructor: self.behaviour.focal().is_constructor(),
-                reflection,
-                ..self.chooser(known, &observe)
-            };
-            let result = Expr::Variable(RESULT, stage.call.ty());
-            let mut checks = chooser.choose(has_result.then(|| result.clone()), &state)?;
-            if self.has_gaps(rehearsal) {
-                // Such a null may only be something that was left out.
-                checks.retain(|check| !matches!(check, Check::Equals { expected, actual } if *expected == Expr::NULL && *actual != result));
-            }
-            // That a fluent setter returns its receiver says nothing of what it set.
-            let is_fluent = |check: &Check| matches!(check, Check::Same { expected, actual } if *actual == result && *expected == stage.inputs[0].0);
-            let is_setter =
-                before.receiver.is_some() && !self.focal.parameters.is_empty() && self.focal.writes.len() == 1;
-            if mocking.verifies_something || !checks.iter().all(|check| is_setter && is_fluent(check)) {
-                return Ok(checks);
-            }
-        }
-        Err(Skip(match has_result {
-            true => {
-                "its result varies between runs or shows nothing, so there is nothing to assert. Test it by hand".into()
-            }
-            false => "it returns nothing and changes nothing that a test can see, so there is nothing to assert".into(),
-        }))
     }
 
     /// Those that a `catch` around the call may name, and none that another one covers.

@@ -36,6 +36,18 @@ pub struct Mocking {
     pub command: Option<String>,
 }
 
+impl Mocking {
+    /// For a call that has nothing else to show. What is stubbed may have been asked.
+    pub fn verify_nothing_else(&mut self, mocks: Vec<Expr>, were_called: bool) {
+        if !mocks.is_empty() && self.verifications.is_empty() {
+            let call = |name: &str, arguments| Expr::imported(MOCKITO, name, arguments, named(OBJECT));
+            let verification = if were_called { call("verifyNoMoreInteractions", vec![call("ignoreStubs", mocks)]) } else { call("verifyNoInteractions", mocks) };
+            self.verifications.push(Statement::Do(verification));
+            self.verifies_something = true;
+        }
+    }
+}
+
 /// What happens at one call.
 #[derive(Clone, PartialEq)]
 struct Turn {

@@ -1,5 +1,6 @@
 //! From a scenario to a test that has been replayed, though not yet compiled.
 
+mod assertions;
 mod faithful;
 mod finish;
 mod late;
@@ -69,6 +70,8 @@ pub(crate) struct Pinned {
 #[derive(Clone)]
 pub enum Ending {
     Returns,
+    /// All that there is to see is that it does not throw.
+    Accepts,
     Throws {
         exception: String,
         message: Option<Text>,

@@ -67,10 +67,7 @@ impl Drafter<'_> {
         }
         let mut pinned = self.pins(&mut planner, &staging)?;
         let roots = planned.iter().map(|(expr, _)| expr).chain(pinned.enter.iter().map(Statement::expr)).cloned().collect();
-        let mut stubs = match self.stubs(&mut planner, roots, &staging)? {
-            Ok(stubs) => stubs,
-            Err(skip) => return Ok(Err(skip)),
-        };
+        let mut stubs = self.stubs(&mut planner, roots, &staging)?;
         self.mock_statics(&stubs, &mut pinned);
 
         let mut script = planner.script();
@@ -141,7 +138,7 @@ impl Drafter<'_> {
     }
 
     /// Why `what`, which is this value, cannot be made.
-    pub(super) fn unbuildable(&self, value: View, what: &str) -> Skip {
+    fn unbuildable(&self, value: View, what: &str) -> Skip {
         let parts = reachable(std::iter::once(value), &|_| false);
         let opaque = parts.iter().filter_map(|part| part.node()).find(|node| node.kind() == node::Kind::Opaque);
         Skip(match (self.missing_mockito(&parts), opaque, value.node()) {

@@ -6,7 +6,7 @@ use evertest_proto::{self as proto, Change, CollaboratorCall, JavaType, MethodIn
 
 use super::{Drafter, Staging};
 use crate::{
-    Halt, Skip,
+    Halt,
     classes::{id_of, name_of, return_type},
     compare::View,
     expr::Expr,
@@ -62,7 +62,7 @@ impl Stub {
 
 impl<'a> Drafter<'a> {
     /// For the calls to the mocks that `roots` lead to, and to those that come as answers.
-    pub(super) fn stubs(&self, planner: &mut Planner<'a>, mut roots: Vec<Expr>, staging: &Staging) -> Result<Result<Vec<Stub>, Skip>, Halt> {
+    pub(super) fn stubs(&self, planner: &mut Planner<'a>, mut roots: Vec<Expr>, staging: &Staging) -> Result<Vec<Stub>, Halt> {
         let mut stubs = Vec::new();
         for (position, call) in self.capture.collaborator_calls.iter().enumerate() {
             let mock = match call.collaborator {
@@ -71,10 +71,7 @@ impl<'a> Drafter<'a> {
             };
             let method = call.method.as_ref().and_then(|id| self.classes.resolve(id));
             let (Some(mock), Some(method)) = (mock, method) else { continue };
-            let reply = match self.reply(planner, call, &method, &mock)? {
-                Ok(reply) => reply,
-                Err(skip) => return Ok(Err(skip)),
-            };
+            let reply = self.reply(planner, call, &method, &mock)?;
             let mut effects = Vec::new();
             for change in &call.changes {
                 effects.extend(self.effect(planner, call, change)?.unwrap_or_default());
@@ -83,27 +80,26 @@ impl<'a> Drafter<'a> {
             roots.extend(stub.exprs_mut().map(|expr| expr.clone()));
             stubs.push(stub);
         }
-        Ok(Ok(stubs))
+        Ok(stubs)
     }
 
-    fn reply(&self, planner: &mut Planner<'a>, call: &'a CollaboratorCall, method: &MethodInfo, mock: &JavaType) -> Result<Result<Reply, Skip>, Halt> {
+    /// An answer that cannot be made is left to Mockito, and the replay shows whether it was missed.
+    fn reply(&self, planner: &mut Planner<'a>, call: &'a CollaboratorCall, method: &MethodInfo, mock: &JavaType) -> Result<Reply, Halt> {
         let declared = types::substitute(&return_type(method), &self.classes.bindings_of(mock, &id_of(method).class_name));
         let (value, declared, reply): (_, _, fn(Expr) -> Reply) = match &call.outcome {
             Some(Outcome::Thrown(value)) => (value, named("java.lang.Throwable"), Reply::Throws),
-            _ if call.answer_unused => return Ok(Ok(Reply::Default)),
+            _ if call.answer_unused && call.changes.is_empty() => return Ok(Reply::Default),
             Some(Outcome::Answer(value)) => (value, declared, Reply::Returns),
             Some(Outcome::ReturnedArgument(index)) => {
-                return Ok(Ok(Reply::Returns(self.argument(call, *index).unwrap_or(Expr::NULL))));
+                return Ok(Reply::Returns(self.argument(call, *index).unwrap_or(Expr::NULL)));
             }
-            None => return Ok(Ok(Reply::Default)),
+            None => return Ok(Reply::Default),
         };
         let name = match name_of(method) {
             "now" if call.collaborator.is_none() => if declared.name == "java.time.LocalDate" { "today" } else { "now" },
             _ => "",
         };
-        let what = format!("what {} gave it", crate::intent::short(&id_of(method).to_string()));
-        let planned = planner.value(value, &declared, name)?;
-        Ok(planned.map(reply).ok_or_else(|| self.unbuildable(View::of(self.before, Some(value)), &what)))
+        Ok(planner.value(value, &declared, name)?.map_or(Reply::Default, reply))
     }
 
     /// Nothing if a test cannot reach the object or make the value.

@@ -34,18 +34,29 @@ pub struct Source<'a> {
 pub enum Guess<'a> {
     Recorded(Source<'a>),
     Invented(Value),
+    /// For a parameter that must not be null, though nothing of it is kept.
+    Made(Expr),
 }
 
 /// The object's fields, and the fields and parts of those. A part goes by the name of what holds it.
 pub fn sources(object: View<'_>) -> Vec<Source<'_>> {
-    let mut sources: Vec<_> = object.fields().map(|(name, view)| Source { name, view, depth: 0 }).collect();
+    with_parts(object.fields().map(|(name, view)| Source { name, view, depth: 0 }).collect(), object)
+}
+
+/// The same for one field's value.
+pub fn parts_of<'a>(name: &'a str, view: View<'a>) -> Vec<Source<'a>> {
+    let items = view.items().take(FEW_ITEMS).map(|view| Source { name, view, depth: 0 });
+    with_parts(view.fields().map(|(name, view)| Source { name, view, depth: 0 }).chain(items).collect(), view)
+}
+
+fn with_parts<'a>(mut sources: Vec<Source<'a>>, object: View) -> Vec<Source<'a>> {
     let mut next = 0;
     while let Some(&Source { name, view, depth }) = sources.get(next).filter(|_| sources.len() < MOST_SOURCES) {
         next += 1;
         let depth = depth + 1;
         match view.node().map(|node| node.kind()).filter(|_| depth < DEEPEST && view.index() != object.index()) {
             Some(node::Kind::Object) => sources.extend(view.fields().map(|(name, view)| Source { name, view, depth })),
-            Some(node::Kind::JdkValue | node::Kind::List | node::Kind::Set | node::Kind::Array) => {
+            Some(node::Kind::JdkValue | node::Kind::List | node::Kind::Set | node::Kind::Map | node::Kind::Array) => {
                 sources.extend(view.items().take(2).map(|view| Source { name, view, depth }));
             }
             _ => {}
@@ -65,7 +76,8 @@ pub fn likeness(a: &str, b: &str) -> u8 {
     match a.len().min(b.len()) {
         0 => 0,
         _ if a == b => 2,
-        shorter => u8::from(shorter >= 3 && (a.contains(&b) || b.contains(&a))),
+        // `axis` and `axes`.
+        shorter => u8::from(shorter >= 3 && (a.contains(&b) || b.contains(&a) || (shorter > 5 && a.get(..shorter - 2) == b.get(..shorter - 2)))),
     }
 }
 
@@ -74,7 +86,8 @@ impl<'a> Planner<'a> {
     pub(super) fn guesses(&self, method: &MethodInfo, sources: &[Source<'a>]) -> Vec<Vec<Guess<'a>>> {
         let mut taken: Vec<*const Value> = Vec::new();
         let mut all = Vec::new();
-        for parameter in &method.parameters {
+        let pieces = pieces(method, sources);
+        for (position, parameter) in method.parameters.iter().enumerate() {
             let ty = parameter.r#type.clone().unwrap_or_default();
             let is_named_elsewhere =
                 |source: &Source| method.parameters.iter().any(|other| likeness(&other.name, source.name) == 2);
@@ -92,9 +105,9 @@ impl<'a> Planner<'a> {
 
             let mut guesses: Vec<Guess> = Vec::new();
             let invented = self.inventions(&ty, method, sources).into_iter().map(Guess::Invented);
-            for guess in
-                fitting.into_iter().take(MOST_GUESSES / 2).map(|source| Guess::Recorded(*source)).chain(invented)
-            {
+            let piece = pieces.get(position).and_then(|piece| as_type(piece, &ty.name)).map(Guess::Invented);
+            let recorded = fitting.into_iter().take(MOST_GUESSES / 2).map(|source| Guess::Recorded(*source));
+            for guess in piece.into_iter().chain(recorded).chain(invented).chain(self.ready_made(&ty).map(Guess::Made)) {
                 if guesses.len() < MOST_GUESSES && guesses.iter().all(|known| known.value() != guess.value()) {
                     guesses.push(guess);
                 }
@@ -113,6 +126,7 @@ impl<'a> Planner<'a> {
                 Expr::Array(parameter.name[..parameter.name.len() - 2].into(), Vec::new())
             }
             Guess::Invented(value) => Expr::Literal(value.clone()),
+            Guess::Made(expr) => expr.clone(),
             Guess::Recorded(source) => match self.emptied(source, parameter) {
                 Some(empty) => empty,
                 None => self.passed(source.view, parameter, source.name)?.unwrap_or(Expr::NULL),
@@ -170,6 +184,14 @@ impl<'a> Planner<'a> {
         self.classes.accepts(type_name, view.node().map_or(literal_type(view.value), |node| &node.r#type))
     }
 
+    /// A constant of this type, or an object that takes no arguments.
+    fn ready_made(&self, ty: &JavaType) -> Option<Expr> {
+        let class = self.classes.get(&ty.name).filter(|class| !crate::classes::is_jdk(&class.name))?;
+        let starts = super::starts::find(&self.classes, &class, &class.name);
+        let plain = starts.creators.iter().find(|creator| creator.parameters.is_empty());
+        starts.constants.first().cloned().or_else(|| self.classes.call(plain?, None, Vec::new()))
+    }
+
     /// For a parameter that is not kept as it came: the default, the numbers within texts, and the code's constants.
     fn inventions(&self, ty: &JavaType, method: &MethodInfo, sources: &[Source]) -> Vec<Value> {
         let texts = sources.iter().filter_map(|source| {
@@ -206,12 +228,45 @@ impl<'a> Planner<'a> {
 }
 
 impl Guess<'_> {
-    fn value(&self) -> &Value {
+    fn value(&self) -> Option<&Value> {
         match self {
-            Guess::Recorded(source) => source.view.value,
-            Guess::Invented(value) => value,
+            Guess::Recorded(source) => Some(source.view.value),
+            Guess::Invented(value) => Some(value),
+            Guess::Made(_) => None,
         }
     }
+}
+
+/// If a text of the object's was put together from the method's arguments, as a message is: one piece for each.
+fn pieces(method: &MethodInfo, sources: &[Source]) -> Vec<String> {
+    let text_of = |value: &'_ Value| if let Some(Kind::Text(text)) = &value.kind { Some(text.utf8.clone()) } else { None };
+    let texts: Vec<_> = sources.iter().filter_map(|source| text_of(source.view.value)).collect();
+    // javac marks the gaps in a concatenation so.
+    let patterns = method.constants.iter().filter_map(text_of).map(|pattern| pattern.replace("%s", "\u{1}").replace("%d", "\u{1}"));
+    let split = |pattern: &str, text: &str| -> Option<Vec<String>> {
+        let fixed: Vec<_> = pattern.split('\u{1}').collect();
+        let [first, between @ .., last] = &fixed[..] else { return None };
+        let mut rest = text.strip_prefix(first)?.strip_suffix(last)?;
+        let mut pieces = Vec::new();
+        for separator in between {
+            let piece;
+            (piece, rest) = rest.split_once(separator)?;
+            pieces.push(piece.into());
+        }
+        Some([pieces, vec![rest.into()]].concat())
+    };
+    let mut found = patterns.filter_map(|pattern| texts.iter().find_map(|text| split(&pattern, text)));
+    found.find(|pieces| pieces.len() == method.parameters.len()).unwrap_or_default()
+}
+
+fn as_type(piece: &str, type_name: &str) -> Option<Value> {
+    let kind = match types::unboxed(type_name) {
+        "int" => Kind::IntValue(piece.parse().ok()?),
+        "long" => Kind::LongValue(piece.parse().ok()?),
+        STRING | OBJECT => Kind::Text(piece.into()),
+        _ => return None,
+    };
+    Some(Value { kind: Some(kind) })
 }
 
 /// Of an array, or of a collection that a list or a set can be passed as.

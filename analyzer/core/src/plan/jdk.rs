@@ -174,7 +174,9 @@ fn exception(classes: &Classes, type_name: &str, mut parts: Vec<Expr>) -> Option
     while parts.last() == Some(&Expr::NULL) {
         parts.pop();
     }
-    constructed(classes, type_name, parts.clone()).or_else(|| constructed(classes, type_name, parts[..parts.len().min(1)].into()))
+    // With its message and its cause, with one of them, or with neither.
+    let some = [&parts[..], parts.get(..1).unwrap_or_default(), parts.get(1..).unwrap_or_default(), &[]];
+    some.into_iter().find_map(|parts| constructed(classes, type_name, parts.into()))
 }
 
 fn calendar(parts: Vec<Expr>) -> Option<Expr> {

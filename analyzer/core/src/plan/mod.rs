@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use evertest_proto::{JavaType, Node, Value, node, value::Kind};
 
+pub use arguments::likeness;
 pub use mocks::MOCKITO;
 pub use script::Script;
 
@@ -26,6 +27,8 @@ use crate::{
 
 /// More would not make a test that anyone reads.
 const MOST_OBJECTS: usize = 150;
+
+const CLASS_LOADER: &str = "java.lang.ClassLoader";
 
 /// How to make one node.
 #[derive(Clone, Debug)]
@@ -119,12 +122,23 @@ impl<'a> Planner<'a> {
         self.options
             .needed
             .as_ref()
-            .is_none_or(|needed| needed.contains(step) || step.starts_with(|c: char| c.is_ascii_digit()))
+            .is_none_or(|needed| needed.contains(step) || step.starts_with(|c: char| c.is_ascii_digit()) || self.is_injected(step))
+    }
+
+    /// A bean gets all its collaborators, so that each of its tests finds it the same.
+    fn is_injected(&self, field: &str) -> bool {
+        let receiver = self.options.receiver.map(crate::compare::node_value);
+        let held = receiver.as_ref().and_then(|value| View { heap: self.heap, value }.field(field)?.node());
+        held.is_some_and(|node| node.kind() == node::Kind::Collaborator && node.origin.is_empty())
     }
 
     fn node(&mut self, index: u32, view: View<'a>, declared: &JavaType) -> Result<Option<Recipe>, Halt> {
         let node = &self.heap[index as usize];
         match node.kind() {
+            node::Kind::Opaque if self.classes.is_subtype(&node.r#type, CLASS_LOADER) => {
+                let own = Some(Expr::class(&self.options.focal_class)).filter(|_| self.classes.is_subtype(CLASS_LOADER, &declared.name));
+                Ok(own.map(|own| Recipe::of(Expr::jdk("java.lang.Class#getClassLoader()", Some(own), Vec::new(), named(CLASS_LOADER)))))
+            }
             node::Kind::Opaque => Ok(jdk::sink(&self.classes, &node.r#type, declared).map(Recipe::of)),
             node::Kind::Collaborator => Ok(self.mock(index, declared)),
             node::Kind::Object => self.object(index, view, declared),
@@ -166,7 +180,13 @@ pub fn literal(classes: &Classes, value: &Value) -> Option<Expr> {
             ))
         }
         Some(Kind::Constant(constant)) if !classes.can_name(&constant.r#type) => None,
-        Some(Kind::ClassName(name)) if !classes.can_name(name) => None,
+        Some(Kind::ClassName(name)) if !classes.can_name(name) => {
+            let ty = generic("java.lang.Class", vec![crate::types::wildcard()]);
+            let found = Expr::jdk("java.lang.Class#forName(java.lang.String)", None, vec![Expr::text(name)], ty);
+            // The number of an anonymous class changes with its source file.
+            classes.get(name).filter(|class| !class.canonical_name.is_empty() && !name.ends_with("[]"))?;
+            Some(found.with(|invoke| invoke.throws.push("java.lang.ClassNotFoundException".into())))
+        }
         _ => Some(Expr::Literal(value.clone())),
     }
 }

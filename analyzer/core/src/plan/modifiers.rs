@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use evertest_proto::{JavaType, MethodInfo, node};
+use evertest_proto::{JavaType, MethodInfo, node, value::Kind};
 
 use super::{
     Planner,
-    arguments::likeness,
+    arguments::{self, likeness},
     collections::{self, COLLECTION, MAP},
     object::{Attempt, Goal},
 };
@@ -19,13 +19,14 @@ use crate::{
 };
 
 const VERBS: [&str; 6] = ["set", "with", "add", "put", "append", "register"];
-const MOST_METHODS: usize = 8;
+const MOST_METHODS: usize = 12;
+const MOST_REPEATS: i32 = 4;
 
 /// Adding more one by one would not read well.
 const MOST_ITEMS: usize = 20;
 
 impl<'a> Planner<'a> {
-    pub(super) fn improve(&mut self, goal: Goal<'a>, mut best: Attempt) -> Result<Attempt, Halt> {
+    pub(super) fn improve(&mut self, goal: Goal<'a, '_>, mut best: Attempt) -> Result<Attempt, Halt> {
         for (name, value) in plain_values_first(goal.view) {
             if !best.wrong_fields().contains(name) {
                 continue;
@@ -44,7 +45,7 @@ impl<'a> Planner<'a> {
         Ok(best)
     }
 
-    pub(super) fn set_by_reflection(&mut self, goal: Goal<'a>, mut attempt: Attempt) -> Result<Option<Attempt>, Halt> {
+    pub(super) fn set_by_reflection(&mut self, goal: Goal<'a, '_>, mut attempt: Attempt) -> Result<Option<Attempt>, Halt> {
         self.recipes.insert(goal.index, self.recipe_of(&attempt));
         for (name, value) in plain_values_first(goal.view) {
             if attempt.wrong_fields().contains(name) {
@@ -56,7 +57,7 @@ impl<'a> Planner<'a> {
     }
 
     /// A field that leads back to an object further out cannot be tried yet, so it gets the likeliest step.
-    pub(super) fn close_cycles(&mut self, goal: Goal<'a>, attempt: &mut Attempt) -> Result<(), Halt> {
+    pub(super) fn close_cycles(&mut self, goal: Goal<'a, '_>, attempt: &mut Attempt) -> Result<(), Halt> {
         for (name, value) in goal.view.fields() {
             let is_open =
                 value.index().is_some_and(|node| self.leads_back(node, goal) && !attempt.chain.nodes().contains(&node));
@@ -82,9 +83,9 @@ impl<'a> Planner<'a> {
     /// The likeliest first. None has been tried.
     fn modifications(
         &mut self,
-        goal: Goal<'a>,
+        goal: Goal<'a, '_>,
         from: &Attempt,
-        field: &str,
+        field: &'a str,
         value: View<'a>,
     ) -> Result<Vec<Attempt>, Halt> {
         let chain_type = from.chain.ty().name;
@@ -94,14 +95,22 @@ impl<'a> Planner<'a> {
             (Reverse(relevance(method, field)), method.is_deprecated, method.parameters.is_empty())
         });
         let mut attempts = Vec::new();
-        for method in methods.iter().take(MOST_METHODS) {
-            if let Some(calls) = self.calls_for(method, field, value)? {
-                attempts.extend(
-                    calls
-                        .into_iter()
-                        .try_fold(from.clone(), |attempt, arguments| self.with_call(goal, attempt, method, arguments)),
-                );
+        let mut unfit = Vec::new();
+        for method in &methods {
+            match if attempts.len() < MOST_METHODS { self.calls_for(method, field, value)? } else { break } {
+                Some(calls) => attempts.extend(calls.into_iter().try_fold(from.clone(), |attempt, arguments| self.with_call(goal, attempt, method, arguments))),
+                None => unfit.push(method),
             }
+        }
+        // Such as `setPaint(0, paint)`, whose arguments end up deep within the field.
+        let parts = arguments::parts_of(field, value);
+        for method in unfit.into_iter().take(MOST_METHODS).filter(|_| !parts.is_empty()) {
+            let mut arguments = Vec::new();
+            for (guesses, parameter) in self.guesses(method, &parts).iter().zip(parameter_types(method)) {
+                let is_position = parameter.name == "int" && method.parameters.len() > 1 && arguments.is_empty();
+                arguments.push(if is_position { Expr::int(0) } else { self.argument(&guesses[0], &parameter)? });
+            }
+            attempts.extend(self.with_call(goal, from.clone(), method, arguments));
         }
         if !from.is_constant {
             let assignment = self.assignment_if(goal, from, field, value, |access| !access.reflective)?;
@@ -126,7 +135,11 @@ impl<'a> Planner<'a> {
                 .zip(parameters.iter().cycle())
                 .all(|(item, parameter)| self.is_instance(item, &parameter.name));
         Ok(match &parameters[..] {
-            [] => Some(vec![Vec::new()]),
+            [] => {
+                // Such as `increment()`.
+                let times = if let Some(Kind::IntValue(count @ 2..=MOST_REPEATS)) = value.value.kind { count } else { 1 };
+                Some(vec![Vec::new(); times as usize])
+            }
             [only] if self.fits(value, only) && (only.name != OBJECT || !takes_items) => {
                 self.passed(value, only, field)?.map(|whole| vec![vec![whole]])
             }
@@ -166,7 +179,7 @@ impl<'a> Planner<'a> {
 
     fn assignment(
         &mut self,
-        goal: Goal<'a>,
+        goal: Goal<'a, '_>,
         from: &Attempt,
         field: &str,
         value: View<'a>,
@@ -176,7 +189,7 @@ impl<'a> Planner<'a> {
 
     fn assignment_if(
         &mut self,
-        goal: Goal<'a>,
+        goal: Goal<'a, '_>,
         from: &Attempt,
         field: &str,
         value: View<'a>,
@@ -190,7 +203,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Fills the collection that the object has made for itself, through its getter or its field.
-    fn insertions(&mut self, goal: Goal<'a>, from: &Attempt, field: &str, value: View<'a>) -> Result<Vec<Expr>, Halt> {
+    fn insertions(&mut self, goal: Goal<'a, '_>, from: &Attempt, field: &str, value: View<'a>) -> Result<Vec<Expr>, Halt> {
         let (Some(width), Some(object)) = (width_of(value), self.object_of(goal, from)) else { return Ok(Vec::new()) };
         let target = self.classes.read(object, goal.class_name, field);
         let Some(target) =

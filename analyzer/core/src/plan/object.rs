@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{JavaType, MethodInfo, Program, node};
+use evertest_proto::{FieldInfo, JavaType, MethodInfo, Program, node};
 
 use super::{
     Planner, Recipe,
@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{
     Halt,
-    classes::{flag, parameter_types},
-    compare::{Trail, View, differences},
+    classes::{flag, is_jdk, parameter_types},
+    compare::{Trail, View, field_differences, is_cached_hash},
     environments,
     expr::{Expr, Statement},
     types::{self, named},
@@ -38,10 +38,11 @@ pub struct Attempt {
 
 /// The object being planned.
 #[derive(Clone, Copy)]
-pub struct Goal<'a> {
+pub struct Goal<'a, 'c> {
     pub index: u32,
     pub view: View<'a>,
-    pub class_name: &'a str,
+    /// Its class, or the one that is to stand in for that.
+    pub class_name: &'c str,
 }
 
 impl Attempt {
@@ -62,6 +63,14 @@ impl<'a> Planner<'a> {
     pub(super) fn object(&mut self, index: u32, view: View<'a>, declared: &JavaType) -> Result<Option<Recipe>, Halt> {
         let goal = Goal { index, view, class_name: &self.heap[index as usize].r#type };
         let mut best = self.search(goal)?;
+        // A private subclass often adds nothing that the call cares for.
+        let visible = self.classes.nameable(&named(goal.class_name)).name;
+        if best.is_none() && !self.options.reflection && visible != goal.class_name && !is_jdk(&visible) {
+            let stand_in = self.classes.get(&visible).filter(|class| class.modifiers & flag::ABSTRACT == 0);
+            if let Some(class) = stand_in {
+                best = self.search(Goal { class_name: &class.name, ..goal })?;
+            }
+        }
         let is_injected = |best: &Attempt| {
             best.wrong_fields().iter().any(|name| view.field(name).is_some_and(|field| field.is(node::Kind::Collaborator)))
         };
@@ -93,12 +102,13 @@ impl<'a> Planner<'a> {
     }
 
     /// The first attempt that is exact, or else the nearest.
-    fn search(&mut self, goal: Goal<'a>) -> Result<Option<Attempt>, Halt> {
+    fn search(&mut self, goal: Goal<'a, '_>) -> Result<Option<Attempt>, Halt> {
         let Some(class) = self.classes.get(goal.class_name) else { return Ok(None) };
         let starts = starts::find(&self.classes, &class, &self.options.focal_class);
         let sources = arguments::sources(goal.view);
-        let is_immutable =
-            self.classes.fields(goal.class_name).iter().all(|(_, field)| field.modifiers & flag::FINAL != 0);
+        let is_final = |(_, field): &(String, FieldInfo)| field.modifiers & flag::FINAL != 0;
+        let is_immutable = self.classes.fields(goal.class_name).iter().all(is_final)
+            || self.classes.methods(goal.class_name).iter().all(|method| method.writes.is_empty() && !method.mutates);
         let mut tried: Vec<Attempt> = Vec::new();
         macro_rules! consider {
             ($attempt:expr) => {
@@ -147,6 +157,8 @@ impl<'a> Planner<'a> {
                 consider!(Some(self.improve(goal, start)?));
             }
         }
+        // Of two constants the wrong one would be misleading, however near it comes.
+        tried.retain(|attempt| !matches!(attempt.chain, Expr::Get(_)));
         // Reflection would change the constant itself.
         tried.retain(|attempt| !(self.options.reflection && attempt.is_constant));
         Ok(tried.into_iter().min_by_key(Attempt::distance))
@@ -155,7 +167,7 @@ impl<'a> Planner<'a> {
     /// Changes one argument at a time, and keeps each change that comes nearer.
     fn vary_arguments(
         &mut self,
-        goal: Goal<'a>,
+        goal: Goal<'a, '_>,
         creator: &MethodInfo,
         guesses: &[Vec<Guess<'a>>],
     ) -> Result<Option<Attempt>, Halt> {
@@ -188,7 +200,7 @@ impl<'a> Planner<'a> {
 
     fn create(
         &mut self,
-        goal: Goal<'a>,
+        goal: Goal<'a, '_>,
         creator: &MethodInfo,
         finish: Option<&MethodInfo>,
         guesses: &[&Guess<'a>],
@@ -204,7 +216,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Runs an attempt. Nothing if it throws, or makes an object of another class.
-    pub(super) fn trial(&mut self, goal: Goal<'a>, mut attempt: Attempt) -> Result<Option<Attempt>, Halt> {
+    pub(super) fn trial(&mut self, goal: Goal<'a, '_>, mut attempt: Attempt) -> Result<Option<Attempt>, Halt> {
         let Some(recipe) = self.recipe_of(&attempt).filter(|_| self.trials < MOST_TRIALS) else { return Ok(None) };
         self.trials += 1;
         let object = Expr::Node(goal.index, recipe.ty.clone());
@@ -223,9 +235,15 @@ impl<'a> Planner<'a> {
                 replay => replay?,
             };
         let Some(made) = replay.observed.first() else { return Ok(None) };
-        attempt.wrong = differences(goal.view, View::result(made), &|node| self.leads_back(node, goal));
-        attempt.wrong.retain(|trail| trail.iter().all(|step| self.is_needed(step)));
-        Ok(attempt.wrong.iter().all(|trail| !trail.is_empty()).then_some(attempt))
+        let made = View::result(made);
+        if made.node().is_none_or(|node| node.r#type != goal.class_name) {
+            return Ok(None);
+        }
+        attempt.wrong = field_differences(goal.view, made, &|node| self.leads_back(node, goal));
+        // Code tells constants apart by their identity, without reading any field.
+        let is_bare_constant = attempt.is_constant && matches!(attempt.chain, Expr::Get(_));
+        attempt.wrong.retain(|trail| !is_cached_hash(trail) && (is_bare_constant || trail.iter().all(|step| self.is_needed(step))));
+        Ok(Some(attempt))
     }
 
     /// Whether a node is one that is still being planned further out, or a collection that holds one.

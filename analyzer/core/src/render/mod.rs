@@ -147,7 +147,7 @@ impl Writer<'_> {
         let in_lambda = match draft.ending {
             Ending::Returns => false,
             Ending::Throws { .. } => true,
-            Ending::Crashes { .. } => self.style.assertj || self.style.framework == Framework::Jupiter,
+            Ending::Accepts | Ending::Crashes { .. } => self.style.assertj || self.style.framework == Framework::Jupiter,
         };
         let outside =
             tidy::expressions(draft).into_iter().filter(|expr| !(in_lambda && std::ptr::eq(*expr, &draft.call)));
@@ -178,7 +178,8 @@ impl Writer<'_> {
         match &draft.ending {
             Ending::Returns => self.returns(draft),
             Ending::Throws { exception, message } => self.throws(&draft.call, exception, message.clone()),
-            Ending::Crashes { accepted } => self.crashes(&draft.call, accepted),
+            Ending::Accepts => self.does_not_throw(&draft.call, &[]),
+            Ending::Crashes { accepted } => self.does_not_throw(&draft.call, accepted),
         }
         if !pinned.restore.is_empty() {
             self.lines.reopen("} finally {");
@@ -236,7 +237,7 @@ impl Writer<'_> {
         self.statement(&Check::Equals { expected, actual: Expr::Variable(RESULT, named(exception)).message() }.statement());
     }
 
-    fn crashes(&mut self, call: &Expr, accepted: &[String]) {
+    fn does_not_throw(&mut self, call: &Expr, accepted: &[String]) {
         let call = self.printer.expr(call);
         let (assertion, tail) = match self.style {
             Style { assertj: true, .. } => (Some(self.printer.static_import(ASSERTJ, "assertThatCode")), ".doesNotThrowAnyException"),

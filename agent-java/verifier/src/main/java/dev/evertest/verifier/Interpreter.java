@@ -72,6 +72,10 @@ final class Interpreter {
 
     Object invoke(MethodId member, List<Object> operands) throws ReflectiveOperationException {
         Class<?> owner = loader.type(member.class_name);
+        if (owner == Class.class && member.name.equals("forName")) {
+            // It would ask the loader of its caller.
+            return loader.type((String) operands.get(0));
+        }
         Class<?>[] parameters = loader.parameterTypes(member.descriptor);
         if (member.name.equals("<init>")) {
             Constructor<?> constructor = owner.getDeclaredConstructor(parameters);

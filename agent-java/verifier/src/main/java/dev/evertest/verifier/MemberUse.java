@@ -1,5 +1,6 @@
 package dev.evertest.verifier;
 
+import org.objectweb.asm.tree.InvokeDynamicInsnNode;
 import dev.evertest.core.instrument.Code;
 import dev.evertest.core.snapshot.Texts;
 import dev.evertest.protocol.MethodInfo;
@@ -30,6 +31,7 @@ final class MemberUse {
     private final Set<String> writes = new LinkedHashSet<>();
     private final Set<Value> constants = new LinkedHashSet<>();
     private boolean mutates;
+    private boolean throwsItself;
 
     private MemberUse(ClassNode type) {
         this.type = type;
@@ -43,6 +45,7 @@ final class MemberUse {
                 .writes(List.copyOf(use.writes))
                 .constants(List.copyOf(use.constants))
                 .mutates(use.mutates)
+                .throws_itself(use.throwsItself)
                 .plain_getter(own.size() == 3
                         && Code.isThis(own.get(0), code.method)
                         && own.get(1).getOpcode() == Opcodes.GETFIELD);
@@ -72,6 +75,8 @@ final class MemberUse {
                 }
             } else if (opcode == Opcodes.PUTSTATIC) {
                 mutates = true;
+            } else if (opcode == Opcodes.ATHROW) {
+                throwsItself = true;
             } else if (instruction instanceof MethodInsnNode) {
                 visitCall((MethodInsnNode) instruction);
             } else if (constants.size() < MOST_CONSTANTS) {
@@ -92,6 +97,9 @@ final class MemberUse {
 
     private void visitConstant(AbstractInsnNode instruction) {
         Object constant = instruction instanceof LdcInsnNode ? ((LdcInsnNode) instruction).cst : null;
+        if (instruction instanceof InvokeDynamicInsnNode && ((InvokeDynamicInsnNode) instruction).name.equals("makeConcatWithConstants")) {
+            constant = ((InvokeDynamicInsnNode) instruction).bsmArgs[0];
+        }
         if (constant instanceof String) {
             constants.add(
                     new Value.Builder().text(Texts.of((String) constant, false)).build());

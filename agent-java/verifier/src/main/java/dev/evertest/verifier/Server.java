@@ -1,5 +1,7 @@
 package dev.evertest.verifier;
 
+import java.util.Map;
+import java.util.stream.Collectors;
 import dev.evertest.protocol.Load;
 import java.net.URLClassLoader;
 import dev.evertest.bootstrap.Guard;
@@ -26,11 +28,14 @@ import java.lang.instrument.UnmodifiableClassException;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.TimeZone;
+import java.util.stream.Stream;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /** Answers the analyzer's requests. The analyzer keeps the time, and kills this JVM when a reply is late. */
 final class Server {
+    private static final Map<String, String> OF_THIS_MACHINE = Stream.of("user.dir", "user.home", "user.name", "os.version").collect(Collectors.toMap(name -> name, System::getProperty));
+
     private final DataOutputStream replies =
             new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
     private final Observer observer = new Observer();
@@ -141,5 +146,6 @@ final class Server {
                 .plusHours(environment.days_ahead % 24)
                 .toMillis();
         Guard.reversedSets = environment.reversed_sets;
+        OF_THIS_MACHINE.forEach((name, value) -> System.setProperty(name, value + environment.machine));
     }
 }

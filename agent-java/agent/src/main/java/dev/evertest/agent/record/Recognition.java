@@ -20,6 +20,7 @@ import org.objectweb.asm.tree.ClassNode;
 public final class Recognition implements Collaborators {
     /** What frameworks hand to an application, and the sources of time and chance that cannot be set. */
     private static final List<String> SURROUNDINGS = List.of(
+            "java.awt.FontMetrics",
             "java.awt.Graphics",
             "java.net.http.HttpResponse",
             "java.security.Principal",

@@ -126,7 +126,8 @@ public final class Recorder extends Tracker implements Source {
 
     /** Returns why the capture was dropped, or null. */
     private String capture(MethodState state, Tally tally, Call call, Camera.Entry entry, Origin origin) {
-        if (!tally.wants(entry, rules.scenarios_per_behaviour)) {
+        // No test can call such a constructor, but a crash in it is still worth knowing of.
+        if (!tally.wants(entry, rules.scenarios_per_behaviour) || (state.method.needsSubclass && origin == null)) {
             return null;
         }
         if (entry == null && !budget.take(origin == null ? Budget.Use.NEWS : Budget.Use.EXCEPTION)) {

@@ -1,5 +1,6 @@
 package dev.evertest.agent.redact;
 
+import dev.evertest.core.snapshot.Collaborators;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
@@ -44,11 +45,11 @@ class RedactorTest {
 
     /** A call of {@code Desk#handle} with one argument, which returns {@code result} or has it as its message. */
     private Capture redact(String parameter, Object argument, String result) {
-        Snapshot snapshot = new Snapshot(new FieldReader(type -> {}), new Limits(8, 100, 100_000, 0));
+        Snapshot snapshot = new Snapshot(new FieldReader(type -> {}), Collaborators.NONE, new Limits(8, 100, 100_000, 0));
         Capture capture = new Capture.Builder()
                 .parameter_names(List.of(parameter))
-                .before(snapshot.take(null, List.of(argument), false, null))
-                .after(snapshot.later().take(null, List.of(argument), true, result))
+                .before(snapshot.take(null, List.of(argument), "(Ljava/lang/Object;)V", false, null))
+                .after(snapshot.later().take(null, List.of(argument), "(Ljava/lang/Object;)V", true, result))
                 .failure(new Failure.Builder().message(Texts.of(result, false)).build())
                 .build();
         Behaviour behaviour = new Behaviour.Builder()

@@ -9,6 +9,7 @@ import org.objectweb.asm.tree.MethodInsnNode;
 public final class CallSite {
     /** The JDK's types that can stand for the outside, by how their names start. */
     private static final List<String> JDK_OUTSIDE = List.of(
+            "java/awt/FontMetrics",
             "java/awt/Graphics",
             "java/io/Closeable",
             "java/lang/AutoCloseable",

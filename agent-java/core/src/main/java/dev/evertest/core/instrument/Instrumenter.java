@@ -99,7 +99,7 @@ public final class Instrumenter {
         }
         ControlFlow flow = new ControlFlow(code);
         MethodId id = new MethodId(type.name.replace('/', '.'), method.name, method.desc);
-        MethodProbes.insert(type, method, flow, methods.register(id, role, code, flow), taps);
+        MethodProbes.insert(type, method, flow, methods.register(id, (type.access & Opcodes.ACC_ABSTRACT) != 0, role, code, flow), taps);
         int limit = role == Role.TEST || sizeOf(original) > COMPILED_LIMIT ? JUMP_LIMIT : COMPILED_LIMIT;
         if (sizeOf(method) <= limit) {
             return method;

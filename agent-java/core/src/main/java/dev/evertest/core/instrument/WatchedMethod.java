@@ -24,6 +24,10 @@ public final class WatchedMethod {
     public final int words;
 
     public final boolean isStatic;
+
+    /** It constructs an abstract class, so only a subclass can call it. */
+    public final boolean needsSubclass;
+
     public final boolean expectsException;
     public final List<String> parameterNames;
     public final Type[] parameterTypes;
@@ -31,9 +35,10 @@ public final class WatchedMethod {
 
     private final List<CatchClause> catches;
 
-    WatchedMethod(MethodId id, Role role, Code code, ControlFlow flow, long fingerprint, int slot, int nest) {
+    WatchedMethod(MethodId id, boolean inAbstractClass, Role role, Code code, ControlFlow flow, long fingerprint, int slot, int nest) {
         this.id = id;
         this.role = role;
+        this.needsSubclass = inAbstractClass && isConstructor();
         this.fingerprint = fingerprint;
         this.slot = slot;
         this.nest = nest;

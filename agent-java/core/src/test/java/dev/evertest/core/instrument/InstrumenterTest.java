@@ -65,6 +65,7 @@ class InstrumenterTest {
     @Test
     void changesNoResultAndNoStackTrace() throws Exception {
         assertEquals(outcomes(subjects()), outcomes(instrumenter.watchCode(subjects())));
+        assertEquals(outcomes(subjects()), outcomes(instrumenter.watchAndTap(subjects(), type -> {})));
         assertEquals(List.of(), leftAlone);
     }
 

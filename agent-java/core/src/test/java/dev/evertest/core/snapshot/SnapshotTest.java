@@ -23,7 +23,7 @@ class SnapshotTest {
     private static final Limits LIMITS = new Limits(4, 10, 4_000, 0);
 
     /** Surefire opens the JDK's packages here. */
-    private final Snapshot snapshot = new Snapshot(new FieldReader(type -> {}), LIMITS);
+    private final Snapshot snapshot = new Snapshot(new FieldReader(type -> {}), Collaborators.NONE, LIMITS);
 
     /** Fails the test if any of its code runs. */
     private static final class Lazy extends AbstractList<String> {
@@ -39,7 +39,7 @@ class SnapshotTest {
     }
 
     private State take(Object... arguments) {
-        return snapshot.take(null, List.of(arguments), false, null);
+        return snapshot.take(null, List.of(arguments), "(" + "Ljava/lang/Object;".repeat(arguments.length) + ")V", false, null);
     }
 
     @Test
@@ -116,7 +116,7 @@ class SnapshotTest {
     void aLaterSnapshotKnowsTheSameObjects() {
         List<String> list = new ArrayList<>();
         take(new int[0], list);
-        State after = snapshot.later().take(null, List.of(), true, list);
+        State after = snapshot.later().take(list);
         assertEquals(1, after.heap.nodes.get(0).earlier);
     }
 }

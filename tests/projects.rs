@@ -1,0 +1,110 @@
+//! Projects as teams have them: several modules, Gradle, forked suites, and JVMs that are already running.
+
+use std::io::Write;
+
+use nix::sys::signal::Signal;
+
+use crate::{collector::start_collector, sandbox::*};
+
+/// A library and an application that uses it. The library has two test classes, with an input each.
+fn two_modules() -> Sandbox {
+    let sandbox = Sandbox::empty();
+    sandbox.write(
+        "rules/src/main/java/com/acme/two/rules/Grade.java",
+        "package com.acme.two.rules; public class Grade { public static String of(int points) {
+            return points > 90 ? \"A\" : points > 50 ? \"B\" : \"C\"; } }",
+    );
+    sandbox.write(
+        "app/src/main/java/com/acme/two/app/Report.java",
+        "package com.acme.two.app; public class Report {
+            static String line(int points) { return \"Grade \" + com.acme.two.rules.Grade.of(points); }
+            public static void main(String[] a) { for (int points : new int[] {95, 60, 10}) System.out.println(line(points)); } }",
+    );
+    for (class, grade, points) in [("TopTest", "A", 99), ("MiddleTest", "B", 70)] {
+        sandbox.write(
+            &format!("rules/src/test/java/com/acme/two/rules/{class}.java"),
+            &format!(
+                "package com.acme.two.rules; class {class} {{ @org.junit.jupiter.api.Test void grades() {{
+                    org.junit.jupiter.api.Assertions.assertEquals(\"{grade}\", Grade.of({points})); }} }}"
+            ),
+        );
+    }
+    sandbox
+}
+
+/// `classes` is where a module's classes are, within it.
+fn each_module_gets_its_tests(sandbox: &Sandbox, classes: &str) {
+    assert_contains(&sandbox.read("evertest.toml"), "name = \"two\"");
+    sandbox.run(&["baseline"]);
+    sandbox.run(&["record", "--", "java", "-cp", &format!("rules/{classes}:app/{classes}"), "com.acme.two.app.Report"]);
+    let manifest = sandbox.bundle();
+    assert_eq!(of_method(&sandbox.json(&["scenarios"]), "Grade#of", "verdict"), ["need-test", "already-tested", "already-tested"]);
+    assert_eq!([of_method(&manifest["tests"], "Grade#of", "module"), of_method(&manifest["tests"], "Report#line", "module")], [["rules"], ["app"]]);
+
+    sandbox.run(&["apply", "bundle"]);
+    assert_eq!(sandbox.tests_in("rules/src/test/java"), ["com/acme/two/rules/GradeRecordedTest.java"]);
+    assert_eq!(sandbox.tests_in("app/src/test/java"), ["com/acme/two/app/ReportRecordedTest.java"]);
+    // The project's own build now runs four tests, and nothing is left to write.
+    assert_eq!(sandbox.json(&["baseline"])["tests"], 4);
+    assert_eq!(sandbox.json(&["analyze"])["need_test"], 0);
+}
+
+#[test]
+fn a_maven_project_with_modules_and_a_forked_parallel_suite() {
+    let sandbox = two_modules();
+    let forked = "<configuration><forkCount>2</forkCount><reuseForks>false</reuseForks><properties><configurationParameters>
+        junit.jupiter.execution.parallel.enabled=true
+        junit.jupiter.execution.parallel.mode.default=concurrent
+        </configurationParameters></properties></configuration>";
+    let shop = std::fs::read_to_string(repository("examples/shop/pom.xml")).unwrap();
+    let modules = "<artifactId>two</artifactId><packaging>pom</packaging><modules><module>app</module><module>rules</module></modules>";
+    let surefire = "<artifactId>maven-surefire-plugin</artifactId>";
+    sandbox.write("pom.xml", &shop.replace("<artifactId>shop</artifactId>", modules).replace(surefire, &format!("{surefire}{forked}")));
+    let coordinates = |name: &str| format!("<groupId>com.acme</groupId><artifactId>{name}</artifactId><version>1.0</version>");
+    for (name, needs) in [("rules", String::new()), ("app", format!("<dependency>{}</dependency>", coordinates("rules")))] {
+        let parent = coordinates("two");
+        sandbox.write(
+            &format!("{name}/pom.xml"),
+            &format!("<project><modelVersion>4.0.0</modelVersion><parent>{parent}</parent><artifactId>{name}</artifactId><dependencies>{needs}</dependencies></project>"),
+        );
+    }
+    sandbox.run(&["init"]);
+    each_module_gets_its_tests(&sandbox, "target/classes");
+}
+
+#[test]
+fn a_gradle_project_with_modules() {
+    let sandbox = two_modules();
+    sandbox.write("settings.gradle", "rootProject.name = 'two'\ninclude 'rules', 'app'");
+    let module = format!("plugins {{ id 'java' }}\ntest {{ useJUnitPlatform() }}\ndependencies {{ testImplementation files({JUNIT:?}) }}\n");
+    sandbox.write("rules/build.gradle", &module);
+    sandbox.write("app/build.gradle", &format!("{module}dependencies {{ implementation project(':rules') }}"));
+    sandbox.run(&["init"]);
+    each_module_gets_its_tests(&sandbox, "build/classes/java/main");
+}
+
+#[test]
+fn attach_watches_a_class_that_is_already_loaded() {
+    for jdk in jdks() {
+        let mut sandbox = Sandbox::with_program("waiting");
+        sandbox.jdk = jdk;
+        sandbox.configure("[collector]\nlisten = '127.0.0.1:0'");
+        let (mut collector, address) = start_collector(&sandbox);
+        let mut program = Running::start(&mut sandbox.program(&[], &[]));
+        wait_for_line(&mut program.0.stdout, "got ready");
+
+        let pid = program.0.id().to_string();
+        assert_contains(&sandbox.fail(1, &["attach", &pid, "--collector", "nowhere"]), "Write it as http://host:7417");
+        sandbox.run(&["attach", &pid, "--collector", &address]);
+        assert_contains(&sandbox.fail(1, &["attach", &pid]), "already attached");
+        assert_contains(&sandbox.fail(1, &["attach", &collector.0.id().to_string()]), "is no JVM");
+
+        program.0.stdin.take().unwrap().write_all(b"\n").unwrap();
+        wait_for_line(&mut program.0.stdout, "pardon?");
+        assert!(program.0.wait().unwrap().success());
+        collector.signal(Signal::SIGTERM);
+        assert!(collector.0.wait().unwrap().success());
+        sandbox.bundle();
+        assert_contains(&sandbox.code(), "assertEquals(\"pardon?\", Main.answer(\"\"));");
+    }
+}
