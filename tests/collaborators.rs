@@ -2,7 +2,7 @@
 
 use crate::sandbox::*;
 
-const SETTINGS: &str = "exclude = ['collaborators.World']
+const SETTINGS: &str = "exclude = ['collaborators.World', 'collaborators.Main']
 [collaborators]
 add = ['collaborators.World$Tariff']
 remove = ['collaborators.World$Rounding']";

@@ -133,7 +133,7 @@ fn newer_java_and_awkward_inputs_get_tests_or_a_reason() {
         let manifest = sandbox.bundle();
         sandbox.assert_as_promised(&manifest);
         let code = sandbox.code();
-        assert_contains(&code, "assertEquals(new Shapes.Pair(new Shapes.Square(2), new Shapes.Square(1)), result);");
+        assert_contains(&code, "new Shapes.Pair(new Shapes.Square(2), new Shapes.Square(1)), Shapes.grown(");
         assert_contains(&code, "assertEquals(new Shapes.Square(1000), ");
         assert_contains(&code, "assertEquals(49, Recorded.get(result, \"area\"));");
         assert_contains(of_method(&manifest["skipped"], "Shapes#filled", "reason")[0], "too many to review");

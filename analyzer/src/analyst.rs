@@ -5,6 +5,7 @@ use evertest_core::{
     Skip,
     draft::{self, Draft, Request},
     suite::Suite,
+    verdict::keep_gains_of,
 };
 use evertest_proto::{Analysis, Scenario, Verdict};
 use indicatif::ProgressBar;
@@ -42,7 +43,8 @@ impl Analyst<'_> {
         for job in jobs {
             progress.set_message(job.method.clone());
             self.workshop.verifier.next_behaviour();
-            let (case, draft) = self.best_case(job)?;
+            let (mut case, draft) = self.best_case(job)?;
+            draft.iter().for_each(|draft| keep_gains_of(&draft.behaviour.paths, &mut case.analysis.gains));
             drafts.extend(draft.map(|draft| (cases.len(), draft)));
             cases.push(case);
             progress.inc(1);

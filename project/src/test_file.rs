@@ -166,7 +166,7 @@ impl TestFile {
         let name = new.members().next().map_or("", |member| new.name_of(member));
         if self.members().all(|other| self.name_of(other) != name) {
             let is_ahead = |other: &Node| {
-                other.kind() == "field_declaration" && !(member.starts_with("@Mock") && self.syntax.text_of(*other).starts_with("@InjectMocks"))
+                other.kind() == "field_declaration" && !(["@Mock", "@Spy"].iter().any(|kind| member.starts_with(kind)) && self.syntax.text_of(*other).starts_with("@InjectMocks"))
             };
             let after = self.members().take_while(is_ahead).last().map(|field| field.end_byte());
             self.insert(after.or(self.body().map(|body| body.start_byte() + 1)).unwrap_or_default(), &format!("\n\n{}", indented(member)));

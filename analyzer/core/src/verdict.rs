@@ -1,6 +1,6 @@
 //! E-Test's five questions, answered from evidence, and its vote.
 
-use evertest_proto::{Answer, Behaviour, Gain, MethodId, Thrown, Verdict};
+use evertest_proto::{Answer, Behaviour, Gain, MethodId, Path, Thrown, Verdict};
 
 use crate::{
     intent::{Intent, short},
@@ -80,6 +80,12 @@ pub fn vote(answers: [bool; 5]) -> Verdict {
     BALLOTS.iter().max_by_key(|(_, expected)| agreement(expected)).map_or(Verdict::Unknown, |(verdict, _)| *verdict)
 }
 
+/// Leaves out the branches that a test with only these paths does not take.
+pub fn keep_gains_of(paths: &[Path], gains: &mut Vec<Gain>) {
+    let methods: Vec<_> = paths.iter().flat_map(|path| &path.method).map(|method| format!("{method}{}/", method.descriptor)).collect();
+    gains.retain(|gain| gain.place.is_empty() || methods.iter().any(|method| gain.key.starts_with(method)));
+}
+
 /// The distinct lines among some gains.
 pub fn places(gains: &[Gain]) -> Vec<&str> {
     let mut places = Vec::new();
@@ -137,8 +143,6 @@ fn answer(yes: bool, evidence: impl Into<String>) -> Answer {
 
 #[cfg(test)]
 mod tests {
-    use evertest_proto::Path;
-
     use super::*;
     use crate::suite::Exercised;
 

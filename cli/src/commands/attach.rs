@@ -30,7 +30,7 @@ pub fn run(config: &Config, pid: u32, collector: Option<&str>, output: Output) -
     let attacher = Command::new(Jdk::find()?.tool("java"))
         .arg("-cp")
         .args([&jar, Path::new("dev.evertest.launcher.Attacher"), Path::new(&pid.to_string()), &jar])
-        .arg(format!("{}\n{options}", reply.display()))
+        .arg(format!("{}\n{}\n{options}", reply.display(), jar.display()))
         .env_remove("JAVA_TOOL_OPTIONS")
         .stdin(Stdio::null())
         .output()

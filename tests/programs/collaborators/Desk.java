@@ -6,6 +6,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -59,6 +60,8 @@ ResultSet rows = statement.executeQuery();
 return rows.next() ? rows.getInt(1) : 0;
 }
 }
+
+static int longest(World.Rows rows) { return Collections.max(rows.select("names", name -> name.trim().length())); }
 
 static int domainLength(World.Directory directory) { return directory.getEmail("a-1").split("@", -1)[1].length(); }
 

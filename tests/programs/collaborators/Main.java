@@ -4,6 +4,7 @@ import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
@@ -21,6 +22,9 @@ try { desk().doubled("gone"); } catch (IllegalStateException passedThrough) { Sy
 Desk.total(id -> Optional.of(List.of(400)), price -> price - 20, 9L);
 Desk.postage(new World.Tariff(), new World.Rounding());
 Desk.count(jdbc(Connection.class));
+Desk.longest(new World.Rows() {
+@Override public <T> List<T> select(String query, Function<String, T> mapper) { return List.of(mapper.apply("ash "), mapper.apply("birch")); }
+});
 Desk.domainLength(account -> "someone@private.example");
 ExecutorService pool = Executors.newSingleThreadExecutor();
 System.out.println(desk().later(pool).join());

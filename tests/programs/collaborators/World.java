@@ -3,6 +3,7 @@ package collaborators;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** What the desk talks to. */
 final class World {
@@ -21,6 +22,8 @@ int balance(String account) throws IOException;
 
 Entry last(String account);
 }
+
+interface Rows { <T> List<T> select(String query, Function<String, T> mapper); }
 
 interface Directory { String getEmail(String account); }
 

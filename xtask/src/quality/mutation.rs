@@ -8,12 +8,12 @@ use super::{
     coverage,
     report::Share,
     shuffled,
-    trial::{LIBRARY, SHIPPED, Trial},
+    trial::{LIBRARY, QUICK_START, SHIPPED, Trial},
 };
 use crate::subject::JVM_OPTIONS;
 
 /// PIT takes a second or so for a mutant, so of more lines a sample is taken.
-const MOST_LINES: usize = 300;
+const MOST_LINES: usize = 150;
 
 /// By the bundle's tests, and by those that played production.
 pub fn kills(trial: &Trial) -> Result<(Share, Share)> {
@@ -27,7 +27,7 @@ pub fn kills(trial: &Trial) -> Result<(Share, Share)> {
     let pit = |name: &str, tests: &str| -> Result<Share> {
         let mut pit = trial.tool(&[], &classpath, "org.pitest.mutationtest.commandline.MutationCoverageReport");
         pit.args(["--reportDir", name, "--sourceDirs", "sources", "--outputFormats", "XML", "--threads", "2", "--skipFailingTests", "true"]);
-        pit.args(["--targetClasses", &classes.join(","), "--targetTests", tests, "--jvmArgs", &JVM_OPTIONS.join(",")]);
+        pit.args(["--targetClasses", &classes.join(","), "--targetTests", tests, "--jvmArgs", &format!("{QUICK_START},{}", JVM_OPTIONS.join(","))]);
         trial.succeed(name, pit.arg("--mutableCodePaths").arg(trial.path(LIBRARY)))?;
         let xml = fs::read_to_string(trial.path(name).join("mutations.xml"))?;
         let document = roxmltree::Document::parse(&xml)?;

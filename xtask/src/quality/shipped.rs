@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{
     report::Share,
-    trial::{SHIPPED, Trial},
+    trial::{QUICK_START, SHIPPED, Trial},
 };
 use crate::subject::TEST_CLASSES;
 
@@ -32,7 +32,7 @@ pub fn passing(trial: &Trial) -> Result<Share> {
     let mut passes: BTreeMap<_, usize> = promised.filter_map(|test| Some((test["test"].as_str()?.to_owned(), 0))).collect();
     let maven = |options: &[String]| {
         let mut maven = trial.command("mvn");
-        maven.args(["-B", "-f", SHIPPED, "-Dmaven.test.failure.ignore"]).args(options);
+        maven.args(["-B", "-f", SHIPPED, "-Dmaven.test.failure.ignore"]).args(options).env("MAVEN_OPTS", QUICK_START);
         maven
     };
     trial.succeed("maven", maven(&[format!("-DargLine={}", trial.jacoco("shipped"))]).arg("test"))?;
@@ -40,6 +40,7 @@ pub fn passing(trial: &Trial) -> Result<Share> {
     for seed in 0..RUNS {
         fs::remove_dir_all(&reports)?;
         let order = [
+            format!("-DargLine={QUICK_START}"),
             "-Dsurefire.runOrder=random".into(),
             format!("-Dsurefire.runOrder.random.seed={seed}"),
             "-Djunit.jupiter.testmethod.order.default=org.junit.jupiter.api.MethodOrderer$Random".into(),

@@ -18,6 +18,8 @@ use crate::{
 /// Within a trial's folder: the library's class files, and a Maven project for the bundle.
 pub const LIBRARY: &str = "library";
 pub const SHIPPED: &str = "shipped";
+/// For JVMs that end before the second compiler would pay.
+pub const QUICK_START: &str = "-XX:TieredStopAtLevel=1";
 const TOOLS: &str = "target/quality/tools";
 
 pub struct Trial<'a> {
@@ -98,7 +100,7 @@ impl<'a> Trial<'a> {
     pub fn tool(&self, options: &[&str], first_on_classpath: &str, class: &str) -> Command {
         let mut java = self.command("java");
         let classpath = format!("{first_on_classpath}:{0}/evertest-quality-tools.jar:{0}/dependency/*", self.tools().display());
-        java.args(options).args(["-cp", classpath.trim_start_matches(':'), class]);
+        java.arg(QUICK_START).args(options).args(["-cp", classpath.trim_start_matches(':'), class]);
         java
     }
 

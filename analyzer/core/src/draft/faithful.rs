@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Behaviour, Capture, MockCall, State, Thrown, collaborator_call::Outcome, node, simple_name};
+use evertest_proto::{Behaviour, Capture, MockCall, Path, State, Thrown, collaborator_call::Outcome, node, simple_name};
 
 use super::{Drafter, Rehearsal, is_overflow};
 use crate::{
@@ -28,7 +28,7 @@ impl Drafter<'_> {
             Some(format!("in production it {recorded}, but the replay {replayed}"))
         } else if !same_exception(self.behaviour, &rehearsal.behaviour) {
             Some(format!("the replay {replayed} from another place than production did"))
-        } else if !is_overflow(self.behaviour) && !covers(&rehearsal.behaviour.paths, &self.behaviour.paths) {
+        } else if !is_overflow(self.behaviour) && !covers(&rehearsal.behaviour.paths, &self.expected_paths(rehearsal)) {
             Some("the replay takes other branches than production did".into())
         } else if is_null_pointer
             && self.has_gaps(rehearsal)
@@ -38,6 +38,16 @@ impl Drafter<'_> {
         } else {
             self.unused_stub(rehearsal)
         }
+    }
+
+    /// The recorded ones, but for helpers that only a collaborator's callback ran, as a row mapper's are.
+    pub(super) fn expected_paths(&self, rehearsal: &Rehearsal) -> Vec<Path> {
+        let own = format!("{}$", self.behaviour.focal().class_name);
+        let handed = self.capture.collaborator_calls.iter().flat_map(|call| &call.arguments).flat_map(inputs);
+        let calls_back = handed.filter_map(View::node).any(|node| node.origin.starts_with(&own) || (node.kind() == node::Kind::Opaque && node.r#type.starts_with(&own)));
+        let has_run = |path: &Path| rehearsal.behaviour.paths.iter().any(|other| other.method == path.method);
+        let paths = self.behaviour.paths.iter().enumerate().filter(|(position, path)| *position == 0 || !calls_back || has_run(path));
+        paths.map(|(_, path)| path.clone()).collect()
     }
 
     fn unused_stub(&self, rehearsal: &Rehearsal) -> Option<String> {
@@ -58,6 +68,10 @@ impl Drafter<'_> {
             return Ok(None);
         }
         let again = self.replay(&rehearsal.stage, Moment::AfterTheCallElsewhere, None, &[])?;
+        // What differs may then only seem to vary.
+        if again.stale && !found.is_empty() && !rehearsal.staging.pins_all && self.has_optional_pins() {
+            return Ok(Some("the replay finds other static state than production did".into()));
+        }
         let scenario = again.scenario.unwrap_or_default();
         if has_loose_clock && self.has_optional_pins() && scenario.behaviour.as_ref() != Some(&rehearsal.behaviour) {
             return Ok(Some("the replay takes other branches a year later".into()));

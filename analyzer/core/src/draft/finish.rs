@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use evertest_proto::Behaviour;
+
 use super::{Draft, Drafter, Ending, Rehearsal};
 use crate::{
     Skip,
@@ -56,11 +58,12 @@ impl Drafter<'_> {
             fields_read: &rehearsal.fields_read,
         };
         let (name, facts) = naming::test_name(&call, &ending, self.request.hints);
+        let behaviour = Behaviour { paths: self.expected_paths(&rehearsal), ..self.behaviour.clone() };
         let (mut setup, mut pinned) = (rehearsal.stage.setup, rehearsal.stage.pinned);
         setup.extend(mocking.stubs);
         pinned.inside = mocking.static_stubs;
         let checks = checks.into_iter().map(Check::statement).collect();
-        let (behaviour, call) = (self.behaviour.clone(), rehearsal.stage.call);
+        let call = rehearsal.stage.call;
         Ok(Draft { name, facts, behaviour, setup, pinned, call, ending, checks, verifications: mocking.verifications })
     }
 

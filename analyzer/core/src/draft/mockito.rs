@@ -59,12 +59,19 @@ struct Turn {
     reply: Reply,
 }
 
+impl Turn {
+    fn needs_stub(&self) -> bool {
+        self.reply != Reply::Default || !self.effects.is_empty() || self.is_fleeting
+    }
+}
+
 impl Drafter<'_> {
     pub(super) fn mocking(&self, rehearsal: &Rehearsal, known: &[(u32, Expr)]) -> Result<Mocking, Skip> {
         let mut writer = Writer { drafter: self, mocking: Mocking::default(), variables: Variables::series(3) };
         if rehearsal.mock_calls.is_empty() {
             return Ok(writer.mocking);
         }
+        let mut all = Vec::new();
         for group in self.groups(rehearsal, known)? {
             let mut turns = Vec::new();
             for (count, &call) in group.calls.iter().enumerate() {
@@ -72,7 +79,13 @@ impl Drafter<'_> {
                 let is_checked = count < CHECKED_CALLS && self.request.finding.is_none();
                 turns.push(self.turn(rehearsal, known, &group, call, is_checked)?);
             }
-            writer.write(rehearsal, &group, turns).ok_or_else(|| {
+            all.push((group, turns));
+        }
+        for (group, turns) in &all {
+            // Once a method has a stub, strict Mockito refuses a call of it that has none.
+            let mut namesakes = all.iter().filter(|(other, _)| other.mock == group.mock && name_of(&other.method) == name_of(&group.method));
+            let is_stubbed = namesakes.any(|(_, turns)| turns.iter().any(Turn::needs_stub));
+            writer.write(rehearsal, group, turns.clone(), is_stubbed).ok_or_else(|| {
                 Skip(format!("a test cannot call {} on its mock. Make that method's types visible", name_of(&group.method)))
             })?;
         }
@@ -127,7 +140,7 @@ struct Writer<'a, 'b> {
 }
 
 impl Writer<'_, '_> {
-    fn write(&mut self, rehearsal: &Rehearsal, group: &Group, mut turns: Vec<Turn>) -> Option<()> {
+    fn write(&mut self, rehearsal: &Rehearsal, group: &Group, mut turns: Vec<Turn>, is_stubbed: bool) -> Option<()> {
         let is_fleeting = turns.iter().any(|turn| turn.is_fleeting);
         let has_checks = turns.iter().any(|turn| !turn.checks.is_empty());
         let captured: Vec<_> = turns.iter_mut().map(|turn| if is_fleeting { Vec::new() } else { std::mem::take(&mut turn.checks) }).collect();
@@ -135,14 +148,14 @@ impl Writer<'_, '_> {
         while matches!(&turns[..], [.., a, b] if a == b) {
             turns.pop();
         }
-        if turns.iter().any(|turn| turn.reply != Reply::Default || !turn.effects.is_empty() || !turn.checks.is_empty()) {
+        if is_stubbed {
             self.stub(rehearsal, group, turns)?;
         }
         let stub = rehearsal.mock_calls[group.calls[0]].stub.map(|stub| &rehearsal.stage.stubs[stub as usize]);
         let name = name_of(&group.method);
         let is_command = return_type(&group.method).name == "void"
             || stub.is_some_and(|stub| stub.answer_unused)
-            || name.to_snake_case().split('_').next().is_some_and(|verb| COMMANDS.contains(&verb));
+            || (name.to_snake_case().split('_').next().is_some_and(|verb| COMMANDS.contains(&verb)) && !name.ends_with("Query"));
         if let Some(mock) = group.mock.clone().filter(|_| (is_command || has_checks) && self.drafter.request.finding.is_none()) {
             self.mocking.verifies_something |= has_checks || !group.matchers.contains(&Matcher::Any);
             self.mocking.command = self.mocking.command.take().or(is_command.then(|| name.into()));

@@ -29,11 +29,19 @@ impl Drafter<'_> {
         let mut reason = None;
         for mut needed in starts {
             for fidelity in [Fidelity::Plain, Fidelity::Exact, Fidelity::Reflective].into_iter().skip(usize::from(!is_plainer)) {
+                let mut unfinished = None;
                 for pins_all in [false, true].into_iter().take(1 + usize::from(self.has_optional_pins())) {
                     match self.reproduce(Staging { fidelity, pins_all, needed: needed.clone(), ..Staging::default() }, &mut needed)? {
-                        Ok(rehearsal) => return self.finish_smallest(rehearsal),
+                        Ok(rehearsal) => match self.finish_smallest(rehearsal) {
+                            // With more held still, there may be something to assert.
+                            Err(skip) if !pins_all && self.has_optional_pins() => unfinished = Some(skip),
+                            outcome => return outcome,
+                        },
                         Err(skip) => reason = Some(skip),
                     }
+                }
+                if let Some(skip) = unfinished {
+                    return Err(skip);
                 }
             }
         }

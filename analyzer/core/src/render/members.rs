@@ -6,7 +6,7 @@ use heck::ToLowerCamelCase;
 use super::{Framework, Style, printer::Printer};
 use crate::{
     Classes,
-    classes::name_of,
+    classes::{is_jdk, name_of},
     draft::{Draft, Ending},
     expr::{Expr, Statement},
 };
@@ -21,17 +21,18 @@ pub fn hoist(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style:
     for statement in &draft.setup {
         if let Expr::Set(field, value) = statement.expr()
             && field.target == bean.variable()
-            && let Some(mock) = draft.setup.iter().find(|other| other.variable().as_ref() == Some(value) && matches!(other.expr(), Expr::Mock(..)))
+            && let Some(mock) = draft.setup.iter().find(|other| other.variable().as_ref() == Some(value) && is_injectable(other, draft))
         {
             fields.push((statement.clone(), mock.clone(), field.name.clone()));
         }
     }
-    if fields.is_empty() {
+    if !fields.iter().any(|(_, mock, _)| matches!(mock.expr(), Expr::Mock(..))) {
         return class;
     }
     draft.setup.retain(|statement| *statement != bean && fields.iter().all(|(set, mock, _)| statement != set && statement != mock));
     let bean_name = simple_name(&bean.expr().ty().name).to_lower_camel_case();
-    let mocks = fields.into_iter().map(|(_, mock, name)| ("org.mockito.Mock", mock, name));
+    let kind = |mock: &Statement| if matches!(mock.expr(), Expr::Mock(..)) { "org.mockito.Mock" } else { "org.mockito.Spy" };
+    let mocks = fields.into_iter().map(|(_, mock, name)| (kind(&mock), mock, name));
     for (annotation, declaration, name) in mocks.chain([("org.mockito.InjectMocks", bean, bean_name)]) {
         if let Statement::Let { variable, ty, .. } = declaration {
             class.members.push(format!("@{}\nprivate {};", printer.class(annotation), printer.declare_field(variable, &ty, &name)));
@@ -54,6 +55,15 @@ pub fn hoist(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style:
         }
     }
     class
+}
+
+/// A mock, or another bean that Mockito can make as a spy, since it takes no arguments and nothing else is done to it.
+fn is_injectable(declaration: &Statement, draft: &Draft) -> bool {
+    let uses = || draft.setup.iter().flat_map(|statement| statement.expr().all()).filter(|part| declaration.variable().as_ref() == Some(part)).count();
+    match declaration.expr() {
+        Expr::Invoke(new) => new.member.is_constructor() && new.arguments.is_empty() && !is_jdk(&new.member.class_name) && uses() == 1,
+        other => matches!(other, Expr::Mock(..)),
+    }
 }
 
 /// The receiver's declaration, if Mockito would make it as the test does: it takes the largest constructor.

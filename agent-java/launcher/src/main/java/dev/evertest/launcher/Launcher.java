@@ -13,22 +13,26 @@ public final class Launcher {
     private Launcher() {}
 
     public static void premain(String options, Instrumentation instrumentation) {
-        String refusal = start(options, instrumentation, false);
+        String refusal = start(null, options, instrumentation);
         if (refusal != null) {
             System.err.println("evertest: off, because " + refusal);
         }
     }
 
-    /** The options follow the name of a file and a line feed. Into that file goes why the agent stays off. */
+    /**
+     * It gets three lines: a file for why the agent stays off, the jar, and the options. This class may be from the jar of
+     * an earlier try.
+     */
     public static void agentmain(String replyAndOptions, Instrumentation instrumentation) throws IOException {
-        String[] parts = replyAndOptions.split("\n", 2);
-        String refusal = start(parts[1], instrumentation, true);
+        String[] parts = replyAndOptions.split("\n", 3);
+        String refusal = start(new File(parts[1]), parts[2], instrumentation);
         if (refusal != null) {
             Files.write(Paths.get(parts[0]), refusal.getBytes(StandardCharsets.UTF_8));
         }
     }
 
-    private static String start(String options, Instrumentation instrumentation, boolean running) {
+    /** {@code attached} is null as the JVM starts. */
+    private static String start(File attached, String options, Instrumentation instrumentation) {
         try {
             String version = System.getProperty("java.specification.version");
             if (version.startsWith("1.") || Integer.parseInt(version) < 11) {
@@ -38,10 +42,10 @@ public final class Launcher {
             // The platform class loader, which Java 8's API has no name for.
             ClassLoader platform = (ClassLoader)
                     ClassLoader.class.getMethod("getPlatformClassLoader").invoke(null);
-            return (String) new IsolatedLoader(new File(jar.toURI()), platform)
+            return (String) new IsolatedLoader(attached == null ? new File(jar.toURI()) : attached, platform)
                     .loadClass("dev.evertest.agent.Agent")
                     .getMethod("start", String.class, Instrumentation.class, boolean.class)
-                    .invoke(null, options, instrumentation, running);
+                    .invoke(null, options, instrumentation, attached != null);
         } catch (InvocationTargetException e) {
             return "it failed to start: " + e.getCause();
         } catch (Throwable e) {

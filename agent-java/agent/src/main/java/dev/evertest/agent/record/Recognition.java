@@ -1,5 +1,9 @@
 package dev.evertest.agent.record;
 
+import org.objectweb.asm.Handle;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.InvokeDynamicInsnNode;
+import org.objectweb.asm.tree.MethodNode;
 import dev.evertest.core.instrument.Role;
 import dev.evertest.core.instrument.Scope;
 import dev.evertest.core.snapshot.Collaborators;
@@ -38,6 +42,7 @@ public final class Recognition implements Collaborators {
             "org.springframework.context.ApplicationEventPublisher",
             "org.springframework.core.env.PropertyResolver",
             "org.springframework.security.crypto.password.PasswordEncoder",
+            "org.springframework.transaction.TransactionManager",
             "org.springframework.ui.Model",
             "org.springframework.validation.Errors",
             "org.springframework.web.context.request.RequestAttributes",
@@ -52,6 +57,9 @@ public final class Recognition implements Collaborators {
                     + " Singleton Stateless")
             .split(" ", -1));
 
+    /** It only calls back, which a mock would not. The manager within it is mocked. */
+    private static final String TRANSACTION_TEMPLATE = "org.springframework.transaction.support.TransactionTemplate";
+
     private enum Nature {
         /** Never a collaborator. */
         PLAIN,
@@ -65,7 +73,7 @@ public final class Recognition implements Collaborators {
     private static final ClassValue<Nature> NATURES = new ClassValue<>() {
         @Override
         protected Nature computeValue(Class<?> type) {
-            if (Supertypes.among(type, Outside.UNTOUCHED) != null || Annotation.class.isAssignableFrom(type)) {
+            if (Supertypes.among(type, Outside.UNTOUCHED) != null || Annotation.class.isAssignableFrom(type) || type.getName().equals(TRANSACTION_TEMPLATE)) {
                 return Nature.PLAIN;
             }
             if (Supertypes.among(type, Outside.RESOURCES) != null) {
@@ -88,6 +96,9 @@ public final class Recognition implements Collaborators {
     /** From the class files. Asking a class for its annotations could initialise the application's enums. */
     private final Set<String> beans = ConcurrentHashMap.newKeySet();
 
+    /** The types whose methods are used as in {@code mapper::toDto}. No tap hears such a call. */
+    private final Set<String> referenced = ConcurrentHashMap.newKeySet();
+
     private volatile Rules rules;
 
     public Recognition(Scope watched, FieldReader fields, Rules rules) {
@@ -96,8 +107,13 @@ public final class Recognition implements Collaborators {
         this.rules = rules;
     }
 
-    /** Notes whether a container manages a class. One that only holds settings is rebuilt like any other. */
+    /** Notes a class's method references, and whether a container manages it. One that only holds settings is rebuilt like any other. */
     public void learn(ClassNode type) {
+        for (MethodNode method : type.methods) {
+            for (AbstractInsnNode instruction : method.instructions) {
+                noteReference(instruction, type);
+            }
+        }
         boolean isBean = false;
         for (AnnotationNode annotation : type.visibleAnnotations == null ? List.<AnnotationNode>of() : type.visibleAnnotations) {
             String name = Role.simpleName(annotation);
@@ -108,6 +124,16 @@ public final class Recognition implements Collaborators {
         }
         if (isBean) {
             beans.add(type.name.replace('/', '.'));
+        }
+    }
+
+    private void noteReference(AbstractInsnNode instruction, ClassNode user) {
+        if (instruction instanceof InvokeDynamicInsnNode) {
+            InvokeDynamicInsnNode site = (InvokeDynamicInsnNode) instruction;
+            Object target = site.bsmArgs.length > 1 ? site.bsmArgs[1] : null;
+            if (target instanceof Handle && !((Handle) target).getOwner().equals(user.name) && site.desc.startsWith("(L" + ((Handle) target).getOwner() + ";)")) {
+                referenced.add(((Handle) target).getOwner().replace('/', '.'));
+            }
         }
     }
 
@@ -140,7 +166,8 @@ public final class Recognition implements Collaborators {
             return nature != Nature.PLAIN;
         }
         boolean isForeign = !watched.contains(type.getName());
-        if (beans.contains(type.getName())
+        // A bean of the application's own can be rebuilt, with mocks for what it holds.
+        if ((beans.contains(type.getName()) && !(referenced.contains(held) && !hasRole(held)))
                 || (isForeign && holder != null && beans.contains(holder.getName()) && !(object instanceof Iterable || object instanceof Map))) {
             return true;
         }

@@ -77,11 +77,12 @@ public final class Tape {
         return cut ? null : new Asked(target, site, arguments);
     }
 
-    /** {@code field} is its class, name and descriptor, with spaces between. */
+    /** Asked at each read of a static field, given as its class, name and descriptor with spaces between. */
+    public boolean wants(String field) {
+        return !suspended && staticsSeen.size() < MOST_STATICS && staticsSeen.add(field) && hasRoom();
+    }
+
     public void read(String field, Object value) throws ReflectiveOperationException {
-        if (suspended || staticsSeen.size() == MOST_STATICS || !staticsSeen.add(field) || !hasRoom()) {
-            return;
-        }
         Type type = Type.getType(field.substring(field.lastIndexOf(' ') + 1));
         if (value instanceof ThreadLocal) {
             // Asking it could run the application's `initialValue`, so the call's own `get` is awaited.

@@ -15,6 +15,10 @@ final class FrameTap extends Tap {
         STATIC
     }
 
+    static {
+        Headroom.initialize(Event.class, CallSite.class, Tape.class);
+    }
+
     private final Trail trail;
     private final Tracker tracker;
 
@@ -76,7 +80,10 @@ final class FrameTap extends Tap {
                 caught((Throwable) value);
             } else {
                 for (Tape tape : trail.tapes()) {
-                    tape.read(constant, value);
+                    if (tape.wants(constant)) {
+                        Headroom.forCapture();
+                        tape.read(constant, value);
+                    }
                 }
             }
         } catch (VirtualMachineError shortOfRoom) {

@@ -21,16 +21,19 @@ public class CatalogService {
     @Autowired
     private LoanRepository loanRepository;
 
+    @Autowired
+    private BookMapper bookMapper;
+
     @Transactional(readOnly = true)
     public Page<BookView> search(String title, Pageable pageable) {
         Page<Book> books = title == null || title.isBlank()
                 ? bookRepository.findAll(pageable)
                 : bookRepository.findByTitleContainingIgnoreCase(title.trim(), pageable);
-        return books.map(BookView::of);
+        return books.map(bookMapper::toView);
     }
 
     public Optional<BookView> find(Long id) {
-        return bookRepository.findById(id).map(BookView::of);
+        return bookRepository.findById(id).map(bookMapper::toView);
     }
 
     public BookView add(BookRequest request) {
@@ -42,7 +45,7 @@ public class CatalogService {
                 .available(request.getCopies())
                 .build();
         try {
-            return BookView.of(bookRepository.saveAndFlush(book));
+            return bookMapper.toView(bookRepository.saveAndFlush(book));
         } catch (DataIntegrityViolationException e) {
             throw new RefusedException("ISBN " + request.getIsbn() + " is in the catalog already");
         }
@@ -55,7 +58,7 @@ public class CatalogService {
         }
         book.setCopies(book.getCopies() + change);
         book.setAvailable(book.getAvailable() + change);
-        return BookView.of(book);
+        return bookMapper.toView(book);
     }
 
     public void remove(Long id) {
