@@ -23,7 +23,10 @@ fn collaborators_are_stubbed_and_verified_as_a_colleague_would() {
     assert!(!sandbox.run(&["scenarios", "--json"]).contains("someone"));
     assert_eq!(of_method(&sandbox.json(&["scenarios"]), "Desk#doubled", "verdict"), ["need-test"]);
     sandbox.run(&["apply", "bundle"]);
-    assert_eq!(sandbox.files("test")["collaborators/BeanRecordedTest.java"], sandbox.read("bundle/java/collaborators/BeanRecordedTest.java"));
+    assert_eq!(
+        sandbox.files("test")["collaborators/BeanRecordedTest.java"],
+        sandbox.read("bundle/java/collaborators/BeanRecordedTest.java")
+    );
 
     // What is sent counts as it was at the call, and so do the fields of what has no `equals`.
     for (old, new) in [("\"> \" + line", "line"), ("-cents", "cents"), ("account, null, 3L", "null, account, 3L")] {
@@ -43,7 +46,10 @@ fn without_mockito_it_says_what_to_add() {
     sandbox.record(&[]);
     let manifest = sandbox.bundle();
     for method in ["Desk#book", "Desk#count", "Bean#purge"] {
-        assert_contains(of_method(&manifest["skipped"], method, "reason")[0], "add the test dependency org.mockito:mockito-core");
+        assert_contains(
+            of_method(&manifest["skipped"], method, "reason")[0],
+            "add the test dependency org.mockito:mockito-core",
+        );
     }
     assert_contains(&sandbox.run(&["doctor"]), "org.mockito:mockito-core");
 }
@@ -77,7 +83,10 @@ fn statics_thread_locals_and_the_clock_are_pinned_and_restored() {
             org.junit.jupiter.api.Assertions.assertEquals(\"10 false {} 0 1 null\", Tickets.fee + \" \" + Tickets.isClosed()
                 + \" \" + Tickets.prices() + \" \" + Tickets.serial() + \" \" + Tickets.sell(1) + \" \" + Tickets.TENANT.get()); } }",
     );
-    sandbox.write("bundle/resources/junit-platform.properties", "junit.jupiter.testclass.order.default=org.junit.jupiter.api.ClassOrderer$ClassName");
+    sandbox.write(
+        "bundle/resources/junit-platform.properties",
+        "junit.jupiter.testclass.order.default=org.junit.jupiter.api.ClassOrderer$ClassName",
+    );
     let results = sandbox.run_bundle();
     assert_eq!(results.len(), entries(&manifest, "tests").count() + 1);
     assert!(results.values().all(|passed| *passed), "{results:?}");

@@ -142,7 +142,8 @@ fn newer_java_and_awkward_inputs_get_tests_or_a_reason() {
         let scenarios = sandbox.json(&["scenarios"]);
         let scaled = scenarios.as_array().unwrap().iter().find(|scenario| scenario["method"] == "modern.Shapes#scaled");
         let capture = &scaled.unwrap()["capture"];
-        let answers: Vec<_> = entries(capture, "collaborator_calls").map(|call| call["answer"]["int_value"].as_i64()).collect();
+        let answers: Vec<_> =
+            entries(capture, "collaborator_calls").map(|call| call["answer"]["int_value"].as_i64()).collect();
         assert_eq!(answers, [capture["before"]["arguments"][1]["int_value"].as_i64().map(|caller| 100 + caller)]);
     }
 }
@@ -156,7 +157,9 @@ fn a_crash_that_destroys_its_input_is_listed_and_gets_its_finding_when_it_recurs
         let _ = std::fs::remove_dir_all(sandbox.path(".evertest"));
         sandbox.record(&[&call.to_string()]);
         let scenarios = sandbox.json(&["scenarios"]);
-        let is_late_crash = |scenario: &serde_json::Value| scenario["capture"]["late"] == true && scenario["capture"]["failure"].is_object();
+        let is_late_crash = |scenario: &serde_json::Value| {
+            scenario["capture"]["late"] == true && scenario["capture"]["failure"].is_object()
+        };
         (call, scenarios.as_array().unwrap().iter().any(is_late_crash))
     });
     let (call, _) = recorded.find(|(_, is_late)| *is_late).unwrap();

@@ -38,8 +38,14 @@ fn each_module_gets_its_tests(sandbox: &Sandbox, classes: &str) {
     sandbox.run(&["baseline"]);
     sandbox.run(&["record", "--", "java", "-cp", &format!("rules/{classes}:app/{classes}"), "com.acme.two.app.Report"]);
     let manifest = sandbox.bundle();
-    assert_eq!(of_method(&sandbox.json(&["scenarios"]), "Grade#of", "verdict"), ["need-test", "already-tested", "already-tested"]);
-    assert_eq!([of_method(&manifest["tests"], "Grade#of", "module"), of_method(&manifest["tests"], "Report#line", "module")], [["rules"], ["app"]]);
+    assert_eq!(
+        of_method(&sandbox.json(&["scenarios"]), "Grade#of", "verdict"),
+        ["need-test", "already-tested", "already-tested"]
+    );
+    assert_eq!(
+        [of_method(&manifest["tests"], "Grade#of", "module"), of_method(&manifest["tests"], "Report#line", "module")],
+        [["rules"], ["app"]]
+    );
 
     sandbox.run(&["apply", "bundle"]);
     assert_eq!(sandbox.tests_in("rules/src/test/java"), ["com/acme/two/rules/GradeRecordedTest.java"]);
@@ -52,16 +58,23 @@ fn each_module_gets_its_tests(sandbox: &Sandbox, classes: &str) {
 #[test]
 fn a_maven_project_with_modules_and_a_forked_parallel_suite() {
     let sandbox = two_modules();
-    let forked = "<configuration><forkCount>2</forkCount><reuseForks>false</reuseForks><properties><configurationParameters>
+    let forked =
+        "<configuration><forkCount>2</forkCount><reuseForks>false</reuseForks><properties><configurationParameters>
         junit.jupiter.execution.parallel.enabled=true
         junit.jupiter.execution.parallel.mode.default=concurrent
         </configurationParameters></properties></configuration>";
     let shop = std::fs::read_to_string(repository("examples/shop/pom.xml")).unwrap();
     let modules = "<artifactId>two</artifactId><packaging>pom</packaging><modules><module>app</module><module>rules</module></modules>";
     let surefire = "<artifactId>maven-surefire-plugin</artifactId>";
-    sandbox.write("pom.xml", &shop.replace("<artifactId>shop</artifactId>", modules).replace(surefire, &format!("{surefire}{forked}")));
-    let coordinates = |name: &str| format!("<groupId>com.acme</groupId><artifactId>{name}</artifactId><version>1.0</version>");
-    for (name, needs) in [("rules", String::new()), ("app", format!("<dependency>{}</dependency>", coordinates("rules")))] {
+    sandbox.write(
+        "pom.xml",
+        &shop.replace("<artifactId>shop</artifactId>", modules).replace(surefire, &format!("{surefire}{forked}")),
+    );
+    let coordinates =
+        |name: &str| format!("<groupId>com.acme</groupId><artifactId>{name}</artifactId><version>1.0</version>");
+    for (name, needs) in
+        [("rules", String::new()), ("app", format!("<dependency>{}</dependency>", coordinates("rules")))]
+    {
         let parent = coordinates("two");
         sandbox.write(
             &format!("{name}/pom.xml"),
@@ -76,7 +89,9 @@ fn a_maven_project_with_modules_and_a_forked_parallel_suite() {
 fn a_gradle_project_with_modules() {
     let sandbox = two_modules();
     sandbox.write("settings.gradle", "rootProject.name = 'two'\ninclude 'rules', 'app'");
-    let module = format!("plugins {{ id 'java' }}\ntest {{ useJUnitPlatform() }}\ndependencies {{ testImplementation files({JUNIT:?}) }}\n");
+    let module = format!(
+        "plugins {{ id 'java' }}\ntest {{ useJUnitPlatform() }}\ndependencies {{ testImplementation files({JUNIT:?}) }}\n"
+    );
     sandbox.write("rules/build.gradle", &module);
     sandbox.write("app/build.gradle", &format!("{module}dependencies {{ implementation project(':rules') }}"));
     sandbox.run(&["init"]);

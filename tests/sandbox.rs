@@ -42,7 +42,12 @@ pub fn jar(artifact: &str) -> String {
     let file = format!("{folder}/{}.jar", artifact.split(':').skip(1).collect::<Vec<_>>().join("-"));
     if !Path::new(&file).exists() {
         let options = [format!("-Dartifact={artifact}"), format!("-DoutputDirectory={folder}")];
-        succeed(Command::new("mvn").args(["-B", "-q", "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"]).args(options).current_dir(folder));
+        succeed(
+            Command::new("mvn")
+                .args(["-B", "-q", "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"])
+                .args(options)
+                .current_dir(folder),
+        );
     }
     file
 }
@@ -98,7 +103,12 @@ impl Sandbox {
     }
 
     pub fn with_mockito(self) -> Sandbox {
-        self.with_jars(&["org.mockito:mockito-core:5.24.0", "net.bytebuddy:byte-buddy:1.17.7", "net.bytebuddy:byte-buddy-agent:1.17.7", "org.objenesis:objenesis:3.3"])
+        self.with_jars(&[
+            "org.mockito:mockito-core:5.24.0",
+            "net.bytebuddy:byte-buddy:1.17.7",
+            "net.bytebuddy:byte-buddy-agent:1.17.7",
+            "org.objenesis:objenesis:3.3",
+        ])
     }
 
     pub fn with_jars(mut self, artifacts: &[&str]) -> Sandbox {
@@ -281,7 +291,16 @@ impl Sandbox {
             .into_keys()
             .filter(|name| name.ends_with(".java"))
             .map(|name| format!("{sources}/{name}"));
-        let options = ["-g", "-proc:none", "--release", self.release, "-d", out, "-cp", &format!("classes:{}", self.jars.join(":"))];
+        let options = [
+            "-g",
+            "-proc:none",
+            "--release",
+            self.release,
+            "-d",
+            out,
+            "-cp",
+            &format!("classes:{}", self.jars.join(":")),
+        ];
         succeed(self.command(self.tool("javac")).args(options).args(files));
     }
 }

@@ -19,13 +19,16 @@ fn drive(command: &mut std::process::Command, sandbox: &Sandbox) -> usize {
     let port: u16 = port.split("port ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
     wait_for_line(&mut service.0.stdout, "Started LendingApplication");
     let log = BufReader::new(service.0.stdout.take().unwrap());
-    let statements = thread::spawn(|| log.lines().map_while(Result::ok).filter(|line| line.starts_with("Hibernate:")).count());
+    let statements =
+        thread::spawn(|| log.lines().map_while(Result::ok).filter(|line| line.starts_with("Hibernate:")).count());
 
     for line in sandbox.read("requests.tsv").lines() {
-        let [user, method, path, status, body] = <[&str; 5]>::try_from(line.split('\t').chain([""]).take(5).collect::<Vec<_>>()).unwrap();
+        let [user, method, path, status, body] =
+            <[&str; 5]>::try_from(line.split('\t').chain([""]).take(5).collect::<Vec<_>>()).unwrap();
         let (login, length) = (BASE64_STANDARD.encode(format!("{user}:{user}")), body.len());
         let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-        let head = format!("Authorization: Basic {login}\r\nContent-Type: application/json\r\nContent-Length: {length}");
+        let head =
+            format!("Authorization: Basic {login}\r\nContent-Type: application/json\r\nContent-Length: {length}");
         write!(stream, "{method} {path} HTTP/1.0\r\n{head}\r\n\r\n{body}").unwrap();
         let reply = std::io::read_to_string(stream).unwrap();
         assert_eq!(reply.split(' ').nth(1), Some(status), "{line}");
@@ -45,7 +48,13 @@ fn its_services_and_controllers_get_tests_that_start_neither_spring_nor_a_databa
     succeed(sandbox.command("mvn").args(["-B", "-q", "package", "-DskipTests"]));
     sandbox.run(&["init"]);
     let mut service = sandbox.command("java");
-    service.args(["-XX:TieredStopAtLevel=1", "-jar", "target/lending.jar", "--server.port=0", "--spring.jpa.show-sql=true"]);
+    service.args([
+        "-XX:TieredStopAtLevel=1",
+        "-jar",
+        "target/lending.jar",
+        "--server.port=0",
+        "--spring.jpa.show-sql=true",
+    ]);
 
     // The agent has no lazy relation loaded.
     assert_eq!(drive(&mut sandbox.recording(&service), &sandbox), drive(&mut service, &sandbox));
@@ -59,7 +68,12 @@ fn its_services_and_controllers_get_tests_that_start_neither_spring_nor_a_databa
     });
     let (tested, untested): (Vec<_>, Vec<_>) = of_beans.partition(|scenario| scenario["analysis"]["test"].is_object());
     println!("{} of {} behaviours have a test", tested.len(), tested.len() + untested.len());
-    assert!(tested.len() >= 50 && untested.len() * 9 <= tested.len(), "{} have a test; {}", tested.len(), manifest["skipped"]);
+    assert!(
+        tested.len() >= 50 && untested.len() * 9 <= tested.len(),
+        "{} have a test; {}",
+        tested.len(),
+        manifest["skipped"]
+    );
     assert!(!scenarios.to_string().contains("scholar"));
 
     let code = sandbox.code();
@@ -74,7 +88,10 @@ fn its_services_and_controllers_get_tests_that_start_neither_spring_nor_a_databa
     }
     sandbox.run(&["apply", "bundle"]);
     let log = succeed(sandbox.command("mvn").args(["-B", "test", "-DargLine=-Xlog:class+load:file=loaded.txt"]));
-    assert_contains(&log, &format!("Tests run: {}, Failures: 0, Errors: 0, Skipped: 0", entries(&manifest, "tests").count() + 1));
+    assert_contains(
+        &log,
+        &format!("Tests run: {}, Failures: 0, Errors: 0, Skipped: 0", entries(&manifest, "tests").count() + 1),
+    );
     let loaded = sandbox.read("loaded.txt");
     assert_contains(&loaded, "com.acme.lending.service.LoanService ");
     for unwanted in ["AbstractApplicationContext ", "org.h2.", "org.hibernate.internal."] {
@@ -82,7 +99,9 @@ fn its_services_and_controllers_get_tests_that_start_neither_spring_nor_a_databa
     }
 
     // The jar alone, as it is deployed, has the classes and their libraries.
-    let lists = format!("classes = ['target/lending.jar']\nsources = ['src/main/java']\ntest_sources = []\nclasspath = [{JUNIT:?}]");
+    let lists = format!(
+        "classes = ['target/lending.jar']\nsources = ['src/main/java']\ntest_sources = []\nclasspath = [{JUNIT:?}]"
+    );
     sandbox.write("evertest.toml", &format!("[project]\nname = 'lending'\ninclude = ['com.acme.lending']\n{lists}"));
     assert_eq!(of_method(&sandbox.bundle()["tests"], "Problems#refused", "expect"), ["pass"]);
 }

@@ -51,7 +51,8 @@ impl Analyst<'_> {
         }
         for generics in [true, false] {
             let (positions, batch): (Vec<_>, Vec<_>) = std::mem::take(&mut drafts).into_iter().unzip();
-            let proofs = if batch.is_empty() { Vec::new() } else { Prover::new(self.workshop)?.prove(batch, generics)? };
+            let proofs =
+                if batch.is_empty() { Vec::new() } else { Prover::new(self.workshop)?.prove(batch, generics)? };
             for (position, proof) in positions.into_iter().zip(proofs) {
                 let case = &mut cases[position];
                 match proof {

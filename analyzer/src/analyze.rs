@@ -51,18 +51,36 @@ pub fn code_context(project: &Project) -> Result<String> {
 }
 
 /// Those in `asked_for` are analyzed again, and get a test even if they are already tested.
-pub async fn analyze(config: &Config, store: &Store, verifier_jar: &[u8], asked_for: &BTreeSet<BehaviourId>, progress: &ProgressBar) -> Result<Summary> {
+pub async fn analyze(
+    config: &Config,
+    store: &Store,
+    verifier_jar: &[u8],
+    asked_for: &BTreeSet<BehaviourId>,
+    progress: &ProgressBar,
+) -> Result<Summary> {
     let service = &config.project.name;
     let project = Project::locate(config)?;
     let classes = project.classes(config)?;
     let (code, baseline) = (code_context(&project)?, store.baseline(service).await?);
     let (earlier, behaviours) = (store.analyses(service).await?, store.behaviours(service).await?);
     let baseline_id = baseline.as_ref().map_or("", |baseline| baseline.id.as_str());
-    let mut run = Run { service, store, runtime: Handle::current(), code: &code, baseline_id, suite: None, behaviours: &behaviours, earlier: &earlier, asked_for, progress };
+    let mut run = Run {
+        service,
+        store,
+        runtime: Handle::current(),
+        code: &code,
+        baseline_id,
+        suite: None,
+        behaviours: &behaviours,
+        earlier: &earlier,
+        asked_for,
+        progress,
+    };
     let new: Vec<_> = behaviours.iter().filter(|behaviour| run.is_new(behaviour)).collect();
     if let Some(baseline) = baseline.as_ref().filter(|_| !new.is_empty()) {
         let stored = store.suite_behaviours(&baseline.id).await?.into_iter();
-        run.suite = Some(Suite::new(stored.map(|stored| Exercised { behaviour: stored.behaviour, tests: stored.tests })));
+        run.suite =
+            Some(Suite::new(stored.map(|stored| Exercised { behaviour: stored.behaviour, tests: stored.tests })));
     }
     progress.set_length(new.len() as u64);
 
@@ -116,10 +134,17 @@ impl Run<'_> {
     }
 
     fn is_new(&self, behaviour: &StoredBehaviour) -> bool {
-        self.asked_for.contains(&behaviour.id) || self.earlier.get(&behaviour.id).is_none_or(|analysis| analysis.context != self.context(behaviour))
+        self.asked_for.contains(&behaviour.id)
+            || self.earlier.get(&behaviour.id).is_none_or(|analysis| analysis.context != self.context(behaviour))
     }
 
-    fn module(&self, site: &Site, new: &[&StoredBehaviour], is_only: bool, analyses: &mut BTreeMap<BehaviourId, Analysis>) -> Result<()> {
+    fn module(
+        &self,
+        site: &Site,
+        new: &[&StoredBehaviour],
+        is_only: bool,
+        analyses: &mut BTreeMap<BehaviourId, Analysis>,
+    ) -> Result<()> {
         let workshop = site.workshop()?;
         // One module among several may well have no tests. Its behaviours then say what it lacks.
         let prover = match Prover::new(&workshop) {
@@ -132,14 +157,19 @@ impl Run<'_> {
         let work = |workshop: &Workshop| -> Result<Done> {
             let mut done = Vec::new();
             while let Some(batch) = batches.lock().ok().and_then(|mut batches| batches.next()) {
-                let analyzed = self.batch(workshop, site, batch).inspect_err(|_| drop(batches.lock().map(|mut batches| batches.by_ref().count())))?;
+                let analyzed = self
+                    .batch(workshop, site, batch)
+                    .inspect_err(|_| drop(batches.lock().map(|mut batches| batches.by_ref().count())))?;
                 // The very first is stored after the run together, so that an interrupted `analyze` still has that to do.
                 self.store(&analyzed[usize::from(batch[0].id == new[0].id)..])?;
                 done.extend(analyzed);
             }
             Ok(done)
         };
-        let verifiers = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_VERIFIERS).min(new.len().div_ceil(BEHAVIOURS_AT_ONCE));
+        let verifiers = thread::available_parallelism()
+            .map_or(1, NonZero::get)
+            .min(MOST_VERIFIERS)
+            .min(new.len().div_ceil(BEHAVIOURS_AT_ONCE));
         thread::scope(|scope| -> Result<()> {
             let others: Vec<_> = (1..verifiers).map(|_| scope.spawn(|| work(&site.workshop()?))).collect();
             analyses.extend(work(&workshop)?);
@@ -150,9 +180,11 @@ impl Run<'_> {
         })?;
 
         self.progress.set_message("running the tests together");
-        let is_current = |analysis: &Analysis| analysis.module == site.module.folder && analysis.context.starts_with(self.code);
+        let is_current =
+            |analysis: &Analysis| analysis.module == site.module.folder && analysis.context.starts_with(self.code);
         let tested = analyses.iter().filter(|(_, analysis)| has_test(analysis) && is_current(analysis));
-        let (owners, tests): (Vec<_>, Vec<_>) = tested.filter_map(|(id, analysis)| Some((id.clone(), analysis.test.as_ref()?))).unzip();
+        let (owners, tests): (Vec<_>, Vec<_>) =
+            tested.filter_map(|(id, analysis)| Some((id.clone(), analysis.test.as_ref()?))).unzip();
         let disturbed = prover.filter(|_| tests.len() > 1).map(|prover| prover.disturbed(&tests)).transpose()?;
         let mut unsaved = BTreeSet::from([new[0].id.clone()]);
         for id in disturbed.into_iter().flatten().map(|position| &owners[position]) {
@@ -173,17 +205,31 @@ impl Run<'_> {
             let (scenarios, mut siblings) = (scenarios.remove(&behaviour.id).unwrap_or_default(), Vec::new());
             if scenarios.first().is_some_and(lacks_answers) {
                 let others = self.behaviours.iter().filter(|other| other.method == behaviour.method);
-                let best = scenarios_of(others.map(|other| &other.id).collect())?.into_values().filter_map(|all| all.into_iter().next());
-                siblings.extend(best.filter(|other| other.capture.as_ref().is_some_and(|capture| !capture.late)).take(MOST_SIBLINGS));
+                let best = scenarios_of(others.map(|other| &other.id).collect())?
+                    .into_values()
+                    .filter_map(|all| all.into_iter().next());
+                siblings.extend(
+                    best.filter(|other| other.capture.as_ref().is_some_and(|capture| !capture.late))
+                        .take(MOST_SIBLINGS),
+                );
             }
             let had_finding = self.earlier.get(&behaviour.id).is_some_and(|analysis| {
                 analysis.replayed || (analysis.verdict() == Verdict::ErrorProne && analysis.test.is_some())
             });
-            jobs.push(Job { method: behaviour.method.clone(), scenarios, siblings, had_finding, is_asked_for: self.asked_for.contains(&behaviour.id) });
+            jobs.push(Job {
+                method: behaviour.method.clone(),
+                scenarios,
+                siblings,
+                had_finding,
+                is_asked_for: self.asked_for.contains(&behaviour.id),
+            });
         }
         let analyses = Analyst { workshop, suite: self.suite.as_ref() }.analyze(&jobs, self.progress)?;
         let placed = |(behaviour, analysis): (&&StoredBehaviour, Analysis)| {
-            (behaviour.id.clone(), Analysis { context: self.context(behaviour), module: site.module.folder.clone(), ..analysis })
+            (
+                behaviour.id.clone(),
+                Analysis { context: self.context(behaviour), module: site.module.folder.clone(), ..analysis },
+            )
         };
         Ok(batch.iter().zip(analyses).map(placed).collect())
     }

@@ -47,7 +47,13 @@ pub fn apply(config: &Config, bundle: &Path) -> Result<Applied> {
         let (sources, resources) = folders_for(&project, entry)?;
         let path = sources.join(source_path(class_name));
         if !classes.contains_key(&path) {
-            let new = || TestFile::empty(package_of(class_name), simple_name(class_name), framework_of(&test) == Framework::JUnit4);
+            let new = || {
+                TestFile::empty(
+                    package_of(class_name),
+                    simple_name(class_name),
+                    framework_of(&test) == Framework::JUnit4,
+                )
+            };
             classes.insert(path.clone(), read(&path)?.unwrap_or_else(new));
         }
         classes.entry(path).and_modify(|file| drop(file.add(&test)));
@@ -87,17 +93,26 @@ fn tests_in(bundle: &Path, class_name: &str, entry: &TestEntry) -> Result<Vec<Te
 fn as_applied(mut test: TestMethod, entry: &TestEntry) -> TestMethod {
     if entry.expect == Expect::Fail {
         let annotation = framework_of(&test).disabling_annotation();
-        test.annotate(annotation, &format!("@{}({})", simple_name(annotation), quoted(&format!("Bug: {}", entry.problem))));
+        test.annotate(
+            annotation,
+            &format!("@{}({})", simple_name(annotation), quoted(&format!("Bug: {}", entry.problem))),
+        );
     }
     test
 }
 
 /// The helper class and the resources that a test uses, unless its module has them.
-fn support_files(bundle: &Path, sources: &Path, resources: &Path, test: &TestMethod) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+fn support_files(
+    bundle: &Path,
+    sources: &Path,
+    resources: &Path,
+    test: &TestMethod,
+) -> Result<Vec<(PathBuf, Vec<u8>)>> {
     if !test.imports.iter().any(|import| import == HELPER_CLASS) && !test.code.contains(HELPER_CLASS) {
         return Ok(Vec::new());
     }
-    let mut wanted = vec![(bundle.join("java").join(source_path(HELPER_CLASS)), sources.join(source_path(HELPER_CLASS)))];
+    let mut wanted =
+        vec![(bundle.join("java").join(source_path(HELPER_CLASS)), sources.join(source_path(HELPER_CLASS)))];
     for resource in Tree::open(&bundle.join("resources"))?.files("")? {
         if test.code.contains(resource.rsplit('/').next().unwrap_or_default()) {
             wanted.push((bundle.join("resources").join(&resource), resources.join(resource)));

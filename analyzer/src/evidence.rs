@@ -139,14 +139,23 @@ impl Workshop<'_> {
             let is_elsewhere = site.as_ref().is_none_or(|(_, (thrower, _))| *thrower != method);
             for branch in path.branches.iter().filter(|&&branch| branch > 0) {
                 let is_covered = is_elsewhere && missed.as_ref().is_some_and(|missed| !missed.contains(branch));
-                lines.push(((is_elsewhere, is_covered, order, Reverse(self.branch_line(&method, *branch))), method.class_name.clone()));
+                lines.push((
+                    (is_elsewhere, is_covered, order, Reverse(self.branch_line(&method, *branch))),
+                    method.class_name.clone(),
+                ));
             }
         }
         lines.sort();
         lines.dedup();
-        let thrown = site.filter(|(explicit, (method, _))| !explicit && !method.name.is_empty()).map(|(_, (method, line))| (method.class_name, line));
+        let thrown = site
+            .filter(|(explicit, (method, _))| !explicit && !method.name.is_empty())
+            .map(|(_, (method, line))| (method.class_name, line));
         let mut hints = Vec::new();
-        for (class, line) in thrown.into_iter().chain(lines.into_iter().map(|((.., Reverse(line)), class)| (class, line))).take(MOST_HINTS) {
+        for (class, line) in thrown
+            .into_iter()
+            .chain(lines.into_iter().map(|((.., Reverse(line)), class)| (class, line)))
+            .take(MOST_HINTS)
+        {
             hints.extend(self.source(&class)?.map(|source| source.line(line).to_owned()));
         }
         Ok(hints)

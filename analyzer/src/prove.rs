@@ -1,6 +1,11 @@
 //! Compiles drafts and runs them. Only what comes out of here is ever shipped.
 
-use std::{collections::{BTreeMap, BTreeSet}, fs, io::Write, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    io::Write,
+    path::Path,
+};
 
 use anyhow::{Result, bail};
 use evertest_core::{
@@ -101,8 +106,10 @@ impl<'a> Prover<'a> {
     pub fn disturbed(&self, tests: &[&GeneratedTest]) -> Result<Vec<usize>> {
         let written: Vec<_> = tests.iter().map(|test| self.write(test)).collect::<Result<_>>()?;
         let verifier = &self.workshop.verifier;
-        let is_compiled = |class_name: &str| verifier.test_folder().join(class_name.replace('.', "/") + ".class").exists();
-        let files: BTreeSet<_> = written.iter().filter(|(class_name, _)| !is_compiled(class_name)).map(|(_, file)| file.clone()).collect();
+        let is_compiled =
+            |class_name: &str| verifier.test_folder().join(class_name.replace('.', "/") + ".class").exists();
+        let files: BTreeSet<_> =
+            written.iter().filter(|(class_name, _)| !is_compiled(class_name)).map(|(_, file)| file.clone()).collect();
         for files in Vec::from_iter(files).chunks(FILES_AT_ONCE) {
             if let Some(error) = verifier.compile(files.into())?.first() {
                 bail!("a verified test no longer compiles: {}", error.message);
@@ -112,7 +119,9 @@ impl<'a> Prover<'a> {
         verifier.restart();
         let ends_as_promised = |position: usize| {
             let (test, is_finding) = (tests[position], !tests[position].problem.is_empty());
-            verifier.run_test(request(test, &written[position].0, is_finding, 0)).is_ok_and(|result| result.passed != is_finding)
+            verifier
+                .run_test(request(test, &written[position].0, is_finding, 0))
+                .is_ok_and(|result| result.passed != is_finding)
         };
         Ok((0..tests.len()).chain(0..tests.len()).filter(|&position| !ends_as_promised(position)).collect())
     }
@@ -126,7 +135,10 @@ impl<'a> Prover<'a> {
         let class = format!("Evertest{}", digest([&package, &imports, &body]));
         let folder = self.workshop.verifier.test_folder();
         let file = folder.join(format!("{class}.java"));
-        write_new(&file, format!("{package}{imports}{} class {class} {body}", test.class_annotations.join(" ")).as_bytes())?;
+        write_new(
+            &file,
+            format!("{package}{imports}{} class {class} {body}", test.class_annotations.join(" ")).as_bytes(),
+        )?;
         for resource in &test.resources {
             write_new(&folder.join(&resource.path), &resource.content)?;
         }
@@ -135,7 +147,8 @@ impl<'a> Prover<'a> {
 
     fn compile(&self, candidates: &mut [Candidate]) -> Result<()> {
         loop {
-            let files = Vec::from_iter(standing(candidates).map(|candidate| candidate.file.clone()).collect::<BTreeSet<_>>());
+            let files =
+                Vec::from_iter(standing(candidates).map(|candidate| candidate.file.clone()).collect::<BTreeSet<_>>());
             let errors = if files.is_empty() { Vec::new() } else { self.workshop.verifier.compile(files.clone())? };
             let Some(first) = errors.first() else { return Ok(()) };
             if errors.iter().all(|error| !files.contains(&error.file)) {
@@ -172,7 +185,8 @@ impl<'a> Prover<'a> {
         for round in 0..environments().len() {
             self.workshop.verifier.start_all_over();
             for candidate in standing(candidates) {
-                candidate.objection = objection(&candidate.draft, self.workshop.verifier.run_test(candidate.request(round)), false);
+                candidate.objection =
+                    objection(&candidate.draft, self.workshop.verifier.run_test(candidate.request(round)), false);
             }
             candidates.reverse();
         }
@@ -224,7 +238,9 @@ fn fault(draft: &Draft, result: &TestResult, with_probes: bool) -> Option<String
     const UNSTABLE: &str = "It depends on the order of tests, the time zone, the locale or the clock; test it by hand";
     let behaviour = &draft.behaviour;
     match (&draft.ending, &behaviour.thrown) {
-        (Ending::Crashes { .. }, Some(thrown)) if !result.failure_types.contains(&thrown.r#type) && !result.failure_message.contains(&thrown.r#type) => {
+        (Ending::Crashes { .. }, Some(thrown))
+            if !result.failure_types.contains(&thrown.r#type) && !result.failure_message.contains(&thrown.r#type) =>
+        {
             Some(format!("its finding does not fail in every run. {UNSTABLE}"))
         }
         (Ending::Returns | Ending::Accepts | Ending::Throws { .. }, _) if !result.passed => {

@@ -87,7 +87,12 @@ impl<'a> Verifier<'a> {
         let classpath = [&tests].into_iter().chain(classpath).map(|entry| entry.display().to_string()).collect();
         let verifier = Verifier {
             java: jdk.tool("java"),
-            load: Load { classpath, include: watched.include.clone(), exclude: watched.exclude.clone(), keep_plain: false },
+            load: Load {
+                classpath,
+                include: watched.include.clone(),
+                exclude: watched.exclude.clone(),
+                keep_plain: false,
+            },
             process: None.into(),
             renew: Renew::Both.into(),
             behaviour_since: Instant::now().into(),
@@ -143,7 +148,10 @@ impl<'a> Verifier<'a> {
 
     fn renew_loaders(&self) -> Result<(), Halt> {
         if self.renew.get() != Renew::Neither {
-            self.ask(Kind::Load(Load { keep_plain: self.renew.get() == Renew::Probed, ..self.load.clone() }), OWN_PATIENCE)?;
+            self.ask(
+                Kind::Load(Load { keep_plain: self.renew.get() == Renew::Probed, ..self.load.clone() }),
+                OWN_PATIENCE,
+            )?;
             self.renew.set(Renew::Neither);
         }
         Ok(())
@@ -210,7 +218,6 @@ impl<'a> Verifier<'a> {
         }
         Ok(Process { child, replies })
     }
-
 }
 
 impl Lab for Verifier<'_> {

@@ -35,12 +35,26 @@ pub struct Workshop<'a> {
 
 impl<'a> Site<'a> {
     /// Nothing for a module with no class that is watched.
-    pub fn open(config: &'a Config, project: &'a Project, module: &'a Module, verifier_jar: &[u8]) -> Result<Option<Site<'a>>> {
-        let Some(sample) = module.class_names()?.into_iter().find(|name| config.project.watches(name)) else { return Ok(None) };
+    pub fn open(
+        config: &'a Config,
+        project: &'a Project,
+        module: &'a Module,
+        verifier_jar: &[u8],
+    ) -> Result<Option<Site<'a>>> {
+        let Some(sample) = module.class_names()?.into_iter().find(|name| config.project.watches(name)) else {
+            return Ok(None);
+        };
         if let Some(missing) = module.classpath.iter().find(|entry| !entry.exists()) {
             bail!(ConfigError(format!("`project.classpath` has {}, which does not exist", missing.display())));
         }
-        Ok(Some(Site { config, project, module, sample, prefers_assertj: project.prefers_assertj()?, yard: Yard::new(verifier_jar)? }))
+        Ok(Some(Site {
+            config,
+            project,
+            module,
+            sample,
+            prefers_assertj: project.prefers_assertj()?,
+            yard: Yard::new(verifier_jar)?,
+        }))
     }
 
     pub fn workshop(&self) -> Result<Workshop<'_>> {
@@ -53,7 +67,8 @@ impl<'a> Site<'a> {
         let framework = [Framework::Jupiter, Framework::JUnit4]
             .into_iter()
             .find(|framework| verifier.class(framework.test_annotation()).is_some());
-        let style = framework.map(|framework| Style { framework, assertj: self.prefers_assertj && verifier.class(ASSERTJ).is_some() });
+        let style = framework
+            .map(|framework| Style { framework, assertj: self.prefers_assertj && verifier.class(ASSERTJ).is_some() });
         let sources = Sources::open(&self.project.all(|module| &module.sources))?.into();
         Ok(Workshop { verifier, sources, watched: &self.config.project, style, release })
     }

@@ -50,7 +50,8 @@ pub fn test_command(config: &Config) -> Result<Vec<OsString>> {
 impl BuildTool {
     pub fn of(root: &Path) -> Option<BuildTool> {
         let has = |name: &str| root.join(name).is_file();
-        let has_gradle = ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"].into_iter().any(has);
+        let has_gradle =
+            ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"].into_iter().any(has);
         if has("pom.xml") { Some(BuildTool::Maven) } else { has_gradle.then_some(BuildTool::Gradle) }
     }
 
@@ -61,8 +62,10 @@ impl BuildTool {
             BuildTool::Gradle => gradle::describe(root)?,
         };
         for module in &mut build.modules {
-            let within = Path::new(&module.folder).strip_prefix(root.canonicalize()?).map(|folder| folder.display().to_string());
-            module.folder = within.map_or(module.folder.clone(), |folder| if folder.is_empty() { ".".into() } else { folder });
+            let within =
+                Path::new(&module.folder).strip_prefix(root.canonicalize()?).map(|folder| folder.display().to_string());
+            module.folder =
+                within.map_or(module.folder.clone(), |folder| if folder.is_empty() { ".".into() } else { folder });
         }
         Ok(build)
     }
@@ -72,7 +75,9 @@ impl BuildTool {
         let key = digest_of_build_files(root)?;
         let kept = fs::read(cache).ok().and_then(|json| serde_json::from_slice::<(String, Build)>(&json).ok());
         let is_there = |entry: &PathBuf| entry.exists() || entry.extension().is_none_or(|extension| extension != "jar");
-        if let Some((_, build)) = kept.filter(|(kept, build)| *kept == key && build.modules.iter().flat_map(|module| &module.classpath).all(is_there)) {
+        if let Some((_, build)) = kept.filter(|(kept, build)| {
+            *kept == key && build.modules.iter().flat_map(|module| &module.classpath).all(is_there)
+        }) {
             return Ok(build);
         }
         let build = self.describe(root)?;
@@ -102,7 +107,9 @@ impl BuildTool {
         if wrapper.is_file() {
             return Ok(wrapper);
         }
-        which::which(command).with_context(|| format!("{self:?} is needed for this project, and there is no {command} on PATH. Install it"))
+        which::which(command).with_context(|| {
+            format!("{self:?} is needed for this project, and there is no {command} on PATH. Install it")
+        })
     }
 
     fn command(self) -> &'static str {
@@ -115,7 +122,9 @@ impl BuildTool {
 
 fn digest_of_build_files(root: &Path) -> Result<String> {
     let name = |entry: &DirEntry| entry.file_name().to_string_lossy().into_owned();
-    let may_hold_some = |entry: &DirEntry| entry.depth() == 0 || !(name(entry).starts_with('.') || NO_BUILD_FILES_WITHIN.contains(&name(entry).as_str()));
+    let may_hold_some = |entry: &DirEntry| {
+        entry.depth() == 0 || !(name(entry).starts_with('.') || NO_BUILD_FILES_WITHIN.contains(&name(entry).as_str()))
+    };
     let mut parts = vec![root.as_os_str().as_encoded_bytes().to_vec()];
     for entry in WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(may_hold_some).flatten() {
         if entry.path().is_file() && BUILD_FILES.iter().any(|ending| name(&entry).ends_with(ending)) {

@@ -14,16 +14,26 @@ pub fn describe(root: &Path) -> Result<Build> {
     fs::write(&script, SCRIPT)?;
     fs::create_dir(&answers)?;
     // The script looks across projects, which these two features forbid.
-    let options = ["--quiet", "--no-daemon", "-Dorg.gradle.configuration-cache=false", "--no-configure-on-demand", "evertestDescribe"];
+    let options = [
+        "--quiet",
+        "--no-daemon",
+        "-Dorg.gradle.configuration-cache=false",
+        "--no-configure-on-demand",
+        "evertestDescribe",
+    ];
     let paths = [format!("--init-script={}", script.display()), format!("-Pevertest.answers={}", answers.display())];
     BuildTool::Gradle.ask(root, &options.map(String::from).into_iter().chain(paths).collect::<Vec<_>>())?;
 
     let mut build = Build { name: String::new(), modules: Vec::new() };
     for file in Tree::open(&answers)?.files("")? {
-        let part: Build = serde_json::from_slice(&fs::read(answers.join(file))?).context("cannot read Gradle's answer")?;
+        let part: Build =
+            serde_json::from_slice(&fs::read(answers.join(file))?).context("cannot read Gradle's answer")?;
         build.name = part.name;
         build.modules.extend(part.modules);
     }
-    ensure!(!build.modules.is_empty(), "no project in this Gradle build applies the `java` plugin, so there is nothing to watch");
+    ensure!(
+        !build.modules.is_empty(),
+        "no project in this Gradle build applies the `java` plugin, so there is nothing to watch"
+    );
     Ok(build)
 }

@@ -20,7 +20,8 @@ pub struct Project {
 impl Project {
     pub fn locate(config: &Config) -> Result<Project> {
         let given = &config.project;
-        let complete = [&given.classes, &given.sources, &given.test_sources, &given.classpath].iter().all(|list| list.is_some());
+        let complete =
+            [&given.classes, &given.sources, &given.test_sources, &given.classpath].iter().all(|list| list.is_some());
         let tool = BuildTool::of(&config.root).filter(|_| !complete);
         if tool.is_none() && given.classes.is_none() {
             bail!(ConfigError(format!(
@@ -29,7 +30,9 @@ impl Project {
                 config.root.display()
             )));
         }
-        let build = tool.map(|tool| tool.describe_cached(&config.root, &config.data_folder().join("build.json"))).transpose()?;
+        let build = tool
+            .map(|tool| tool.describe_cached(&config.root, &config.data_folder().join("build.json")))
+            .transpose()?;
         let mut modules = build.map(|build| build.modules).unwrap_or_default();
         // A sibling with no resources, say, has no folder for them.
         modules.iter_mut().for_each(|module| module.classpath.retain(|entry| entry.exists()));
@@ -64,7 +67,12 @@ impl Project {
         for (position, module) in self.modules.iter().enumerate().rev() {
             classes.extend(module.class_names()?.into_iter().map(|name| (name, position)));
         }
-        let places = self.all(|module| &module.classes).iter().map(|entry| entry.display().to_string()).collect::<Vec<_>>().join(", ");
+        let places = self
+            .all(|module| &module.classes)
+            .iter()
+            .map(|entry| entry.display().to_string())
+            .collect::<Vec<_>>()
+            .join(", ");
         ensure!(
             !classes.is_empty(),
             "there are no classes in {places}. Compile the project first, as with `mvn compile` or `gradle classes`"
@@ -111,8 +119,12 @@ impl Project {
                 parts.push(digest([file.as_bytes(), &tree.read(&file)?.unwrap_or_default()]));
             }
         }
-        let size = |entry: &PathBuf| entry.metadata().ok().filter(|metadata| metadata.is_file()).map_or(0, |metadata| metadata.len());
-        parts.extend(self.all(|module| &module.classpath).iter().map(|entry| format!("{} {}", entry.display(), size(entry))));
+        let size = |entry: &PathBuf| {
+            entry.metadata().ok().filter(|metadata| metadata.is_file()).map_or(0, |metadata| metadata.len())
+        };
+        parts.extend(
+            self.all(|module| &module.classpath).iter().map(|entry| format!("{} {}", entry.display(), size(entry))),
+        );
         Ok(digest(parts))
     }
 

@@ -19,7 +19,12 @@ const CLASSPATH_FILE: &str = "evertest.classpath";
 pub fn describe(root: &Path) -> Result<Build> {
     let pom = tempfile::NamedTempFile::new()?;
     let ask = |goals: &[&str]| {
-        let options = ["-B".into(), "-q".into(), format!("-Doutput={}", pom.path().display()), format!("-Dmdep.outputFile=${{project.build.directory}}/{CLASSPATH_FILE}")];
+        let options = [
+            "-B".into(),
+            "-q".into(),
+            format!("-Doutput={}", pom.path().display()),
+            format!("-Dmdep.outputFile=${{project.build.directory}}/{CLASSPATH_FILE}"),
+        ];
         let words = ["-DoutputEncoding=UTF-8"].iter().chain(goals).map(|word| word.to_string());
         BuildTool::Maven.ask(root, &options.into_iter().chain(words).collect::<Vec<_>>())
     };
@@ -46,7 +51,9 @@ pub fn describe(root: &Path) -> Result<Build> {
 
 fn module(project: Node) -> Result<Module> {
     let required = |name: &str| {
-        value(project, &["build", name]).map(PathBuf::from).with_context(|| format!("Maven's effective POM has no build/{name}"))
+        value(project, &["build", name])
+            .map(PathBuf::from)
+            .with_context(|| format!("Maven's effective POM has no build/{name}"))
     };
     let (build, sources) = (required("directory")?, required("sourceDirectory")?);
     let listed = build.join(CLASSPATH_FILE);

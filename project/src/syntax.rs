@@ -28,7 +28,14 @@ impl Syntax {
             Point::new(before.matches('\n').count(), offset - before.rfind('\n').map_or(0, |end| end + 1))
         };
         let (start, end) = (point(at), at + text.len());
-        self.tree.edit(&InputEdit { start_byte: at, old_end_byte: at, new_end_byte: end, start_position: start, old_end_position: start, new_end_position: point(end) });
+        self.tree.edit(&InputEdit {
+            start_byte: at,
+            old_end_byte: at,
+            new_end_byte: end,
+            start_position: start,
+            old_end_position: start,
+            new_end_position: point(end),
+        });
         self.tree = tree_of(&self.text, Some(&self.tree));
     }
 

@@ -88,9 +88,16 @@ impl TestFile {
 
     /// The methods that have an id, each with what it uses of the file.
     pub fn tests(&self) -> Vec<TestMethod> {
-        let names_in = |node: Node| descendants(node).filter(is_name).map(|name| self.syntax.text_of(name)).collect::<Vec<_>>();
-        let (tests, shared): (Vec<_>, Vec<_>) = self.members().partition(|member| ids_in(&self.code_of(*member)).next().is_some());
-        let modifiers = self.body().and_then(|body| body.parent()).into_iter().flat_map(children).filter(|node| node.kind() == "modifiers");
+        let names_in =
+            |node: Node| descendants(node).filter(is_name).map(|name| self.syntax.text_of(name)).collect::<Vec<_>>();
+        let (tests, shared): (Vec<_>, Vec<_>) =
+            self.members().partition(|member| ids_in(&self.code_of(*member)).next().is_some());
+        let modifiers = self
+            .body()
+            .and_then(|body| body.parent())
+            .into_iter()
+            .flat_map(children)
+            .filter(|node| node.kind() == "modifiers");
         let annotations: Vec<_> = modifiers.flat_map(children).collect();
         let all_imports = self.syntax.imports();
         let test = |method: Node| {
@@ -103,9 +110,14 @@ impl TestFile {
             let id = ids_in(&code).next()?;
             Some(TestMethod {
                 id,
-                imports: imports.filter(|import| import.ends_with('*') || names.contains(last_segment(import))).collect(),
+                imports: imports
+                    .filter(|import| import.ends_with('*') || names.contains(last_segment(import)))
+                    .collect(),
                 code,
-                class_annotations: annotations.iter().map(|annotation| self.syntax.text_of(*annotation).into()).collect(),
+                class_annotations: annotations
+                    .iter()
+                    .map(|annotation| self.syntax.text_of(*annotation).into())
+                    .collect(),
                 members: members.iter().map(|member| self.code_of(*member)).collect(),
             })
         };
@@ -154,7 +166,9 @@ impl TestFile {
     }
 
     fn annotate(&mut self, annotation: &str) {
-        let Some(class) = self.body().and_then(|body| Some(body.parent()?.start_byte()..body.start_byte())) else { return };
+        let Some(class) = self.body().and_then(|body| Some(body.parent()?.start_byte()..body.start_byte())) else {
+            return;
+        };
         if !self.text()[class.clone()].contains(annotation) {
             self.insert(class.start, &format!("{annotation}\n"));
         }
@@ -166,10 +180,15 @@ impl TestFile {
         let name = new.members().next().map_or("", |member| new.name_of(member));
         if self.members().all(|other| self.name_of(other) != name) {
             let is_ahead = |other: &Node| {
-                other.kind() == "field_declaration" && !(["@Mock", "@Spy"].iter().any(|kind| member.starts_with(kind)) && self.syntax.text_of(*other).starts_with("@InjectMocks"))
+                other.kind() == "field_declaration"
+                    && !(["@Mock", "@Spy"].iter().any(|kind| member.starts_with(kind))
+                        && self.syntax.text_of(*other).starts_with("@InjectMocks"))
             };
             let after = self.members().take_while(is_ahead).last().map(|field| field.end_byte());
-            self.insert(after.or(self.body().map(|body| body.start_byte() + 1)).unwrap_or_default(), &format!("\n\n{}", indented(member)));
+            self.insert(
+                after.or(self.body().map(|body| body.start_byte() + 1)).unwrap_or_default(),
+                &format!("\n\n{}", indented(member)),
+            );
         }
     }
 
@@ -208,7 +227,10 @@ impl TestFile {
     }
 
     fn members(&self) -> impl Iterator<Item = Node<'_>> {
-        self.body().into_iter().flat_map(children).filter(|node| ["field_declaration", "method_declaration"].contains(&node.kind()))
+        self.body()
+            .into_iter()
+            .flat_map(children)
+            .filter(|node| ["field_declaration", "method_declaration"].contains(&node.kind()))
     }
 
     fn name_of(&self, member: Node) -> &str {
@@ -220,13 +242,17 @@ impl TestFile {
         let start = self.syntax.javadoc(member).unwrap_or(member);
         let margin = start.start_position().column;
         let lines = self.text()[start.start_byte() - margin..member.end_byte()].lines();
-        let unindented = lines.map(|line| line.get(..margin).filter(|start| start.trim().is_empty()).map_or(line, |_| &line[margin..]));
+        let unindented = lines
+            .map(|line| line.get(..margin).filter(|start| start.trim().is_empty()).map_or(line, |_| &line[margin..]));
         unindented.collect::<Vec<_>>().join("\n")
     }
 }
 
 fn indented(code: &str) -> String {
-    code.lines().map(|line| if line.is_empty() { String::new() } else { format!("{INDENT}{line}") }).collect::<Vec<_>>().join("\n")
+    code.lines()
+        .map(|line| if line.is_empty() { String::new() } else { format!("{INDENT}{line}") })
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 const CLASS_START: &str = "class A { ";
@@ -302,6 +328,29 @@ class BTest {
         file.add(&tests[1]);
         assert_eq!(file.tests()[0], tests[0]);
         assert_eq!(file.tests()[1].imports, [""; 0]);
+    }
+
+    #[test]
+    fn tests_share_their_classs_mocks_and_each_takes_them_along() {
+        let with_mock = |digit, mock: &str| TestMethod {
+            class_annotations: vec!["@ExtendWith(Mocks.class)".into()],
+            members: vec![format!("@Mock\nprivate Clock {mock};"), "@InjectMocks\nprivate B bean;".into()],
+            ..test(digit, &["java.time.Clock"], "bean.run();")
+        };
+        let mut file = TestFile::empty("", "BTest", false);
+        for test in [test('1', &[], "run();"), with_mock('2', "wall"), with_mock('3', "stop")] {
+            file.add(&test);
+        }
+        let [plain, _, mocking] = &file.tests()[..] else { panic!("{}", file.text()) };
+        assert_eq!(plain.members, [""; 0]);
+        assert_eq!(
+            mocking.members,
+            ["@Mock\nprivate Clock wall;", "@Mock\nprivate Clock stop;", "@InjectMocks\nprivate B bean;"]
+        );
+        assert_eq!(
+            (&mocking.class_annotations, &mocking.imports),
+            (&with_mock('3', "").class_annotations, &vec!["java.time.Clock".into()])
+        );
     }
 
     #[test]

@@ -40,7 +40,11 @@ pub struct Subject {
 pub fn chosen(among: &[Subject], names: &[String]) -> Result<Vec<Subject>> {
     let known: Vec<_> = among.iter().map(|subject| subject.name).collect();
     ensure!(names.iter().all(|name| known.contains(&name.as_str())), "the libraries are {}", known.join(", "));
-    Ok(among.iter().copied().filter(|subject| names.is_empty() || names.iter().any(|name| name == subject.name)).collect())
+    Ok(among
+        .iter()
+        .copied()
+        .filter(|subject| names.is_empty() || names.iter().any(|name| name == subject.name))
+        .collect())
 }
 
 impl Subject {
@@ -65,7 +69,10 @@ impl Subject {
     /// A goal of Maven's dependency plugin, which writes to `out` within the folder.
     pub fn dependencies(self, goal: &str, folder: &Path, out: &str) -> Command {
         let mut maven = Command::new("mvn");
-        maven.args(["-B", "-q", "-f"]).arg(self.pom()).arg(format!("org.apache.maven.plugins:maven-dependency-plugin:3.8.1:{goal}"));
+        maven
+            .args(["-B", "-q", "-f"])
+            .arg(self.pom())
+            .arg(format!("org.apache.maven.plugins:maven-dependency-plugin:3.8.1:{goal}"));
         maven.arg(format!("-DoutputDirectory={}", folder.join(out).display()));
         maven.arg(format!("-DmarkersDirectory={}", folder.join("markers").display()));
         maven

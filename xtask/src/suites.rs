@@ -24,7 +24,10 @@ pub fn compare(evertest: &Path, only: &[String]) -> Result<()> {
     for subject @ Subject { name: library, package } in chosen(&published, only)? {
         let folder = root().join("target/suites").join(library);
         subject.fetch(&folder)?;
-        fs::write(folder.join("evertest.toml"), format!("[project]\nname = \"{library}\"\ninclude = [\"{package}\"]\n"))?;
+        fs::write(
+            folder.join("evertest.toml"),
+            format!("[project]\nname = \"{library}\"\ninclude = [\"{package}\"]\n"),
+        )?;
         let plain = run_suite(library, &folder, None)?;
         for mode in ["record", "baseline"] {
             let watched = run_suite(library, &folder, Some((evertest, mode)))?;

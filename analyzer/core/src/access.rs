@@ -41,7 +41,10 @@ impl Classes<'_> {
             let field = class.fields.iter().find(|field| field.name == name && field.modifiers & flag::STATIC != 0)?;
             let ty = self.nameable(&types::substitute(field.r#type.as_ref()?, &Bindings::new()));
             let reflective = !self.can_use(&class.name, field.modifiers);
-            Some((FieldAccess { target: None, owner: class.name.clone(), name: name.into(), ty, reflective }, field.clone()))
+            Some((
+                FieldAccess { target: None, owner: class.name.clone(), name: name.into(), ty, reflective },
+                field.clone(),
+            ))
         })
     }
 
@@ -53,7 +56,9 @@ impl Classes<'_> {
             method.parameters.is_empty() && property.is_some_and(|property| property.eq_ignore_ascii_case(name))
         };
         let getter = self.static_methods(&field.owner).into_iter().find(is_getter);
-        getter.and_then(|getter| self.call(&getter, None, Vec::new())).or((!field.reflective).then(|| Expr::Get(Box::new(field))))
+        getter
+            .and_then(|getter| self.call(&getter, None, Vec::new()))
+            .or((!field.reflective).then(|| Expr::Get(Box::new(field))))
     }
 
     /// The static methods of a class that a test can call.

@@ -222,7 +222,17 @@ impl Classes<'_> {
         }
         let throws = method.throws_types.iter().filter(|thrown| self.is_checked(thrown)).cloned().collect();
         let diamond = member.is_constructor() && !ty.arguments.is_empty();
-        Some(Expr::Invoke(Box::new(Invoke { member, target, arguments, ty, spreads, fewest_spread, diamond, throws, imported: false })))
+        Some(Expr::Invoke(Box::new(Invoke {
+            member,
+            target,
+            arguments,
+            ty,
+            spreads,
+            fewest_spread,
+            diamond,
+            throws,
+            imported: false,
+        })))
     }
 
     pub fn is_checked(&self, exception: &str) -> bool {

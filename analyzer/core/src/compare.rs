@@ -84,7 +84,8 @@ pub fn reachable<'a>(roots: impl Iterator<Item = View<'a>>, followed: &dyn Fn(&s
     while let Some(view) = waiting.pop_front() {
         if view.index().is_none_or(|node| seen.insert(node)) {
             found.push(view);
-            waiting.extend(view.fields().filter(|(name, _)| followed(name)).map(|(_, field)| field).chain(view.items()));
+            waiting
+                .extend(view.fields().filter(|(name, _)| followed(name)).map(|(_, field)| field).chain(view.items()));
         }
     }
     found

@@ -28,7 +28,11 @@ pub enum Expr {
     /// Mockito's hold on a class's static methods.
     MockStatic(String),
     /// An argument of a mock: in the call at this position, or else in the one that is being answered.
-    Argument { call: Option<u32>, index: u32, ty: JavaType },
+    Argument {
+        call: Option<u32>,
+        index: u32,
+        ty: JavaType,
+    },
     // These two are only printed, never interpreted.
     Lambda(Box<Lambda>),
     Assert(Box<Check>),
@@ -244,7 +248,9 @@ impl Expr {
             Expr::Array(_, items) => items.iter_mut().collect(),
             Expr::Index(array, index, _) => vec![array, index],
             Expr::Cast(_, inner) | Expr::Length(inner) => vec![inner],
-            Expr::Lambda(lambda) => lambda.body.iter_mut().map(Statement::expr_mut).chain([&mut lambda.result]).collect(),
+            Expr::Lambda(lambda) => {
+                lambda.body.iter_mut().map(Statement::expr_mut).chain([&mut lambda.result]).collect()
+            }
             Expr::Assert(check) => {
                 let (Check::Equals { expected, actual } | Check::Same { expected, actual }) = &mut **check;
                 vec![expected, actual]

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{CollaboratorCall, MethodId, MethodInfo, State, collaborator_call::Outcome, node, simple_name, value::Kind};
+use evertest_proto::{
+    CollaboratorCall, MethodId, MethodInfo, State, collaborator_call::Outcome, node, simple_name, value::Kind,
+};
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
 use crate::{
@@ -63,7 +65,9 @@ pub(crate) fn test_name(call: &Call, ending: &Ending, hints: &[String]) -> (Stri
         Ending::Crashes { .. } => "DoesNotCrash".into(),
         Ending::Throws { exception, .. } => format!("Throws{}", simple_name(exception).trim_end_matches("Exception")),
         Ending::Accepts => "DoesNotThrow".into(),
-        Ending::Returns if subject == "hashCode" => return ("hashCodeIsTheSameForEqualObjects".into(), facts(call).into_iter().map(|fact| fact.text).collect()),
+        Ending::Returns if subject == "hashCode" => {
+            return ("hashCodeIsTheSameForEqualObjects".into(), facts(call).into_iter().map(|fact| fact.text).collect());
+        }
         Ending::Returns => effect(call).unwrap_or_default(),
     };
     // `setNameUpdatesName` would say it twice.
@@ -76,7 +80,11 @@ pub(crate) fn test_name(call: &Call, ending: &Ending, hints: &[String]) -> (Stri
     let telling = facts.iter().find(|fact| hint_of(fact) < hints.len() || fact.is_prominent);
     // Of a refusal only the last decision tells the reason, or else the message does.
     let said = if let Ending::Throws { message: Some(message), .. } = ending { gist(&message.utf8) } else { None };
-    let name = match said.as_ref().filter(|_| telling.is_none_or(|fact| hint_of(fact) > 0 && !fact.is_odd_argument)).or(telling.map(|fact| &fact.text)) {
+    let name = match said
+        .as_ref()
+        .filter(|_| telling.is_none_or(|fact| hint_of(fact) > 0 && !fact.is_odd_argument))
+        .or(telling.map(|fact| &fact.text))
+    {
         Some(condition) => format!("{subject}{outcome}When{condition}"),
         None if outcome.is_empty() => format!("{subject}{}", plain_outcome(call)),
         None => format!("{subject}{outcome}"),
@@ -89,7 +97,8 @@ pub fn tell_apart(name: &str, facts: &[&[String]]) -> Vec<String> {
     let joint = if name.contains("When") { "And" } else { "When" };
     let name_for = |own: &&[String]| {
         let sharing = |fact: &&String| facts.iter().filter(|other| other.contains(fact)).count();
-        let rarest = own.iter().filter(|fact| !name.ends_with(*fact) && sharing(fact) < facts.len()).min_by_key(sharing);
+        let rarest =
+            own.iter().filter(|fact| !name.ends_with(*fact) && sharing(fact) < facts.len()).min_by_key(sharing);
         rarest.map_or(name.into(), |fact| format!("{name}{joint}{fact}"))
     };
     facts.iter().map(name_for).collect()
@@ -98,10 +107,19 @@ pub fn tell_apart(name: &str, facts: &[&[String]]) -> Vec<String> {
 fn effect(call: &Call) -> Option<String> {
     let Call { before, after, .. } = *call;
     let result = after.result.as_ref().map(|_| View::result(after));
-    let made = result.filter(|result| result.items().all(|item| item.value.kind.is_none()) && result.node().is_none_or(|node| node.earlier.is_none()));
-    let status = || made?.fields().find(|(name, value)| name.starts_with("status") && value.index().is_none()).and_then(|(_, value)| short_form(value));
+    let made = result.filter(|result| {
+        result.items().all(|item| item.value.kind.is_none()) && result.node().is_none_or(|node| node.earlier.is_none())
+    });
+    let status = || {
+        made?
+            .fields()
+            .find(|(name, value)| name.starts_with("status") && value.index().is_none())
+            .and_then(|(_, value)| short_form(value))
+    };
     let subtype = || {
-        let node = made?.node().filter(|node| node.kind() == node::Kind::Object && node.r#type != return_type(call.method).name)?;
+        let node = made?
+            .node()
+            .filter(|node| node.kind() == node::Kind::Object && node.r#type != return_type(call.method).name)?;
         let name = simple_name(&node.r#type);
         (name.starts_with(char::is_uppercase) && !name.ends_with("Impl")).then(|| words(name))
     };
@@ -121,9 +139,16 @@ fn effect(call: &Call) -> Option<String> {
     };
     let idle = || {
         let is_as_it_was = inputs(before).zip(inputs(after)).all(|(was, is)| same(was, is));
-        (result.is_none() && is_as_it_was && before.receiver.is_none() && call.answers.is_empty()).then(|| "ChangesNothing".into())
+        (result.is_none() && is_as_it_was && before.receiver.is_none() && call.answers.is_empty())
+            .then(|| "ChangesNothing".into())
     };
-    made.and_then(short_form).or_else(status).or_else(subtype).map(|value| format!("Returns{value}")).or_else(changed).or_else(commands).or_else(idle)
+    made.and_then(short_form)
+        .or_else(status)
+        .or_else(subtype)
+        .map(|value| format!("Returns{value}"))
+        .or_else(changed)
+        .or_else(commands)
+        .or_else(idle)
 }
 
 /// For a test of which nothing more telling is known.
@@ -160,7 +185,13 @@ fn facts<'a>(call: &Call<'a>) -> Vec<Fact> {
             _ => continue,
         };
         let is_odd = value.is_none_or(is_odd);
-        facts.extend(text.map(|text| Fact { about: id.name, text, is_odd, is_prominent: is_odd, is_odd_argument: false }));
+        facts.extend(text.map(|text| Fact {
+            about: id.name,
+            text,
+            is_odd,
+            is_prominent: is_odd,
+            is_odd_argument: false,
+        }));
         owners.extend(value);
     }
     let follows = |name: &str| call.fields_read.contains(name);
@@ -168,7 +199,8 @@ fn facts<'a>(call: &Call<'a>) -> Vec<Fact> {
     for (owner, is_receiver) in [(reachable(owners.into_iter(), &follows), false), (vec![receiver], true)] {
         for owner in owner.into_iter().filter(|owner| owner.is(node::Kind::Object)) {
             // In a setter the parameter hides its field, and a hint means the parameter.
-            let is_hidden = |name: &str| is_receiver && method.parameters.iter().any(|parameter| parameter.name == name);
+            let is_hidden =
+                |name: &str| is_receiver && method.parameters.iter().any(|parameter| parameter.name == name);
             let read: Vec<_> = owner.fields().filter(|(name, _)| follows(name) && !is_hidden(name)).collect();
             let class = owner.node().filter(|_| !is_receiver).map_or("", |node| simple_name(&node.r#type));
             // Of many fields, the first is no likelier to matter than any other.
@@ -191,12 +223,20 @@ fn fact(owner: &str, name: &str, value: View, is_prominent: bool) -> Option<Fact
     // Which id a thing has is chance.
     let is_id = name == "id" || name.ends_with("Id");
     let about = if is_id && !is_odd(value) { String::new() } else { name.into() };
-    Some(Fact { is_prominent: is_prominent && !about.is_empty(), about, text, is_odd: is_odd(value), is_odd_argument: false })
+    Some(Fact {
+        is_prominent: is_prominent && !about.is_empty(),
+        about,
+        text,
+        is_odd: is_odd(value),
+        is_odd_argument: false,
+    })
 }
 
 fn answer_text(method: &MethodId, form: &str) -> String {
     let sought = ["Repository", "Dao"].iter().find_map(|role| simple_name(&method.class_name).strip_suffix(role));
-    match sought.filter(|sought| !sought.is_empty() && method.name.starts_with("find") && ["Null", "Empty"].contains(&form)) {
+    match sought
+        .filter(|sought| !sought.is_empty() && method.name.starts_with("find") && ["Null", "Empty"].contains(&form))
+    {
         Some(sought) => format!("No{}IsFound", words(sought)),
         None => match (method.name.strip_prefix("has"), method.name.strip_prefix("is"), form) {
             (Some(what), _, "True" | "False") => format!("ItHas{}{what}", if form == "True" { "" } else { "No" }),
@@ -210,18 +250,26 @@ fn answer_text(method: &MethodId, form: &str) -> String {
 fn gist(message: &str) -> Option<String> {
     let clause: Vec<_> = message.trim_end_matches(['.', '!']).split([':', ';', ',']).next()?.split(' ').collect();
     let clause = if ["The", "A", "An", "This"].contains(clause.first()?) { &clause[1..] } else { &clause[..] };
-    let is_plain = clause.len() <= GIST_WORDS && clause.iter().all(|word| word.chars().all(|c| c.is_ascii_alphabetic()));
+    let is_plain =
+        clause.len() <= GIST_WORDS && clause.iter().all(|word| word.chars().all(|c| c.is_ascii_alphabetic()));
     let states = clause.iter().skip(1).any(|word| ["is", "are", "has", "cannot", "does"].contains(word));
     (is_plain && states).then(|| words(&clause.join(" ")))
 }
 
 fn is_odd(value: View) -> bool {
-    short_form(value).is_some_and(|form| ["Null", "Empty", "Blank", "MinusOne", "Negative", "NaN", "Zero", "True"].contains(&form.as_str()))
+    short_form(value).is_some_and(|form| {
+        ["Null", "Empty", "Blank", "MinusOne", "Negative", "NaN", "Zero", "True"].contains(&form.as_str())
+    })
 }
 
 fn mentions(line: &str, name: &str) -> bool {
     let mut written = line.split(|c: char| !c.is_alphanumeric() && c != '_');
-    !name.is_empty() && written.any(|word| ["", "get", "is"].iter().any(|verb| word.strip_prefix(verb).is_some_and(|rest| rest.eq_ignore_ascii_case(name))))
+    !name.is_empty()
+        && written.any(|word| {
+            ["", "get", "is"]
+                .iter()
+                .any(|verb| word.strip_prefix(verb).is_some_and(|rest| rest.eq_ignore_ascii_case(name)))
+        })
 }
 
 fn predicate(value: View) -> Option<String> {
@@ -274,7 +322,9 @@ fn short_form(value: View) -> Option<String> {
         },
         Some(Kind::Node(_)) => {
             let node = value.node()?;
-            if let ("java.math.BigDecimal" | "java.math.BigInteger", Some(Kind::Text(digits))) = (node.r#type.as_str(), &node.items.first().and_then(|item| item.kind.clone())) {
+            if let ("java.math.BigDecimal" | "java.math.BigInteger", Some(Kind::Text(digits))) =
+                (node.r#type.as_str(), &node.items.first().and_then(|item| item.kind.clone()))
+            {
                 return number(digits.utf8.parse().ok()?);
             }
             let is_container = !matches!(
@@ -310,7 +360,8 @@ mod tests {
 
     #[test]
     fn tests_of_one_name_get_the_fact_that_sets_each_apart() {
-        let facts = [["SizeIs2", "TierIsGold", "IdIs1"], ["SizeIs2", "TierIsNone", "IdIs2"]].map(|facts| facts.map(String::from));
+        let facts = [["SizeIs2", "TierIsGold", "IdIs1"], ["SizeIs2", "TierIsNone", "IdIs2"]]
+            .map(|facts| facts.map(String::from));
         assert_eq!(
             tell_apart("totalWhenSizeIs2", &[&facts[0], &facts[1]]),
             ["totalWhenSizeIs2AndTierIsGold", "totalWhenSizeIs2AndTierIsNone"]

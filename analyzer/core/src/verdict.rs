@@ -82,7 +82,8 @@ pub fn vote(answers: [bool; 5]) -> Verdict {
 
 /// Leaves out the branches that a test with only these paths does not take.
 pub fn keep_gains_of(paths: &[Path], gains: &mut Vec<Gain>) {
-    let methods: Vec<_> = paths.iter().flat_map(|path| &path.method).map(|method| format!("{method}{}/", method.descriptor)).collect();
+    let methods: Vec<_> =
+        paths.iter().flat_map(|path| &path.method).map(|method| format!("{method}{}/", method.descriptor)).collect();
     gains.retain(|gain| gain.place.is_empty() || methods.iter().any(|method| gain.key.starts_with(method)));
 }
 

@@ -15,16 +15,22 @@ use crate::{jars, output::Output};
 
 pub fn run(config: &Config, pid: u32, collector: Option<&str>, output: Output) -> Result<()> {
     // Attaching sends SIGQUIT, which ends any other program.
-    let maps = fs::read(format!("/proc/{pid}/maps"))
-        .with_context(|| format!("cannot look at the process {pid}. Check the id with `jps`, and run this as the user who owns it"))?;
-    ensure!(String::from_utf8_lossy(&maps).contains("/libjvm.so"), "the process {pid} is no JVM. `jps` lists those that are");
+    let maps = fs::read(format!("/proc/{pid}/maps")).with_context(|| {
+        format!("cannot look at the process {pid}. Check the id with `jps`, and run this as the user who owns it")
+    })?;
+    ensure!(
+        String::from_utf8_lossy(&maps).contains("/libjvm.so"),
+        "the process {pid} is no JVM. `jps` lists those that are"
+    );
 
     let listen = config.collector.listen;
-    let local = if listen.ip().is_unspecified() { SocketAddr::from((Ipv4Addr::LOCALHOST, listen.port())) } else { listen };
+    let local =
+        if listen.ip().is_unspecified() { SocketAddr::from((Ipv4Addr::LOCALHOST, listen.port())) } else { listen };
     let collector = collector.map_or(format!("http://{local}"), String::from);
     let options = options(config, &collector)?;
     // The JVM goes on reading the jar, so it stays.
-    let folder = tempfile::Builder::new().prefix("evertest-agent-").permissions(Permissions::from_mode(0o755)).tempdir()?;
+    let folder =
+        tempfile::Builder::new().prefix("evertest-agent-").permissions(Permissions::from_mode(0o755)).tempdir()?;
     let (jar, reply) = (folder.path().join("evertest-agent.jar"), folder.path().join("reply"));
     fs::write(&jar, jars::AGENT)?;
     let attacher = Command::new(Jdk::find()?.tool("java"))

@@ -60,8 +60,11 @@ fn classes(config: &Config, project: &Project) -> Result<String> {
 }
 
 fn sources(project: &Project) -> Result<String> {
-    let files =
-        project.all(|module| &module.sources).iter().map(|root| Ok(Tree::open(root)?.files(".java")?.len())).sum::<Result<usize>>()?;
+    let files = project
+        .all(|module| &module.sources)
+        .iter()
+        .map(|root| Ok(Tree::open(root)?.files(".java")?.len()))
+        .sum::<Result<usize>>()?;
     ensure!(files > 0, "there are none, so documented exceptions will look like bugs. Set `project.sources`");
     Ok(count(files, "file"))
 }
@@ -72,10 +75,13 @@ fn verifier(config: &Config, project: &Project) -> Result<String> {
         let Some(site) = Site::open(config, project, module, jars::VERIFIER)? else { continue };
         let workshop = site.workshop()?;
         let place = if project.modules.len() > 1 { format!("in {}, ", module.folder) } else { String::new() };
-        let style = workshop.style().map_err(|error| if place.is_empty() { error } else { error.context(format!("in {}", module.folder)) })?;
+        let style = workshop
+            .style()
+            .map_err(|error| if place.is_empty() { error } else { error.context(format!("in {}", module.folder)) })?;
         let framework = if style.framework == Framework::JUnit4 { "JUnit 4" } else { "JUnit Jupiter" };
         let assertj = if style.assertj { ", AssertJ" } else { "" };
-        let mocks = if workshop.has_mockito() { "" } else { " (for mocks, add the test dependency org.mockito:mockito-core)" };
+        let mocks =
+            if workshop.has_mockito() { "" } else { " (for mocks, add the test dependency org.mockito:mockito-core)" };
         lines.push(format!("{place}tests will be for {framework}{assertj} and Java {}{mocks}", workshop.release));
     }
     Ok(lines.join("; "))

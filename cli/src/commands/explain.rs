@@ -69,7 +69,14 @@ fn write_values(text: &mut String, capture: &Capture) -> std::fmt::Result {
             Some(Outcome::ReturnedArgument(_)) => ", which returns its argument".into(),
             None => String::new(),
         };
-        writeln!(text, "  {:<12} {}.{}({}){outcome}", "calls", simple_name(&method.class_name), method.name, arguments.join(", "))?;
+        writeln!(
+            text,
+            "  {:<12} {}.{}({}){outcome}",
+            "calls",
+            simple_name(&method.class_name),
+            method.name,
+            arguments.join(", ")
+        )?;
     }
     if let Some(result) = &after.result {
         writeln!(text, "  {:<12} {}", "returns", describe(&after, result))?;

@@ -2,7 +2,9 @@ package collaborators;
 
 /** A container fills its field. */
 final class Bean {
-private World.Ledger ledger;
+    private World.Ledger ledger;
 
-int purge(String account) { return ledger.execute("delete", account); }
+    int purge(String account) {
+        return ledger.execute("delete", account);
+    }
 }

@@ -7,12 +7,16 @@ import java.nio.charset.StandardCharsets;
 
 /** Answers each line of its input. */
 final class Main {
-private Main() {}
+    private Main() {}
 
-static String answer(String line) { return line.isEmpty() ? "pardon?" : "got " + line; }
+    static String answer(String line) {
+        return line.isEmpty() ? "pardon?" : "got " + line;
+    }
 
-public static void main(String[] arguments) throws IOException {
-System.out.println(answer("ready"));
-new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8)).lines().forEach(line -> System.out.println(answer(line)));
-}
+    public static void main(String[] arguments) throws IOException {
+        System.out.println(answer("ready"));
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))
+                .lines()
+                .forEach(line -> System.out.println(answer(line)));
+    }
 }

@@ -39,14 +39,20 @@ pub fn gaps(trial: &Trial) -> Result<BTreeMap<String, Gap>> {
 /// The branches and the instructions of each line that these runs cover together.
 fn covered(trial: &Trial, runs: &[&str]) -> Result<BTreeMap<String, [usize; 2]>> {
     let mut report = trial.tool(&[], "", "org.jacoco.cli.internal.Main");
-    report.arg("report").args(runs.iter().map(|run| format!("{run}.exec"))).args(["--classfiles", LIBRARY, "--xml", "coverage.xml"]);
+    report.arg("report").args(runs.iter().map(|run| format!("{run}.exec"))).args([
+        "--classfiles",
+        LIBRARY,
+        "--xml",
+        "coverage.xml",
+    ]);
     trial.succeed("jacoco", &mut report)?;
     let xml = fs::read_to_string(trial.path("coverage.xml"))?;
     let document = Document::parse_with_options(&xml, ParsingOptions { allow_dtd: true, ..Default::default() })?;
     let mut lines = BTreeMap::new();
     for line in document.descendants().filter(|node| node.has_tag_name("line")) {
         let names: Vec<_> = line.ancestors().filter_map(|node| node.attribute("name")).collect();
-        let [number, branches, instructions] = ["nr", "cb", "ci"].map(|name| line.attribute(name).unwrap_or_default().parse());
+        let [number, branches, instructions] =
+            ["nr", "cb", "ci"].map(|name| line.attribute(name).unwrap_or_default().parse());
         lines.insert(format!("{}/{}:{}", names[1], names[0], number?), [branches?, instructions?]);
     }
     Ok(lines)

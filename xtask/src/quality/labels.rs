@@ -26,16 +26,24 @@ pub fn compare(trial: &Trial) -> Result<Confusion> {
         let Some(test) = scenario.analysis.test.filter(|test| test.resources.is_empty()) else { continue };
         let (class, method) = (format!("Scenario{}", scenario.id), scenario.analysis.behaviour.method);
         let imports: String = test.imports.iter().map(|import| format!("import {import};")).collect();
-        let source = format!("package {};{imports}class {class} {{\n{}\n{}\n}}", test.package_name, test.members.join("\n"), test.code);
+        let source = format!(
+            "package {};{imports}class {class} {{\n{}\n{}\n}}",
+            test.package_name,
+            test.members.join("\n"),
+            test.code
+        );
         fs::write(folder.join(format!("{class}.java")), source)?;
-        listed += &format!("{}.{class} {} {} {}\n", test.package_name, method.class_name, method.name, method.descriptor);
+        listed +=
+            &format!("{}.{class} {} {} {}\n", test.package_name, method.class_name, method.name, method.descriptor);
         answers.push(scenario.analysis.answers.get(1).is_some_and(|answer| answer.yes));
     }
     fs::copy(crate::root().join("analyzer/core/java/testsupport/Recorded.java"), folder.join("Recorded.java"))?;
     trial.javac(&folder, "labelled")?;
     fs::write(folder.join("scenarios.txt"), listed)?;
-    let mut labeller = trial.tool(&[&trial.jacoco("labelled"), "-ea"], &trial.classpath(&["labelled"])?, "quality.Labeller");
-    trial.succeed("labeller", labeller.args(["suite.exec", LIBRARY, "labelled/scenarios.txt", "labelled/labels.txt"]))?;
+    let mut labeller =
+        trial.tool(&[&trial.jacoco("labelled"), "-ea"], &trial.classpath(&["labelled"])?, "quality.Labeller");
+    trial
+        .succeed("labeller", labeller.args(["suite.exec", LIBRARY, "labelled/scenarios.txt", "labelled/labels.txt"]))?;
 
     let mut confusion = Confusion::default();
     for (label, answer) in fs::read_to_string(folder.join("labels.txt"))?.lines().zip(answers) {

@@ -47,13 +47,19 @@ pub fn bench(evertest: &Path, options: &Options) -> Result<()> {
     for subject in chosen(&SUBJECTS, &options.libraries)? {
         let trial = Trial::new(subject, evertest);
         let saved = trial.path("figures.json");
-        let mut figures = if options.from == Stage::Record { Figures::default() } else { serde_json::from_slice(&fs::read(&saved)?)? };
+        let mut figures = if options.from == Stage::Record {
+            Figures::default()
+        } else {
+            serde_json::from_slice(&fs::read(&saved)?)?
+        };
         for &stage in Stage::value_variants().iter().filter(|&&stage| options.from <= stage && stage <= options.until) {
             let started = Instant::now();
             match stage {
                 Stage::Record => trial.record()?,
                 Stage::Analyze => figures = scenarios::analyze(&trial)?,
-                Stage::Ship => (figures.passing, figures.branches) = (shipped::passing(&trial)?, coverage::new_branches(&trial)?),
+                Stage::Ship => {
+                    (figures.passing, figures.branches) = (shipped::passing(&trial)?, coverage::new_branches(&trial)?)
+                }
                 Stage::Label => figures.labels = labels::compare(&trial)?,
                 Stage::Mutate => (figures.killed, figures.killed_by_production) = mutation::kills(&trial)?,
             }

@@ -57,7 +57,10 @@ pub fn text(all: &[(&str, Figures)]) -> String {
     reasons.sort_by_key(|(_, count)| Reverse(*count));
     text += "\n| skipped | because |\n|---|---|\n";
     text.extend(reasons.iter().take(REASONS_SHOWN).map(|(reason, count)| format!("| {count} | {reason} |\n")));
-    text + &format!("| {} | other reasons |\n", reasons.iter().skip(REASONS_SHOWN).map(|(_, count)| count).sum::<usize>())
+    text + &format!(
+        "| {} | other reasons |\n",
+        reasons.iter().skip(REASONS_SHOWN).map(|(_, count)| count).sum::<usize>()
+    )
 }
 
 impl Share {
@@ -68,7 +71,8 @@ impl Share {
 
 impl Sum for Share {
     fn sum<I: Iterator<Item = Share>>(shares: I) -> Share {
-        shares.fold(Share::default(), |sum, share| Share { part: sum.part + share.part, whole: sum.whole + share.whole })
+        shares
+            .fold(Share::default(), |sum, share| Share { part: sum.part + share.part, whole: sum.whole + share.whole })
     }
 }
 
@@ -84,7 +88,9 @@ impl fmt::Display for Share {
 
 impl Sum for Confusion {
     fn sum<I: Iterator<Item = Confusion>>(all: I) -> Confusion {
-        all.fold(Confusion::default(), |sum, one| Confusion([0, 1].map(|label| [0, 1].map(|answer| sum.0[label][answer] + one.0[label][answer]))))
+        all.fold(Confusion::default(), |sum, one| {
+            Confusion([0, 1].map(|label| [0, 1].map(|answer| sum.0[label][answer] + one.0[label][answer])))
+        })
     }
 }
 

@@ -65,7 +65,8 @@ pub fn analyze(trial: &Trial) -> Result<Figures> {
     let seconds = started.elapsed().as_secs();
 
     let all = scenarios(trial)?;
-    let new: Vec<_> = all.iter().filter(|scenario| scenario.verdict != "already-tested").map(|scenario| &scenario.analysis).collect();
+    let new: Vec<_> =
+        all.iter().filter(|scenario| scenario.verdict != "already-tested").map(|scenario| &scenario.analysis).collect();
     let mut reasons = BTreeMap::new();
     for skipped in new.iter().filter(|analysis| analysis.test.is_none()) {
         *reasons.entry(kind_of(&skipped.skip_reason)).or_default() += 1;
@@ -94,8 +95,16 @@ fn kind_of(reason: &str) -> String {
         kind.extend((depth == 0).then_some(c));
         depth -= i32::from(c == ')');
     }
-    let is_name = |word: &str| word.trim_end_matches('.').chars().skip(1).any(|c| c.is_uppercase() || c.is_ascii_digit() || ".`[".contains(c));
-    let mut words: Vec<_> = kind.split(';').next().unwrap_or_default().split_whitespace().map(|word| if is_name(word) { "…" } else { word }).collect();
+    let is_name = |word: &str| {
+        word.trim_end_matches('.').chars().skip(1).any(|c| c.is_uppercase() || c.is_ascii_digit() || ".`[".contains(c))
+    };
+    let mut words: Vec<_> = kind
+        .split(';')
+        .next()
+        .unwrap_or_default()
+        .split_whitespace()
+        .map(|word| if is_name(word) { "…" } else { word })
+        .collect();
     words.dedup();
     words.join(" ")
 }

@@ -30,7 +30,16 @@ pub struct Trial<'a> {
 
 pub fn build_tools() -> Result<()> {
     let mut maven = Command::new("mvn");
-    maven.args(["-B", "-q", "-f", "xtask/tools", "package", "dependency:copy-dependencies", "-DincludeScope=runtime", "-Dmdep.stripVersion"]);
+    maven.args([
+        "-B",
+        "-q",
+        "-f",
+        "xtask/tools",
+        "package",
+        "dependency:copy-dependencies",
+        "-DincludeScope=runtime",
+        "-Dmdep.stripVersion",
+    ]);
     run(maven.arg(format!("-Devertest.build={}", root().join(TOOLS).display())))
 }
 
@@ -49,10 +58,20 @@ impl<'a> Trial<'a> {
         let (production, suite) = self.halves()?;
         for (verb, half, classes) in [("record", "production", production), ("baseline", "suite", suite)] {
             let mut command = self.evertest(&[verb, "--", "java", &self.jacoco(half)]);
-            command.args(JVM_OPTIONS).args(["-cp", &self.classpath(&[])?, "org.junit.platform.console.ConsoleLauncher", "execute", "--details=summary"]);
+            command.args(JVM_OPTIONS).args([
+                "-cp",
+                &self.classpath(&[])?,
+                "org.junit.platform.console.ConsoleLauncher",
+                "execute",
+                "--details=summary",
+            ]);
             // Some of a library's own tests fail outside its build, which takes nothing from them as a workload.
             self.logged(half, command.args(classes.iter().map(|class| format!("--select-class={class}"))))?;
-            ensure!(self.path(&format!("{half}.exec")).exists(), "the {half} half did not run; see {half}.log in {}", self.folder.display());
+            ensure!(
+                self.path(&format!("{half}.exec")).exists(),
+                "the {half} half did not run; see {half}.log in {}",
+                self.folder.display()
+            );
         }
         Ok(())
     }
@@ -62,7 +81,8 @@ impl<'a> Trial<'a> {
         let files = Tree::open(&self.path(TEST_CLASSES))?.files("Test.class")?;
         // The libraries' builds leave their performance tests out too.
         let classes = files.iter().filter(|file| !file.contains('$') && !file.contains("PerformanceTest"));
-        let mut suite = shuffled(classes.map(|file| file.trim_end_matches(".class").replace('/', ".")).collect(), String::clone);
+        let mut suite =
+            shuffled(classes.map(|file| file.trim_end_matches(".class").replace('/', ".")).collect(), String::clone);
         Ok((suite.split_off(suite.len() / 2), suite))
     }
 
@@ -92,14 +112,21 @@ impl<'a> Trial<'a> {
 
     /// The option that writes `NAME.exec`.
     pub fn jacoco(&self, name: &str) -> String {
-        let (agent, data) = (self.tools().join("dependency/org.jacoco.agent-runtime.jar"), self.path(&format!("{name}.exec")));
-        format!("-javaagent:{}=destfile={},append=false,includes={}.*", agent.display(), data.display(), self.subject.package)
+        let (agent, data) =
+            (self.tools().join("dependency/org.jacoco.agent-runtime.jar"), self.path(&format!("{name}.exec")));
+        format!(
+            "-javaagent:{}=destfile={},append=false,includes={}.*",
+            agent.display(),
+            data.display(),
+            self.subject.package
+        )
     }
 
     /// Runs a class of JaCoCo's, of PIT's or of `xtask/tools`.
     pub fn tool(&self, options: &[&str], first_on_classpath: &str, class: &str) -> Command {
         let mut java = self.command("java");
-        let classpath = format!("{first_on_classpath}:{0}/evertest-quality-tools.jar:{0}/dependency/*", self.tools().display());
+        let classpath =
+            format!("{first_on_classpath}:{0}/evertest-quality-tools.jar:{0}/dependency/*", self.tools().display());
         java.arg(QUICK_START).args(options).args(["-cp", classpath.trim_start_matches(':'), class]);
         java
     }
@@ -112,7 +139,10 @@ impl<'a> Trial<'a> {
 
     pub fn javac(&self, sources: &Path, out: &str) -> Result<()> {
         let files = Tree::open(sources)?.files(".java")?.into_iter().map(|file| sources.join(file));
-        self.succeed("javac", self.command("javac").args(["-g", "-proc:none", "-d", out, "-cp", &self.classpath(&[])?]).args(files))
+        self.succeed(
+            "javac",
+            self.command("javac").args(["-g", "-proc:none", "-d", out, "-cp", &self.classpath(&[])?]).args(files),
+        )
     }
 
     fn tools(&self) -> PathBuf {
@@ -127,15 +157,26 @@ impl<'a> Trial<'a> {
     fn prepare(&self) -> Result<()> {
         let subject = self.subject;
         subject.fetch(&self.folder)?;
-        let only_it = [format!("-DincludeArtifactIds={}", subject.name), "-DexcludeClassifiers=tests".into(), "-Dmdep.unpack.excludes=META-INF/**".into()];
+        let only_it = [
+            format!("-DincludeArtifactIds={}", subject.name),
+            "-DexcludeClassifiers=tests".into(),
+            "-Dmdep.unpack.excludes=META-INF/**".into(),
+        ];
         run(subject.dependencies("unpack-dependencies", &self.folder, LIBRARY).args(&only_it))?;
-        run(subject.dependencies("unpack-dependencies", &self.folder, "sources").args(&only_it).arg("-Dclassifier=sources"))?;
+        run(subject
+            .dependencies("unpack-dependencies", &self.folder, "sources")
+            .args(&only_it)
+            .arg("-Dclassifier=sources"))?;
         if let Some(workload) = subject.workload() {
             self.javac(&workload, TEST_CLASSES)?;
         }
         // The tests are in the library's packages, and are no part of it.
         let tests = Tree::open(&self.path(TEST_CLASSES))?.files(".class")?;
-        let exclude: Vec<_> = tests.iter().filter(|file| !file.contains(['$', '-'])).map(|file| file.trim_end_matches(".class").replace('/', ".")).collect();
+        let exclude: Vec<_> = tests
+            .iter()
+            .filter(|file| !file.contains(['$', '-']))
+            .map(|file| file.trim_end_matches(".class").replace('/', "."))
+            .collect();
         let classpath: Vec<_> = [self.path(TEST_CLASSES)].into_iter().chain(self.dependencies()?).collect();
         let Subject { name, package } = subject;
         Ok(fs::write(

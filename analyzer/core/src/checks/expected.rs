@@ -98,5 +98,4 @@ impl Chooser<'_> {
         self.classes.is_subtype(&declared, LIST)
             || (self.classes.is_subtype(&node.r#type, LIST) && (node.r#type != LIST || declared == OBJECT))
     }
-
 }

@@ -101,7 +101,8 @@ impl Chooser<'_> {
             let is_like = |other: Option<View>| other.is_some_and(|other| alike(value, other));
             let old = value_at(&without, index).filter(|_| probe.is_state);
             // What changed within another input is asserted there.
-            let is_still_that_input = probe.position.len() > 1 && self.input(value).is_some_and(|input| old.and_then(|old| self.input(old)) == Some(input));
+            let is_still_that_input = probe.position.len() > 1
+                && self.input(value).is_some_and(|input| old.and_then(|old| self.input(old)) == Some(input));
             if (is_like(old) && self.rewritten.is_empty()) || is_still_that_input {
                 continue;
             }
@@ -149,11 +150,9 @@ impl Chooser<'_> {
         let recorded = value.node()?.recorded?;
         self.inputs.iter().find(|(node, _)| *node == recorded).map(|(_, input)| input)
     }
-
 }
 
 /// Nothing if the expression threw.
 pub fn value_at(observed: &[State], index: usize) -> Option<View<'_>> {
     observed.get(index).filter(|state| state.result.is_some()).map(View::result)
 }
-

@@ -29,7 +29,10 @@ impl Chooser<'_> {
             (method.is_deprecated, name_of(method) == "toString", !method.plain_getter, method.reads.len())
         });
         let call = |method: &MethodInfo| self.classes.call(method, Some(actual.clone()), Vec::new());
-        let message = self.classes.is_subtype(&node.r#type, THROWABLE).then(|| self.as_type(actual.clone(), THROWABLE, 0).message());
+        let message = self
+            .classes
+            .is_subtype(&node.r#type, THROWABLE)
+            .then(|| self.as_type(actual.clone(), THROWABLE, 0).message());
         let origin =
             self.receiver.filter(|receiver| receiver.node().is_some_and(|receiver| receiver.r#type == node.r#type));
 
@@ -89,8 +92,13 @@ impl Chooser<'_> {
     fn headers(&self, actual: &Expr, value: View) -> Vec<(Expr, bool)> {
         let maps = reachable(std::iter::once(value), &|_| true).into_iter().filter(|part| part.is(node::Kind::Map));
         let holds_lists = |map: &View| map.items().nth(1).is_some_and(|first| first.is(node::Kind::List));
-        let names = maps.filter(holds_lists).take(1).flat_map(|map| map.items().step_by(2)).filter_map(|name| self.expected(name, 1));
-        let first = |name| Expr::jdk(&format!("{HEADERS}#getFirst({STRING})"), Some(actual.clone()), vec![name], named(STRING));
+        let names = maps
+            .filter(holds_lists)
+            .take(1)
+            .flat_map(|map| map.items().step_by(2))
+            .filter_map(|name| self.expected(name, 1));
+        let first =
+            |name| Expr::jdk(&format!("{HEADERS}#getFirst({STRING})"), Some(actual.clone()), vec![name], named(STRING));
         names.map(|name| (first(name), false)).collect()
     }
 
@@ -141,7 +149,9 @@ impl Chooser<'_> {
                 vec![ask(class, "get()", Vec::new(), node.items.first().map_or(OBJECT, literal_type))]
             }
             (node::Kind::JdkValue, "CompletableFuture") => vec![ask(class, "join()", Vec::new(), OBJECT)],
-            (node::Kind::JdkValue, "SimpleDateFormat" | "DecimalFormat") => vec![ask(class, "toPattern()", Vec::new(), STRING)],
+            (node::Kind::JdkValue, "SimpleDateFormat" | "DecimalFormat") => {
+                vec![ask(class, "toPattern()", Vec::new(), STRING)]
+            }
             (node::Kind::JdkValue, "ByteArrayOutputStream") => vec![ask(class, "toByteArray()", Vec::new(), "byte[]")],
             (node::Kind::JdkValue, "ParsePosition") => vec![ask(class, "getIndex()", Vec::new(), "int")],
             (node::Kind::JdkValue, "GregorianCalendar") => {

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Behaviour, Capture, MockCall, Path, State, Thrown, collaborator_call::Outcome, node, simple_name};
+use evertest_proto::{
+    Behaviour, Capture, MockCall, Path, State, Thrown, collaborator_call::Outcome, node, simple_name,
+};
 
 use super::{Drafter, Rehearsal, is_overflow};
 use crate::{
@@ -44,9 +46,16 @@ impl Drafter<'_> {
     pub(super) fn expected_paths(&self, rehearsal: &Rehearsal) -> Vec<Path> {
         let own = format!("{}$", self.behaviour.focal().class_name);
         let handed = self.capture.collaborator_calls.iter().flat_map(|call| &call.arguments).flat_map(inputs);
-        let calls_back = handed.filter_map(View::node).any(|node| node.origin.starts_with(&own) || (node.kind() == node::Kind::Opaque && node.r#type.starts_with(&own)));
+        let calls_back = handed.filter_map(View::node).any(|node| {
+            node.origin.starts_with(&own) || (node.kind() == node::Kind::Opaque && node.r#type.starts_with(&own))
+        });
         let has_run = |path: &Path| rehearsal.behaviour.paths.iter().any(|other| other.method == path.method);
-        let paths = self.behaviour.paths.iter().enumerate().filter(|(position, path)| *position == 0 || !calls_back || has_run(path));
+        let paths = self
+            .behaviour
+            .paths
+            .iter()
+            .enumerate()
+            .filter(|(position, path)| *position == 0 || !calls_back || has_run(path));
         paths.map(|(_, path)| path.clone()).collect()
     }
 
@@ -54,15 +63,18 @@ impl Drafter<'_> {
         let used: BTreeSet<_> = rehearsal.mock_calls.iter().filter_map(|call| call.stub).collect();
         // Borrowed answers need not all be asked for, and neither need those of code that has changed since.
         let is_binding = !self.capture.late && self.capture.after.is_some();
-        let (stub, _) = rehearsal.stage.stubs.iter().zip(0..).find(|(_, position)| is_binding && !used.contains(position))?;
+        let (stub, _) =
+            rehearsal.stage.stubs.iter().zip(0..).find(|(_, position)| is_binding && !used.contains(position))?;
         Some(format!("the replay does not call {} as production did", name_of(&stub.method)))
     }
 
     /// Only where the recording is exact. What varies between two replays anyway, or was left out, does not count.
     pub(super) fn result_difference(&self, rehearsal: &Rehearsal) -> Result<Option<String>, Halt> {
-        let is_inexact = |value: &View| value.is_cut() || value.node().is_some_and(|node| node.r#type == "java.time.Clock");
+        let is_inexact =
+            |value: &View| value.is_cut() || value.node().is_some_and(|node| node.r#type == "java.time.Clock");
         let is_exact = !self.capture.late && !self.capture.redacted && !self.used(rehearsal).iter().any(is_inexact);
-        let has_loose_clock = !rehearsal.staging.pins_all && self.capture.collaborator_calls.iter().any(|call| call.collaborator.is_none());
+        let has_loose_clock = !rehearsal.staging.pins_all
+            && self.capture.collaborator_calls.iter().any(|call| call.collaborator.is_none());
         let found = if is_exact { self.differing(rehearsal) } else { Vec::new() };
         if found.is_empty() && !has_loose_clock {
             return Ok(None);
@@ -77,10 +89,15 @@ impl Drafter<'_> {
             return Ok(Some("the replay takes other branches a year later".into()));
         }
         let after = scenario.capture.and_then(|capture| capture.after).unwrap_or_default();
-        let (here, elsewhere) = (produced(rehearsal.capture.after.as_ref(), &rehearsal.mock_calls), produced(Some(&after), &again.mock_calls));
+        let (here, elsewhere) = (
+            produced(rehearsal.capture.after.as_ref(), &rehearsal.mock_calls),
+            produced(Some(&after), &again.mock_calls),
+        );
         let varies = |place: &Place, trail: &Trail| {
             let at = |all: &[(Place, View<'_>)]| all.iter().position(|(other, _)| other == place);
-            at(&here).zip(at(&elsewhere)).is_some_and(|(a, b)| overlaps(trail, &differences(here[a].1, elsewhere[b].1, &|_| false)))
+            at(&here)
+                .zip(at(&elsewhere))
+                .is_some_and(|(a, b)| overlaps(trail, &differences(here[a].1, elsewhere[b].1, &|_| false)))
         };
         Ok(found.into_iter().find(|(place, trail)| !varies(place, trail)).map(|(place, trail)| {
             let part = if trail.is_empty() { String::new() } else { format!(" (in `{}`)", trail.join(".")) };
@@ -102,11 +119,14 @@ impl Drafter<'_> {
                 Place::Output(position) => outputs(after).nth(position),
                 Place::Argument(call, index) => {
                     let stub = rehearsal.mock_calls[call].stub.map(|stub| &rehearsal.stage.stubs[stub as usize]);
-                    let arguments = stub.and_then(|stub| self.capture.collaborator_calls[stub.position].arguments.as_ref());
+                    let arguments =
+                        stub.and_then(|stub| self.capture.collaborator_calls[stub.position].arguments.as_ref());
                     arguments.and_then(|arguments| inputs(arguments).nth(index))
                 }
             };
-            let Some(recorded) = recorded.filter(|_| place != Place::Output(0) || self.has_own_result(replayed)) else { continue };
+            let Some(recorded) = recorded.filter(|_| place != Place::Output(0) || self.has_own_result(replayed)) else {
+                continue;
+            };
             let is_input = matches!(place, Place::Output(1..));
             let is_known = |view: View| view.node().is_some_and(|node| node.earlier.or(node.recorded).is_some());
             if !is_input && is_known(recorded) && is_known(replayed) {
@@ -114,7 +134,9 @@ impl Drafter<'_> {
             }
             let left_out = if let Place::Output(position @ 1..) = place { gaps.get(position - 1) } else { None };
             let trails = differences(recorded, replayed, &|_| false).into_iter().filter(|trail| {
-                !is_cached_hash(trail) && !left_out.is_some_and(|gaps| overlaps(trail, gaps)) && !self.is_untouched(recorded, trail)
+                !is_cached_hash(trail)
+                    && !left_out.is_some_and(|gaps| overlaps(trail, gaps))
+                    && !self.is_untouched(recorded, trail)
             });
             found.extend(trails.map(|trail| (place, trail)));
         }
@@ -124,7 +146,8 @@ impl Drafter<'_> {
     /// A hash code is not, and neither is the object of a subclass for which a constructor ran.
     fn has_own_result(&self, replayed: View) -> bool {
         let class_of = |view: View| view.node().map(|node| node.r#type.clone());
-        let is_for_subclass = self.behaviour.focal().is_constructor() && self.capture.after.as_ref().is_some_and(|after| class_of(View::result(after)) != class_of(replayed));
+        let is_for_subclass = self.behaviour.focal().is_constructor()
+            && self.capture.after.as_ref().is_some_and(|after| class_of(View::result(after)) != class_of(replayed));
         !is_for_subclass && !self.is_hash_code()
     }
 
@@ -145,7 +168,8 @@ impl Drafter<'_> {
 
     pub(super) fn likely_cause(&self, rehearsal: &Rehearsal) -> String {
         let used = self.used(rehearsal);
-        let unread = used.iter().filter_map(|value| value.node()).find(|node| node.kind() == node::Kind::Opaque && !node.cut);
+        let unread =
+            used.iter().filter_map(|value| value.node()).find(|node| node.kind() == node::Kind::Opaque && !node.cut);
         if let Some(remedy) = self.missing_mockito(&used) {
             remedy
         } else if self.capture.late {
@@ -154,7 +178,10 @@ impl Drafter<'_> {
         } else if used.iter().any(|value| value.is_cut()) {
             "Its input was cut at a limit; raise `depth`, `elements` or `scenario_kib` under [sampling]".into()
         } else if let Some(node) = unread {
-            format!("Its input holds a {}, which cannot be recorded; list its type in `collaborators.add` to have it mocked", node.r#type)
+            format!(
+                "Its input holds a {}, which cannot be recorded; list its type in `collaborators.add` to have it mocked",
+                node.r#type
+            )
         } else if self.capture.calls_cut {
             "It calls its collaborators more often than a scenario holds; test it by hand".into()
         } else if let Some(trail) = self.read_gaps(rehearsal).next() {
@@ -177,7 +204,8 @@ impl Drafter<'_> {
     /// Those that the rehearsal's mocks give.
     pub(super) fn answers(&self, rehearsal: &Rehearsal) -> Vec<View<'_>> {
         let calls = rehearsal.stage.stubs.iter().map(|stub| &self.capture.collaborator_calls[stub.position]);
-        let values = calls.filter_map(|call| if let Some(Outcome::Answer(value)) = &call.outcome { Some(value) } else { None });
+        let values =
+            calls.filter_map(|call| if let Some(Outcome::Answer(value)) = &call.outcome { Some(value) } else { None });
         values.map(|value| View::of(self.before, Some(value))).collect()
     }
 
@@ -188,7 +216,9 @@ impl Drafter<'_> {
     }
 
     fn read_gaps(&self, rehearsal: &Rehearsal) -> impl Iterator<Item = Trail> {
-        let is_read = |step: &String| ["*", step].iter().any(|name| rehearsal.fields_read.contains(*name)) || step.parse::<u32>().is_ok();
+        let is_read = |step: &String| {
+            ["*", step].iter().any(|name| rehearsal.fields_read.contains(*name)) || step.parse::<u32>().is_ok()
+        };
         self.gaps(rehearsal).into_iter().flatten().filter(move |trail| trail.iter().all(is_read))
     }
 
@@ -201,12 +231,22 @@ impl Drafter<'_> {
 
     /// All but those that the call is known to have changed.
     pub(super) fn unchanged_collections(&self) -> BTreeSet<u32> {
-        let is_collection = |node: &evertest_proto::Node| matches!(node.kind(), node::Kind::List | node::Kind::Set | node::Kind::Map);
-        let mut unchanged: BTreeSet<_> = heap_of(self.before).iter().zip(0..).filter(|(node, _)| is_collection(node)).map(|(_, index)| index).collect();
+        let is_collection =
+            |node: &evertest_proto::Node| matches!(node.kind(), node::Kind::List | node::Kind::Set | node::Kind::Map);
+        let mut unchanged: BTreeSet<_> = heap_of(self.before)
+            .iter()
+            .zip(0..)
+            .filter(|(node, _)| is_collection(node))
+            .map(|(_, index)| index)
+            .collect();
         if let Some(after) = &self.capture.after {
             for (later, index) in heap_of(after).iter().zip(0..) {
                 unchanged.retain(|&earlier| {
-                    later.earlier != Some(earlier) || same(View::of(self.before, Some(&node_value(earlier))), View::of(after, Some(&node_value(index))))
+                    later.earlier != Some(earlier)
+                        || same(
+                            View::of(self.before, Some(&node_value(earlier))),
+                            View::of(after, Some(&node_value(index))),
+                        )
                 });
             }
         }
@@ -222,9 +262,14 @@ enum Place {
 }
 
 fn produced<'a>(after: Option<&'a State>, calls: &'a [MockCall]) -> Vec<(Place, View<'a>)> {
-    let outputs = after.into_iter().flat_map(outputs).enumerate().map(|(position, view)| (Place::Output(position), view));
+    let outputs =
+        after.into_iter().flat_map(outputs).enumerate().map(|(position, view)| (Place::Output(position), view));
     let arguments = calls.iter().enumerate().flat_map(|(position, call)| {
-        call.arguments.iter().flat_map(inputs).enumerate().map(move |(index, view)| (Place::Argument(position, index), view))
+        call.arguments
+            .iter()
+            .flat_map(inputs)
+            .enumerate()
+            .map(move |(index, view)| (Place::Argument(position, index), view))
     });
     outputs.chain(arguments).collect()
 }

@@ -37,9 +37,14 @@ impl Drafter<'_> {
                 let again = self.replay(&rehearsal.stage, Moment::AfterTheCallElsewhere, None, &[])?;
                 let message_again = again.scenario.and_then(|scenario| scenario.capture?.failure?.message);
                 // A library's wording is not the project's to keep.
-                let is_own = failure.explicit || failure.callee.ends_with("#orElseThrow") || failure.thrower == self.behaviour.focal().class_name;
+                let is_own = failure.explicit
+                    || failure.callee.ends_with("#orElseThrow")
+                    || failure.thrower == self.behaviour.focal().class_name;
                 let is_jvms = !failure.explicit && crate::classes::is_jdk(&failure.types[0]);
-                let message = failure.message.clone().filter(|message| is_own && !is_jvms && !message.cut && Some(message) == message_again.as_ref());
+                let message = failure
+                    .message
+                    .clone()
+                    .filter(|message| is_own && !is_jvms && !message.cut && Some(message) == message_again.as_ref());
                 Ending::Throws { exception: self.classes.nameable(&named(&failure.types[0])).name, message }
             }
             (None, None) => {
@@ -47,7 +52,8 @@ impl Drafter<'_> {
                 if checks.is_empty() && !mocking.verifies_something { Ending::Accepts } else { Ending::Returns }
             }
         };
-        let answers = rehearsal.stage.stubs.iter().map(|stub| &self.capture.collaborator_calls[stub.position]).collect();
+        let answers =
+            rehearsal.stage.stubs.iter().map(|stub| &self.capture.collaborator_calls[stub.position]).collect();
         let call = naming::Call {
             method: &self.focal,
             before: &before,

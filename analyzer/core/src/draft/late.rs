@@ -20,9 +20,12 @@ pub fn lacks_answers(scenario: &Scenario) -> bool {
 
 /// Each sibling's answers as they are, and with one of them null or empty, the last one first.
 pub fn guesses(late: &Capture, siblings: &[Scenario]) -> Vec<Capture> {
-    let donors = siblings.iter().flat_map(|sibling| &sibling.capture).filter(|donor| !donor.collaborator_calls.is_empty());
+    let donors =
+        siblings.iter().flat_map(|sibling| &sibling.capture).filter(|donor| !donor.collaborator_calls.is_empty());
     let grafted: Vec<_> = donors.filter_map(|donor| graft(late, donor)).collect();
-    let varied = grafted.iter().flat_map(|capture| (0..capture.collaborator_calls.len()).rev().flat_map(move |call| variants(capture, call)));
+    let varied = grafted
+        .iter()
+        .flat_map(|capture| (0..capture.collaborator_calls.len()).rev().flat_map(move |call| variants(capture, call)));
     grafted.iter().cloned().chain(varied).take(MOST_GUESSES).collect()
 }
 
@@ -38,7 +41,11 @@ fn graft(late: &Capture, donor: &Capture) -> Option<Capture> {
             *node = place(*node);
         }
     };
-    let mut capture = Capture { collaborator_calls: donor.collaborator_calls.clone(), static_reads: donor.static_reads.clone(), ..late.clone() };
+    let mut capture = Capture {
+        collaborator_calls: donor.collaborator_calls.clone(),
+        static_reads: donor.static_reads.clone(),
+        ..late.clone()
+    };
     for mut node in heap_of(theirs).iter().cloned() {
         node.items.iter_mut().chain(node.fields.iter_mut().flat_map(|field| &mut field.value)).for_each(shift);
         push(capture.before.as_mut()?, node);
@@ -65,19 +72,27 @@ fn pair_up(theirs: View, own: View, depth: usize, twins: &mut BTreeMap<u32, u32>
 }
 
 fn variants(capture: &Capture, call: usize) -> Vec<Capture> {
-    let (Some(before), Some(Outcome::Answer(answer))) = (&capture.before, &capture.collaborator_calls[call].outcome) else { return Vec::new() };
+    let (Some(before), Some(Outcome::Answer(answer))) = (&capture.before, &capture.collaborator_calls[call].outcome)
+    else {
+        return Vec::new();
+    };
     let mut before = before.clone();
     let view = View::of(&before, Some(answer));
     let empty = match (view.node().cloned(), &answer.kind) {
-        (Some(node), _) if node.r#type == "java.util.Optional" => Some(push(&mut before, Node { items: vec![Value::default()], ..node })),
-        (Some(node), _) if matches!(node.kind(), node::Kind::List | node::Kind::Set | node::Kind::Map | node::Kind::Array) => {
+        (Some(node), _) if node.r#type == "java.util.Optional" => {
+            Some(push(&mut before, Node { items: vec![Value::default()], ..node }))
+        }
+        (Some(node), _)
+            if matches!(node.kind(), node::Kind::List | node::Kind::Set | node::Kind::Map | node::Kind::Array) =>
+        {
             Some(push(&mut before, Node { items: Vec::new(), data: Vec::new(), length: None, ..node }))
         }
         (_, Some(Kind::Text(_))) => Some(Value { kind: Some(Kind::Text("".into())) }),
         (_, Some(Kind::BooleanValue(truth))) => Some(Value { kind: Some(Kind::BooleanValue(!truth)) }),
         _ => Some(default_value(literal_type(answer))).filter(|zero| zero.kind.is_some()),
     };
-    let returns = capture.collaborator_calls[call].method.as_ref().map(|method| method.return_type()).unwrap_or_default();
+    let returns =
+        capture.collaborator_calls[call].method.as_ref().map(|method| method.return_type()).unwrap_or_default();
     let null = (!crate::types::is_primitive(&returns)).then(Value::default);
     let with = |value: Value| {
         let mut variant = Capture { before: Some(before.clone()), ..capture.clone() };

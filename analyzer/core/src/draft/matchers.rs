@@ -39,8 +39,16 @@ pub enum Matcher {
 impl Drafter<'_> {
     pub(super) fn groups(&self, rehearsal: &Rehearsal, known: &[(u32, Expr)]) -> Result<Vec<Group>, Halt> {
         let calls = &rehearsal.mock_calls;
-        let argument = |call: usize, index: usize| Expr::Argument { call: Some(call as u32), index: index as u32, ty: named(OBJECT) };
-        let all: Vec<_> = calls.iter().enumerate().flat_map(|(call, made)| (0..arguments_of(made).count()).map(move |index| argument(call, index))).collect();
+        let argument = |call: usize, index: usize| Expr::Argument {
+            call: Some(call as u32),
+            index: index as u32,
+            ty: named(OBJECT),
+        };
+        let all: Vec<_> = calls
+            .iter()
+            .enumerate()
+            .flat_map(|(call, made)| (0..arguments_of(made).count()).map(move |index| argument(call, index)))
+            .collect();
         let at_the_end = self.replay(&rehearsal.stage, Moment::AfterTheCall, None, &all)?.observed;
         let elsewhere = self.replay(&rehearsal.stage, Moment::AfterTheCallElsewhere, None, &[])?.mock_calls;
         let chooser = self.chooser(known, &|_, _| Ok(Vec::new()));
@@ -49,8 +57,16 @@ impl Drafter<'_> {
             let matcher = |(index, value): (usize, View)| {
                 let is_like = |other: Option<View>| other.is_some_and(|other| alike(value, other));
                 let is_stable = is_like(elsewhere.get(position).and_then(|call| arguments_of(call).nth(index)));
-                let lasts = is_like(all.iter().position(|other| *other == argument(position, index)).and_then(|at| value_at(&at_the_end, at)));
-                let equal = || chooser.expected(value, 1).filter(|expected| is_stable && lasts && expected.all().len() <= LARGEST_VALUE);
+                let lasts = is_like(
+                    all.iter()
+                        .position(|other| *other == argument(position, index))
+                        .and_then(|at| value_at(&at_the_end, at)),
+                );
+                let equal = || {
+                    chooser
+                        .expected(value, 1)
+                        .filter(|expected| is_stable && lasts && expected.all().len() <= LARGEST_VALUE)
+                };
                 match (chooser.input(value).cloned().or_else(equal), self.type_of(value)) {
                     (Some(expected), _) => Matcher::Equal(expected),
                     (None, Some(ty)) if !value.is(node::Kind::Opaque) && ty.name != OBJECT => Matcher::ByField(ty),
@@ -59,7 +75,12 @@ impl Drafter<'_> {
             };
             let mock = call.collaborator.and_then(|node| rehearsal.stage.variables.get(&node)).cloned();
             if let Some(method) = call.method.as_ref().and_then(|id| self.classes.resolve(id)) {
-                singles.push(Group { mock, method, matchers: arguments_of(call).enumerate().map(matcher).collect(), calls: vec![position] });
+                singles.push(Group {
+                    mock,
+                    method,
+                    matchers: arguments_of(call).enumerate().map(matcher).collect(),
+                    calls: vec![position],
+                });
             }
         }
         Ok(merged(singles))
@@ -67,14 +88,20 @@ impl Drafter<'_> {
 
     /// The call as `when` or `verify` takes it. An argument with a captor is captured.
     pub(super) fn matching(&self, group: &Group, target: Option<Expr>, captors: &[Option<Expr>]) -> Option<Expr> {
-        let bindings = group.mock.as_ref().map(|mock| self.classes.bindings_of(&mock.ty(), &id_of(&group.method).class_name)).unwrap_or_default();
+        let bindings = group
+            .mock
+            .as_ref()
+            .map(|mock| self.classes.bindings_of(&mock.ty(), &id_of(&group.method).class_name))
+            .unwrap_or_default();
         let is_plain = group.matchers.iter().all(|matcher| matches!(matcher, Matcher::Equal(_)));
         let argument = |(index, (matcher, parameter)): (usize, (&Matcher, JavaType))| {
             let parameter = self.classes.nameable(&types::substitute(&parameter, &bindings));
             match (captors.get(index).cloned().flatten(), matcher) {
                 (Some(captor), Matcher::ByField(ty)) => captor.then("capture", Vec::new(), ty.clone()),
                 (_, Matcher::Equal(value)) if is_plain => value.clone(),
-                (_, Matcher::Equal(value)) if *value == Expr::NULL => Expr::imported(MATCHERS, "isNull", Vec::new(), parameter),
+                (_, Matcher::Equal(value)) if *value == Expr::NULL => {
+                    Expr::imported(MATCHERS, "isNull", Vec::new(), parameter)
+                }
                 (_, Matcher::Equal(value)) => Expr::imported(MATCHERS, "eq", vec![value.clone()], value.ty()),
                 (_, Matcher::ByField(ty)) => self.any(ty.clone()),
                 (_, Matcher::Any) => self.any(parameter),
@@ -119,7 +146,12 @@ fn merged(singles: Vec<Group>) -> Vec<Group> {
         let matchers = widened(single);
         match groups.iter_mut().find(|group| is_kin(group, single) && group.matchers == matchers) {
             Some(group) => group.calls.extend(&single.calls),
-            None => groups.push(Group { mock: single.mock.clone(), method: single.method.clone(), matchers, calls: single.calls.clone() }),
+            None => groups.push(Group {
+                mock: single.mock.clone(),
+                method: single.method.clone(),
+                matchers,
+                calls: single.calls.clone(),
+            }),
         }
     }
     groups

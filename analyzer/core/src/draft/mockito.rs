@@ -20,8 +20,9 @@ use crate::{
 
 const CAPTOR: &str = "org.mockito.ArgumentCaptor";
 /// A method that starts so is verified even though its answer is used.
-const COMMANDS: [&str; 12] =
-    ["delete", "execute", "insert", "merge", "notify", "persist", "publish", "remove", "save", "send", "update", "write"];
+const COMMANDS: [&str; 12] = [
+    "delete", "execute", "insert", "merge", "notify", "persist", "publish", "remove", "save", "send", "update", "write",
+];
 /// Of the calls in one group, this many have their arguments asserted.
 const CHECKED_CALLS: usize = 3;
 
@@ -41,7 +42,11 @@ impl Mocking {
     pub fn verify_nothing_else(&mut self, mocks: Vec<Expr>, were_called: bool) {
         if !mocks.is_empty() && self.verifications.is_empty() {
             let call = |name: &str, arguments| Expr::imported(MOCKITO, name, arguments, named(OBJECT));
-            let verification = if were_called { call("verifyNoMoreInteractions", vec![call("ignoreStubs", mocks)]) } else { call("verifyNoInteractions", mocks) };
+            let verification = if were_called {
+                call("verifyNoMoreInteractions", vec![call("ignoreStubs", mocks)])
+            } else {
+                call("verifyNoInteractions", mocks)
+            };
             self.verifications.push(Statement::Do(verification));
             self.verifies_something = true;
         }
@@ -83,28 +88,51 @@ impl Drafter<'_> {
         }
         for (group, turns) in &all {
             // Once a method has a stub, strict Mockito refuses a call of it that has none.
-            let mut namesakes = all.iter().filter(|(other, _)| other.mock == group.mock && name_of(&other.method) == name_of(&group.method));
+            let mut namesakes = all
+                .iter()
+                .filter(|(other, _)| other.mock == group.mock && name_of(&other.method) == name_of(&group.method));
             let is_stubbed = namesakes.any(|(_, turns)| turns.iter().any(Turn::needs_stub));
             writer.write(rehearsal, group, turns.clone(), is_stubbed).ok_or_else(|| {
-                Skip(format!("a test cannot call {} on its mock. Make that method's types visible", name_of(&group.method)))
+                Skip(format!(
+                    "a test cannot call {} on its mock. Make that method's types visible",
+                    name_of(&group.method)
+                ))
             })?;
         }
         Ok(writer.mocking)
     }
 
-    fn turn(&self, rehearsal: &Rehearsal, known: &[(u32, Expr)], group: &Group, call: usize, is_checked: bool) -> Result<Turn, Halt> {
+    fn turn(
+        &self,
+        rehearsal: &Rehearsal,
+        known: &[(u32, Expr)],
+        group: &Group,
+        call: usize,
+        is_checked: bool,
+    ) -> Result<Turn, Halt> {
         let stub = rehearsal.mock_calls[call].stub.map(|stub| &rehearsal.stage.stubs[stub as usize]);
         let reply = stub.map_or_else(|| self.spelled_out_default(group), |stub| stub.reply.clone());
-        let mut turn = Turn { checks: Vec::new(), is_fleeting: false, effects: stub.map(|stub| stub.effects.clone()).unwrap_or_default(), reply };
-        let observe = |moment, exprs: &[Expr]| Ok(self.replay(&rehearsal.stage, moment, Some(call as u32), exprs)?.observed);
+        let mut turn = Turn {
+            checks: Vec::new(),
+            is_fleeting: false,
+            effects: stub.map(|stub| stub.effects.clone()).unwrap_or_default(),
+            reply,
+        };
+        let observe =
+            |moment, exprs: &[Expr]| Ok(self.replay(&rehearsal.stage, moment, Some(call as u32), exprs)?.observed);
         for (matcher, index) in group.matchers.iter().zip(0..).filter(|_| is_checked) {
             let Matcher::ByField(ty) = matcher else { continue };
             let argument = Expr::Argument { call: Some(call as u32), index, ty: ty.clone() };
             let checks = self.chooser(known, &observe).choose(Some(argument.clone()), &[])?;
             let actuals: Vec<_> = checks.iter().map(|check| check.sides()[1].clone()).collect();
-            let (then, later) = (observe(Moment::AfterTheCall, &actuals)?, self.replay(&rehearsal.stage, Moment::AfterTheCall, None, &actuals)?.observed);
+            let (then, later) = (
+                observe(Moment::AfterTheCall, &actuals)?,
+                self.replay(&rehearsal.stage, Moment::AfterTheCall, None, &actuals)?.observed,
+            );
             for (position, check) in checks.into_iter().enumerate() {
-                let lasts = value_at(&then, position).zip(value_at(&later, position)).is_some_and(|(then, later)| alike(then, later));
+                let lasts = value_at(&then, position)
+                    .zip(value_at(&later, position))
+                    .is_some_and(|(then, later)| alike(then, later));
                 let [expected, _] = check.sides();
                 // Such as an id that is still to be given.
                 if !lasts && *expected == Expr::Literal(default_value(&expected.ty().name)) {
@@ -112,7 +140,9 @@ impl Drafter<'_> {
                 }
                 turn.is_fleeting |= !lasts;
                 let mut assertion = Expr::Assert(Box::new(check));
-                assertion.replace(&mut |part| (*part == argument).then(|| Expr::Argument { call: None, index, ty: ty.clone() }));
+                assertion.replace(&mut |part| {
+                    (*part == argument).then(|| Expr::Argument { call: None, index, ty: ty.clone() })
+                });
                 if let Expr::Assert(check) = assertion {
                     turn.checks.push(*check);
                 }
@@ -127,7 +157,9 @@ impl Drafter<'_> {
         match returned.name.as_str() {
             _ if !self.capture.late => Reply::Default,
             "java.util.Optional" => Reply::Returns(Expr::jdk("java.util.Optional#empty()", None, Vec::new(), returned)),
-            name if name == types::STRING || name == OBJECT || (name.contains('.') && !is_jdk(name)) => Reply::Returns(Expr::NULL),
+            name if name == types::STRING || name == OBJECT || (name.contains('.') && !is_jdk(name)) => {
+                Reply::Returns(Expr::NULL)
+            }
             _ => Reply::Default,
         }
     }
@@ -143,7 +175,10 @@ impl Writer<'_, '_> {
     fn write(&mut self, rehearsal: &Rehearsal, group: &Group, mut turns: Vec<Turn>, is_stubbed: bool) -> Option<()> {
         let is_fleeting = turns.iter().any(|turn| turn.is_fleeting);
         let has_checks = turns.iter().any(|turn| !turn.checks.is_empty());
-        let captured: Vec<_> = turns.iter_mut().map(|turn| if is_fleeting { Vec::new() } else { std::mem::take(&mut turn.checks) }).collect();
+        let captured: Vec<_> = turns
+            .iter_mut()
+            .map(|turn| if is_fleeting { Vec::new() } else { std::mem::take(&mut turn.checks) })
+            .collect();
         // Mockito repeats its last answer.
         while matches!(&turns[..], [.., a, b] if a == b) {
             turns.pop();
@@ -155,8 +190,11 @@ impl Writer<'_, '_> {
         let name = name_of(&group.method);
         let is_command = return_type(&group.method).name == "void"
             || stub.is_some_and(|stub| stub.answer_unused)
-            || (name.to_snake_case().split('_').next().is_some_and(|verb| COMMANDS.contains(&verb)) && !name.ends_with("Query"));
-        if let Some(mock) = group.mock.clone().filter(|_| (is_command || has_checks) && self.drafter.request.finding.is_none()) {
+            || (name.to_snake_case().split('_').next().is_some_and(|verb| COMMANDS.contains(&verb))
+                && !name.ends_with("Query"));
+        if let Some(mock) =
+            group.mock.clone().filter(|_| (is_command || has_checks) && self.drafter.request.finding.is_none())
+        {
             self.mocking.verifies_something |= has_checks || !group.matchers.contains(&Matcher::Any);
             self.mocking.command = self.mocking.command.take().or(is_command.then(|| name.into()));
             self.verify(group, mock, captured)?;
@@ -170,13 +208,17 @@ impl Writer<'_, '_> {
         let replies: Vec<_> = turns.into_iter().map(|turn| self.reply(turn, &returned)).collect();
         let Some(mock) = &group.mock else {
             let class = Expr::MockStatic(id_of(&group.method).class_name);
-            let resource = rehearsal.stage.pinned.resources.iter().find(|resource| *resource.expr() == class)?.variable()?;
+            let resource =
+                rehearsal.stage.pinned.resources.iter().find(|resource| *resource.expr() == class)?.variable()?;
             let stubbing = then_reply(resource.then("when", vec![call.deferred()], named(OBJECT)), replies);
             self.mocking.static_stubs.push(Statement::Do(stubbing));
             return Some(());
         };
         // `thenReturn` takes nothing for a wildcard.
-        let has_wildcard = return_type(&group.method).arguments.iter().any(|argument| ![Kind::Class, Kind::Variable].contains(&argument.kind()));
+        let has_wildcard = return_type(&group.method)
+            .arguments
+            .iter()
+            .any(|argument| ![Kind::Class, Kind::Variable].contains(&argument.kind()));
         let stubbing = if returned.name == "void" || has_wildcard || !self.drafter.classes.generics {
             let doing = replies.into_iter().fold(None, |earlier: Option<Expr>, (verb, value)| {
                 let (name, arguments) = (format!("do{verb}"), Vec::from_iter(value));
@@ -195,7 +237,8 @@ impl Writer<'_, '_> {
 
     /// What follows `then` or `do`, and its argument.
     fn reply(&mut self, turn: Turn, returned: &JavaType) -> (&'static str, Option<Expr>) {
-        let mut body: Vec<_> = turn.checks.into_iter().map(Check::statement).chain(turn.effects.into_iter().map(Statement::Do)).collect();
+        let mut body: Vec<_> =
+            turn.checks.into_iter().map(Check::statement).chain(turn.effects.into_iter().map(Statement::Do)).collect();
         let mut result = match turn.reply {
             Reply::Throws(exception) => return ("Throw", Some(exception)),
             Reply::Default if returned.name == "void" && body.is_empty() => return ("Nothing", None),
@@ -208,13 +251,17 @@ impl Writer<'_, '_> {
         let mut declared: Vec<(Expr, Statement)> = Vec::new();
         for argument in body.iter().flat_map(|statement| statement.expr().all()) {
             if let Expr::Argument { index, .. } = argument
-                && !declared.iter().any(|(other, _)| matches!(other, Expr::Argument { index: taken, .. } if taken == index))
+                && !declared
+                    .iter()
+                    .any(|(other, _)| matches!(other, Expr::Argument { index: taken, .. } if taken == index))
             {
                 declared.push((argument.clone(), self.variables.declare("", argument.ty(), argument.clone()).0));
             }
         }
         for expr in body.iter_mut().map(Statement::expr_mut).chain([&mut result]) {
-            expr.replace(&mut |part| declared.iter().find(|(argument, _)| is_same_argument(argument, part))?.1.variable());
+            expr.replace(&mut |part| {
+                declared.iter().find(|(argument, _)| is_same_argument(argument, part))?.1.variable()
+            });
         }
         let body = declared.into_iter().map(|(_, declaration)| declaration).chain(body).collect();
         ("Answer", Some(Expr::Lambda(Box::new(Lambda { answers: true, body, result }))))
@@ -228,7 +275,11 @@ impl Writer<'_, '_> {
         };
         let mut captors = Vec::new();
         for (matcher, index) in group.matchers.iter().zip(0..) {
-            captors.push(if let (Matcher::ByField(ty), true) = (matcher, mentions(index)) { Some(self.captor(ty)) } else { None });
+            captors.push(if let (Matcher::ByField(ty), true) = (matcher, mentions(index)) {
+                Some(self.captor(ty))
+            } else {
+                None
+            });
         }
         let times = group.calls.len();
         let mode = (times > 1).then(|| Expr::imported(MOCKITO, "times", vec![Expr::int(times as i32)], named(OBJECT)));
@@ -241,7 +292,11 @@ impl Writer<'_, '_> {
                     let captor = captors[*index as usize].clone()?;
                     Some(match times {
                         1 => captor.then("getValue", Vec::new(), ty.clone()),
-                        _ => captor.then("getAllValues", Vec::new(), named(OBJECT)).then("get", vec![Expr::int(position)], ty.clone()),
+                        _ => captor.then("getAllValues", Vec::new(), named(OBJECT)).then(
+                            "get",
+                            vec![Expr::int(position)],
+                            ty.clone(),
+                        ),
                     })
                 });
                 self.mocking.verifications.push(statement);
@@ -270,10 +325,17 @@ fn is_same_argument(a: &Expr, b: &Expr) -> bool {
 /// Plain values in a row share one `thenReturn`.
 fn then_reply(mut stubbing: Expr, replies: Vec<(&str, Option<Expr>)>) -> Expr {
     let is_plain = |(verb, value): &(&str, Option<Expr>)| {
-        *verb == "Return" && value.as_ref().is_some_and(|value| *value != Expr::NULL && value.ty().arguments.is_empty() && !value.ty().name.ends_with("[]"))
+        *verb == "Return"
+            && value.as_ref().is_some_and(|value| {
+                *value != Expr::NULL && value.ty().arguments.is_empty() && !value.ty().name.ends_with("[]")
+            })
     };
     for run in replies.chunk_by(|a, b| is_plain(a) && is_plain(b)) {
-        stubbing = stubbing.then(&format!("then{}", run[0].0), run.iter().flat_map(|(_, value)| value.clone()).collect(), named(OBJECT));
+        stubbing = stubbing.then(
+            &format!("then{}", run[0].0),
+            run.iter().flat_map(|(_, value)| value.clone()).collect(),
+            named(OBJECT),
+        );
     }
     stubbing
 }

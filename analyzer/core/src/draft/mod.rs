@@ -123,7 +123,10 @@ pub fn on_current_code(request: &Request) -> Result<Scenario, Skip> {
             "the code has changed, and its recorded inputs can no longer be rebuilt in full. Record it again".into(),
         ));
     }
-    Ok(Scenario { behaviour: Some(rehearsal.behaviour), capture: Some(Capture { after: None, failure: rehearsal.capture.failure, ..recorded.clone() }) })
+    Ok(Scenario {
+        behaviour: Some(rehearsal.behaviour),
+        capture: Some(Capture { after: None, failure: rehearsal.capture.failure, ..recorded.clone() }),
+    })
 }
 
 /// It has no site, and how far each frame got is chance.

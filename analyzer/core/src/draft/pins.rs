@@ -8,8 +8,8 @@ use crate::{
     Halt,
     classes::{flag, id_of, name_of, return_type},
     compare::{View, heap_of, node_value, same},
-    expr::{Expr, FieldAccess, Variables},
     expr::Statement,
+    expr::{Expr, FieldAccess, Variables},
     plan::{MOCKITO, Planner},
     render::HELPER_CLASS,
     types::{OBJECT, named},
@@ -39,9 +39,14 @@ impl<'a> Drafter<'a> {
                 pins.pinned.restore.extend(self.classes.call(&clear, None, Vec::new()));
             }
         }
-        let mut assigned: Vec<_> = staging.restored.iter().filter_map(|id| self.classes.static_field(&id.class_name, &id.name)).collect();
+        let mut assigned: Vec<_> =
+            staging.restored.iter().filter_map(|id| self.classes.static_field(&id.class_name, &id.name)).collect();
         for read in &self.capture.static_reads {
-            let (Some((field, info)), Some(value)) = (self.classes.static_field(&read.class_name, &read.field), &read.value) else { continue };
+            let (Some((field, info)), Some(value)) =
+                (self.classes.static_field(&read.class_name, &read.field), &read.value)
+            else {
+                continue;
+            };
             let is_assigned = assigned.iter().any(|(other, _)| *other == field);
             let is_final = info.modifiers & flag::FINAL != 0;
             if (staging.pins_all || is_assigned || !self.is_optional(read))
@@ -56,14 +61,20 @@ impl<'a> Drafter<'a> {
     }
 
     pub(super) fn is_mocked_statically(&self, call: &CollaboratorCall, staging: &Staging) -> bool {
-        self.holder(call).is_none() && (staging.pins_all || !self.is_stamp(call)) && self.classes.offers(MOCKITO, "mockStatic", "(")
+        self.holder(call).is_none()
+            && (staging.pins_all || !self.is_stamp(call))
+            && self.classes.offers(MOCKITO, "mockStatic", "(")
     }
 
     pub(super) fn mock_statics(&self, stubs: &[Stub], pinned: &mut Pinned) {
         let mut variables = Variables::series(2);
         for stub in stubs.iter().filter(|stub| stub.collaborator.is_none()) {
             let class = id_of(&stub.method).class_name;
-            let name = if class.starts_with("java.time.") { "clock".into() } else { simple_name(&class).to_lower_camel_case() + "s" };
+            let name = if class.starts_with("java.time.") {
+                "clock".into()
+            } else {
+                simple_name(&class).to_lower_camel_case() + "s"
+            };
             let mock = Expr::MockStatic(class);
             if pinned.resources.iter().all(|resource| *resource.expr() != mock) {
                 pinned.resources.push(variables.declare(&name, mock.ty(), mock).0);
@@ -79,7 +90,8 @@ impl<'a> Drafter<'a> {
         let held = Expr::NULL.cast(return_type(&getter));
         let set = methods.iter().find(|method| self.classes.is_setter(method, property, &held))?;
         let clears = |method: &&MethodInfo| {
-            method.parameters.is_empty() && ["clear", "reset", "remove"].iter().any(|verb| name_of(method).starts_with(verb))
+            method.parameters.is_empty()
+                && ["clear", "reset", "remove"].iter().any(|verb| name_of(method).starts_with(verb))
         };
         Some((getter.clone(), set.clone(), methods.iter().find(clears)?.clone()))
     }
@@ -87,12 +99,14 @@ impl<'a> Drafter<'a> {
     fn is_stamp(&self, call: &CollaboratorCall) -> bool {
         let (None, Some(Outcome::Answer(value))) = (call.collaborator, &call.outcome) else { return false };
         let answer = View::of(self.before, Some(value));
-        let outputs = self.capture.after.iter().chain(self.capture.collaborator_calls.iter().flat_map(|call| &call.arguments));
+        let outputs =
+            self.capture.after.iter().chain(self.capture.collaborator_calls.iter().flat_map(|call| &call.arguments));
         let is_kept = |state| {
             let nodes = heap_of(state).iter().zip(0..).filter(|(node, _)| node.kind() == node::Kind::JdkValue);
             nodes.into_iter().any(|(_, index)| same(answer, View::of(state, Some(&node_value(index)))))
         };
-        answer.node().is_some_and(|node| STAMPS.contains(&simple_name(&node.r#type))) && outputs.into_iter().any(is_kept)
+        answer.node().is_some_and(|node| STAMPS.contains(&simple_name(&node.r#type)))
+            && outputs.into_iter().any(is_kept)
     }
 
     /// A test could find the field as production did. What a thread held, it never could.
@@ -103,14 +117,22 @@ impl<'a> Drafter<'a> {
     }
 
     /// What the field, or the container in it, is to hold. Nothing for a constant, or if it cannot be made.
-    fn content(&self, planner: &mut Planner<'a>, field: &FieldAccess, is_final: bool, value: &'a Value) -> Result<Option<Expr>, Halt> {
+    fn content(
+        &self,
+        planner: &mut Planner<'a>,
+        field: &FieldAccess,
+        is_final: bool,
+        value: &'a Value,
+    ) -> Result<Option<Expr>, Halt> {
         let view = View::of(self.before, Some(value));
         let held = || field.ty.arguments.first().cloned().unwrap_or_else(|| named(OBJECT));
         match view.node().map(|node| (node.kind(), node.r#type.contains(".atomic."))) {
             _ if self.classes.is_subtype(&field.ty.name, THREAD_LOCAL) => planner.value(value, &held(), ""),
             _ if !is_final => planner.value(value, &field.ty, ""),
             Some((node::Kind::List | node::Kind::Set | node::Kind::Map, _)) => planner.value(value, &field.ty, ""),
-            Some((node::Kind::JdkValue, true)) => view.items().next().map_or(Ok(None), |item| planner.value(item.value, &held(), "")),
+            Some((node::Kind::JdkValue, true)) => {
+                view.items().next().map_or(Ok(None), |item| planner.value(item.value, &held(), ""))
+            }
             _ => Ok(None),
         }
     }
@@ -130,7 +152,9 @@ impl Pins<'_, '_> {
         let methods = classes.static_methods(&field.owner);
         let name = field.name.to_upper_camel_case();
         let named_as = |wanted: &[&str]| {
-            let method = methods.iter().find(|method| method.parameters.is_empty() && wanted.iter().any(|wanted| name_of(method) == *wanted))?;
+            let method = methods.iter().find(|method| {
+                method.parameters.is_empty() && wanted.iter().any(|wanted| name_of(method) == *wanted)
+            })?;
             classes.call(method, None, Vec::new())
         };
         let set = |property: &str, value: Expr| {
@@ -138,13 +162,18 @@ impl Pins<'_, '_> {
             classes.call(setter, None, vec![value])
         };
         if let Some(content) = content.clone().filter(|_| classes.is_subtype(&field.ty.name, THREAD_LOCAL)) {
-            let direct = |member: &str, arguments| Expr::jdk(&format!("{THREAD_LOCAL}#{member}"), Some(read.clone()), arguments, named("void"));
+            let direct = |member: &str, arguments| {
+                Expr::jdk(&format!("{THREAD_LOCAL}#{member}"), Some(read.clone()), arguments, named("void"))
+            };
             let is_only_one = classes.get(&field.owner).is_some_and(|class| class.fields.len() == 1);
             let steps = match field.reflective {
                 false => Some((direct("set(java.lang.Object)", vec![content]), direct("remove()", Vec::new()))),
                 true if is_only_one => {
                     let properties = methods.iter().filter_map(|method| name_of(method).strip_prefix("set"));
-                    properties.into_iter().find_map(|property| set(property, content.clone())).zip(named_as(&["clear", "remove", "reset", "unset"]))
+                    properties
+                        .into_iter()
+                        .find_map(|property| set(property, content.clone()))
+                        .zip(named_as(&["clear", "remove", "reset", "unset"]))
                 }
                 true => None,
             };
@@ -165,7 +194,11 @@ impl Pins<'_, '_> {
                 }
             }
         }
-        let member = if content.is_some() { "pin(java.lang.Class,java.lang.String,java.lang.Object)" } else { "keep(java.lang.Class,java.lang.String)" };
+        let member = if content.is_some() {
+            "pin(java.lang.Class,java.lang.String,java.lang.Object)"
+        } else {
+            "keep(java.lang.Class,java.lang.String)"
+        };
         let arguments = [Expr::class(&field.owner), Expr::text(&field.name)].into_iter().chain(content).collect();
         let pin = Expr::jdk(&format!("{HELPER_CLASS}#{member}"), None, arguments, named("java.lang.Runnable"));
         let (enter, undo) = self.variables.declare(&format!("restore{name}"), pin.ty(), pin);

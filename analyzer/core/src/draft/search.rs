@@ -28,10 +28,15 @@ impl Drafter<'_> {
         let is_plainer = !is_finding && !self.unchanged_collections().is_empty();
         let mut reason = None;
         for mut needed in starts {
-            for fidelity in [Fidelity::Plain, Fidelity::Exact, Fidelity::Reflective].into_iter().skip(usize::from(!is_plainer)) {
+            for fidelity in
+                [Fidelity::Plain, Fidelity::Exact, Fidelity::Reflective].into_iter().skip(usize::from(!is_plainer))
+            {
                 let mut unfinished = None;
                 for pins_all in [false, true].into_iter().take(1 + usize::from(self.has_optional_pins())) {
-                    match self.reproduce(Staging { fidelity, pins_all, needed: needed.clone(), ..Staging::default() }, &mut needed)? {
+                    match self.reproduce(
+                        Staging { fidelity, pins_all, needed: needed.clone(), ..Staging::default() },
+                        &mut needed,
+                    )? {
                         Ok(rehearsal) => match self.finish_smallest(rehearsal) {
                             // With more held still, there may be something to assert.
                             Err(skip) if !pins_all && self.has_optional_pins() => unfinished = Some(skip),
@@ -49,13 +54,20 @@ impl Drafter<'_> {
     }
 
     /// The outer error ends the search; after the inner one, another staging may help. `needed` grows by what is read.
-    fn reproduce(&self, mut staging: Staging, needed: &mut Option<BTreeSet<String>>) -> Result<Result<Rehearsal, Skip>, Halt> {
+    fn reproduce(
+        &self,
+        mut staging: Staging,
+        needed: &mut Option<BTreeSet<String>>,
+    ) -> Result<Result<Rehearsal, Skip>, Halt> {
         for _ in 0..MOST_WIDENINGS {
             let rehearsal = match self.rehearse(staging.clone())? {
                 Ok(rehearsal) => rehearsal,
                 skip => return Ok(skip),
             };
-            let missed = |name: &String| name == EVERY_FIELD || heap_of(self.before).iter().flat_map(|node| &node.fields).any(|field| field.name == *name);
+            let missed = |name: &String| {
+                name == EVERY_FIELD
+                    || heap_of(self.before).iter().flat_map(|node| &node.fields).any(|field| field.name == *name)
+            };
             let is_whole = needed.as_ref().is_none_or(|needed| !rehearsal.fields_read.difference(needed).any(missed));
             needed.iter_mut().for_each(|needed| needed.extend(rehearsal.fields_read.iter().cloned()));
             needed.take_if(|needed| needed.contains(EVERY_FIELD));
@@ -99,9 +111,11 @@ impl Drafter<'_> {
 
     /// The same call without the state that it never reads, if that is less code and behaves the same.
     fn shrink(&self, full: &Rehearsal) -> Result<Option<Rehearsal>, Halt> {
-        let mut built = heap_of(self.before).iter().flat_map(|node| &node.fields).map(|field| &field.name).filter(|name| {
-            full.staging.needed.as_ref().is_none_or(|needed| needed.contains(*name))
-        });
+        let mut built = heap_of(self.before)
+            .iter()
+            .flat_map(|node| &node.fields)
+            .map(|field| &field.name)
+            .filter(|name| full.staging.needed.as_ref().is_none_or(|needed| needed.contains(*name)));
         if full.fields_read.contains(EVERY_FIELD) || built.all(|name| full.fields_read.contains(name)) {
             return Ok(None);
         }
@@ -115,7 +129,9 @@ impl Drafter<'_> {
         {
             return Ok(Some(plainer));
         }
-        let size = |rehearsal: &Rehearsal| rehearsal.stage.setup.iter().map(|statement| statement.expr().all().len()).sum::<usize>();
+        let size = |rehearsal: &Rehearsal| {
+            rehearsal.stage.setup.iter().map(|statement| statement.expr().all().len()).sum::<usize>()
+        };
         Ok(attempt(full.staging.fidelity)?.filter(|smaller| size(smaller) < size(full)))
     }
 }

@@ -66,7 +66,8 @@ impl Drafter<'_> {
             }
         }
         let mut pinned = self.pins(&mut planner, &staging)?;
-        let roots = planned.iter().map(|(expr, _)| expr).chain(pinned.enter.iter().map(Statement::expr)).cloned().collect();
+        let roots =
+            planned.iter().map(|(expr, _)| expr).chain(pinned.enter.iter().map(Statement::expr)).cloned().collect();
         let mut stubs = self.stubs(&mut planner, roots, &staging)?;
         self.mock_statics(&stubs, &mut pinned);
 
@@ -78,7 +79,9 @@ impl Drafter<'_> {
         let mut arguments: Vec<_> = inputs.iter().map(|(expr, _)| expr.clone()).collect();
         let target = self.before.receiver.is_some().then(|| arguments.remove(0));
         let Some(call) = self.classes.call(&self.focal, target, arguments) else {
-            return Ok(Err(Skip("a test cannot name a type that the call needs. Make that type package-private".into())));
+            return Ok(Err(Skip(
+                "a test cannot name a type that the call needs. Make that type package-private".into(),
+            )));
         };
         let variables = script.variables();
         self.perform(staging, Stage { setup: script.statements, pinned, stubs, call, inputs, variables })
@@ -102,7 +105,13 @@ impl Drafter<'_> {
     }
 
     /// Observes after the call or, with `during`, within the call of a mock at that position.
-    pub(super) fn replay(&self, stage: &Stage, moment: Moment, during: Option<u32>, observe: &[Expr]) -> Result<Replay, Halt> {
+    pub(super) fn replay(
+        &self,
+        stage: &Stage,
+        moment: Moment,
+        during: Option<u32>,
+        observe: &[Expr],
+    ) -> Result<Replay, Halt> {
         let [here, elsewhere, _] = environments();
         let Pinned { enter, resources, restore, .. } = &stage.pinned;
         let closes = resources.iter().filter_map(Statement::variable).map(|resource| {
@@ -159,9 +168,11 @@ impl Drafter<'_> {
     }
 
     pub(super) fn missing_mockito(&self, values: &[View]) -> Option<String> {
-        let mocked = values.iter().filter_map(|value| value.node()).find(|node| node.kind() == node::Kind::Collaborator)?;
-        self.classes.get(MOCKITO).is_none().then(|| {
-            format!("It needs a mock of {}; add the test dependency org.mockito:mockito-core", mocked.r#type)
-        })
+        let mocked =
+            values.iter().filter_map(|value| value.node()).find(|node| node.kind() == node::Kind::Collaborator)?;
+        self.classes
+            .get(MOCKITO)
+            .is_none()
+            .then(|| format!("It needs a mock of {}; add the test dependency org.mockito:mockito-core", mocked.r#type))
     }
 }

@@ -77,7 +77,10 @@ pub fn likeness(a: &str, b: &str) -> u8 {
         0 => 0,
         _ if a == b => 2,
         // `axis` and `axes`.
-        shorter => u8::from(shorter >= 3 && (a.contains(&b) || b.contains(&a) || (shorter > 5 && a.get(..shorter - 2) == b.get(..shorter - 2)))),
+        shorter => u8::from(
+            shorter >= 3
+                && (a.contains(&b) || b.contains(&a) || (shorter > 5 && a.get(..shorter - 2) == b.get(..shorter - 2))),
+        ),
     }
 }
 
@@ -107,7 +110,8 @@ impl<'a> Planner<'a> {
             let invented = self.inventions(&ty, method, sources).into_iter().map(Guess::Invented);
             let piece = pieces.get(position).and_then(|piece| as_type(piece, &ty.name)).map(Guess::Invented);
             let recorded = fitting.into_iter().take(MOST_GUESSES / 2).map(|source| Guess::Recorded(*source));
-            for guess in piece.into_iter().chain(recorded).chain(invented).chain(self.ready_made(&ty).map(Guess::Made)) {
+            for guess in piece.into_iter().chain(recorded).chain(invented).chain(self.ready_made(&ty).map(Guess::Made))
+            {
                 if guesses.len() < MOST_GUESSES && guesses.iter().all(|known| known.value() != guess.value()) {
                     guesses.push(guess);
                 }
@@ -239,10 +243,15 @@ impl Guess<'_> {
 
 /// If a text of the object's was put together from the method's arguments, as a message is: one piece for each.
 fn pieces(method: &MethodInfo, sources: &[Source]) -> Vec<String> {
-    let text_of = |value: &'_ Value| if let Some(Kind::Text(text)) = &value.kind { Some(text.utf8.clone()) } else { None };
+    let text_of =
+        |value: &'_ Value| if let Some(Kind::Text(text)) = &value.kind { Some(text.utf8.clone()) } else { None };
     let texts: Vec<_> = sources.iter().filter_map(|source| text_of(source.view.value)).collect();
     // javac marks the gaps in a concatenation so.
-    let patterns = method.constants.iter().filter_map(text_of).map(|pattern| pattern.replace("%s", "\u{1}").replace("%d", "\u{1}"));
+    let patterns = method
+        .constants
+        .iter()
+        .filter_map(text_of)
+        .map(|pattern| pattern.replace("%s", "\u{1}").replace("%d", "\u{1}"));
     let split = |pattern: &str, text: &str| -> Option<Vec<String>> {
         let fixed: Vec<_> = pattern.split('\u{1}').collect();
         let [first, between @ .., last] = &fixed[..] else { return None };

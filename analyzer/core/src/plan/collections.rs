@@ -154,7 +154,8 @@ pub fn argument_type<'a>(
 pub fn array(node: &evertest_proto::Node, items: Vec<Expr>) -> Expr {
     let start = array_start(node, items);
     let Some(length) = node.length else { return start };
-    let taken_as = if types::is_primitive(&node.r#type[..node.r#type.len() - 2]) { &node.r#type } else { "java.lang.Object[]" };
+    let taken_as =
+        if types::is_primitive(&node.r#type[..node.r#type.len() - 2]) { &node.r#type } else { "java.lang.Object[]" };
     let arguments = vec![start, Expr::int(length as i32)];
     Expr::jdk(&format!("java.util.Arrays#copyOf({taken_as},int)"), None, arguments, named(&node.r#type))
 }

@@ -39,7 +39,9 @@ pub fn has_equals(type_name: &str) -> bool {
     let is_exception = type_name.ends_with("Exception");
     (by_package.iter().any(|prefix| type_name.starts_with(prefix)) && !is_exception)
         || type_name.strip_prefix("java.util.").is_some_and(|name| simple.contains(&name))
-        || type_name.strip_prefix("java.awt.").is_some_and(|name| drawn.contains(&name) || (name.starts_with("geom.") && !name.contains("Line2D")))
+        || type_name
+            .strip_prefix("java.awt.")
+            .is_some_and(|name| drawn.contains(&name) || (name.starts_with("geom.") && !name.contains("Line2D")))
         || ["java.net.URI", "java.io.File"].contains(&type_name)
 }
 
@@ -134,16 +136,20 @@ pub fn value(classes: &Classes, type_name: &str, parts: Vec<Expr>, declared: &Ja
 
 /// What takes the place of a file, a socket or the console that is only written to.
 pub fn sink(classes: &Classes, type_name: &str, declared: &JavaType) -> Option<Expr> {
-    let new = |class: &str, parameter: &str, arguments| Expr::jdk(&format!("{class}#<init>({parameter})"), None, arguments, named(class));
-    let (text, bytes) = (new("java.io.StringWriter", "", Vec::new()), new("java.io.ByteArrayOutputStream", "", Vec::new()));
-    let is_sink = |of: &str| classes.is_subtype(type_name, of);
-    let sinks = if is_sink("java.io.Writer") || (is_sink("java.lang.Appendable") && declared.name == "java.lang.Appendable") {
-        [text.clone(), new("java.io.PrintWriter", "java.io.Writer", vec![text])]
-    } else if is_sink("java.io.OutputStream") {
-        [bytes.clone(), new("java.io.PrintStream", "java.io.OutputStream", vec![bytes])]
-    } else {
-        return None;
+    let new = |class: &str, parameter: &str, arguments| {
+        Expr::jdk(&format!("{class}#<init>({parameter})"), None, arguments, named(class))
     };
+    let (text, bytes) =
+        (new("java.io.StringWriter", "", Vec::new()), new("java.io.ByteArrayOutputStream", "", Vec::new()));
+    let is_sink = |of: &str| classes.is_subtype(type_name, of);
+    let sinks =
+        if is_sink("java.io.Writer") || (is_sink("java.lang.Appendable") && declared.name == "java.lang.Appendable") {
+            [text.clone(), new("java.io.PrintWriter", "java.io.Writer", vec![text])]
+        } else if is_sink("java.io.OutputStream") {
+            [bytes.clone(), new("java.io.PrintStream", "java.io.OutputStream", vec![bytes])]
+        } else {
+            return None;
+        };
     sinks.into_iter().find(|sink| classes.is_subtype(&sink.ty().name, &declared.name))
 }
 

@@ -17,12 +17,14 @@ impl Planner<'_> {
         let recorded = &self.heap[index as usize].r#type;
         let called_as: Vec<_> = self.options.called_as.get(&index).into_iter().flatten().collect();
         let fallback = self.classes.nameable(&named(recorded)).name;
-        let mut fitting = [&declared.name].into_iter().chain(called_as.iter().copied()).chain([recorded, &fallback]).filter(|name| {
-            *name != OBJECT && self.classes.can_name(name) && self.classes.is_subtype(name, &declared.name)
-        });
+        let mut fitting =
+            [&declared.name].into_iter().chain(called_as.iter().copied()).chain([recorded, &fallback]).filter(|name| {
+                *name != OBJECT && self.classes.can_name(name) && self.classes.is_subtype(name, &declared.name)
+            });
         let has_all = |name: &&String| called_as.iter().all(|owner| self.classes.is_subtype(name, owner));
         let name = fitting.clone().find(has_all).or_else(|| fitting.next())?;
-        let arguments = if *name == declared.name { declared.arguments.iter().map(concrete).collect() } else { Vec::new() };
+        let arguments =
+            if *name == declared.name { declared.arguments.iter().map(concrete).collect() } else { Vec::new() };
         Some(Recipe::of(Expr::Mock(index, self.classes.nameable(&generic(name, arguments)))))
     }
 }

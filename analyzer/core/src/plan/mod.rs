@@ -119,10 +119,9 @@ impl<'a> Planner<'a> {
 
     /// A step of a trail is a field, or the position of an item.
     fn is_needed(&self, step: &str) -> bool {
-        self.options
-            .needed
-            .as_ref()
-            .is_none_or(|needed| needed.contains(step) || step.starts_with(|c: char| c.is_ascii_digit()) || self.is_injected(step))
+        self.options.needed.as_ref().is_none_or(|needed| {
+            needed.contains(step) || step.starts_with(|c: char| c.is_ascii_digit()) || self.is_injected(step)
+        })
     }
 
     /// A bean gets all its collaborators, so that each of its tests finds it the same.
@@ -136,8 +135,16 @@ impl<'a> Planner<'a> {
         let node = &self.heap[index as usize];
         match node.kind() {
             node::Kind::Opaque if self.classes.is_subtype(&node.r#type, CLASS_LOADER) => {
-                let own = Some(Expr::class(&self.options.focal_class)).filter(|_| self.classes.is_subtype(CLASS_LOADER, &declared.name));
-                Ok(own.map(|own| Recipe::of(Expr::jdk("java.lang.Class#getClassLoader()", Some(own), Vec::new(), named(CLASS_LOADER)))))
+                let own = Some(Expr::class(&self.options.focal_class))
+                    .filter(|_| self.classes.is_subtype(CLASS_LOADER, &declared.name));
+                Ok(own.map(|own| {
+                    Recipe::of(Expr::jdk(
+                        "java.lang.Class#getClassLoader()",
+                        Some(own),
+                        Vec::new(),
+                        named(CLASS_LOADER),
+                    ))
+                }))
             }
             node::Kind::Opaque => Ok(jdk::sink(&self.classes, &node.r#type, declared).map(Recipe::of)),
             node::Kind::Collaborator => Ok(self.mock(index, declared)),

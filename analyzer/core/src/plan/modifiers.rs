@@ -45,7 +45,11 @@ impl<'a> Planner<'a> {
         Ok(best)
     }
 
-    pub(super) fn set_by_reflection(&mut self, goal: Goal<'a, '_>, mut attempt: Attempt) -> Result<Option<Attempt>, Halt> {
+    pub(super) fn set_by_reflection(
+        &mut self,
+        goal: Goal<'a, '_>,
+        mut attempt: Attempt,
+    ) -> Result<Option<Attempt>, Halt> {
         self.recipes.insert(goal.index, self.recipe_of(&attempt));
         for (name, value) in plain_values_first(goal.view) {
             if attempt.wrong_fields().contains(name) {
@@ -98,7 +102,11 @@ impl<'a> Planner<'a> {
         let mut unfit = Vec::new();
         for method in &methods {
             match if attempts.len() < MOST_METHODS { self.calls_for(method, field, value)? } else { break } {
-                Some(calls) => attempts.extend(calls.into_iter().try_fold(from.clone(), |attempt, arguments| self.with_call(goal, attempt, method, arguments))),
+                Some(calls) => attempts.extend(
+                    calls
+                        .into_iter()
+                        .try_fold(from.clone(), |attempt, arguments| self.with_call(goal, attempt, method, arguments)),
+                ),
                 None => unfit.push(method),
             }
         }
@@ -137,7 +145,8 @@ impl<'a> Planner<'a> {
         Ok(match &parameters[..] {
             [] => {
                 // Such as `increment()`.
-                let times = if let Some(Kind::IntValue(count @ 2..=MOST_REPEATS)) = value.value.kind { count } else { 1 };
+                let times =
+                    if let Some(Kind::IntValue(count @ 2..=MOST_REPEATS)) = value.value.kind { count } else { 1 };
                 Some(vec![Vec::new(); times as usize])
             }
             [only] if self.fits(value, only) && (only.name != OBJECT || !takes_items) => {
@@ -195,7 +204,8 @@ impl<'a> Planner<'a> {
         value: View<'a>,
         allowed: fn(&FieldAccess) -> bool,
     ) -> Result<Option<Expr>, Halt> {
-        let access = self.object_of(goal, from).and_then(|object| self.classes.assignable(object, goal.class_name, field));
+        let access =
+            self.object_of(goal, from).and_then(|object| self.classes.assignable(object, goal.class_name, field));
         let Some(access) = access.filter(allowed) else {
             return Ok(None);
         };
@@ -203,7 +213,13 @@ impl<'a> Planner<'a> {
     }
 
     /// Fills the collection that the object has made for itself, through its getter or its field.
-    fn insertions(&mut self, goal: Goal<'a, '_>, from: &Attempt, field: &str, value: View<'a>) -> Result<Vec<Expr>, Halt> {
+    fn insertions(
+        &mut self,
+        goal: Goal<'a, '_>,
+        from: &Attempt,
+        field: &str,
+        value: View<'a>,
+    ) -> Result<Vec<Expr>, Halt> {
         let (Some(width), Some(object)) = (width_of(value), self.object_of(goal, from)) else { return Ok(Vec::new()) };
         let target = self.classes.read(object, goal.class_name, field);
         let Some(target) =

@@ -72,9 +72,12 @@ impl<'a> Planner<'a> {
             }
         }
         let is_injected = |best: &Attempt| {
-            best.wrong_fields().iter().any(|name| view.field(name).is_some_and(|field| field.is(node::Kind::Collaborator)))
+            best.wrong_fields()
+                .iter()
+                .any(|name| view.field(name).is_some_and(|field| field.is(node::Kind::Collaborator)))
         };
-        let reflection = self.options.reflection || (self.options.receiver == Some(index) && best.as_ref().is_some_and(is_injected));
+        let reflection =
+            self.options.reflection || (self.options.receiver == Some(index) && best.as_ref().is_some_and(is_injected));
         if reflection && best.as_ref().is_none_or(|best| !best.wrong.is_empty()) {
             let blank = Expr::Blank(goal.class_name.into(), self.classes.nameable(&named(goal.class_name)));
             let start = match best.clone() {
@@ -229,11 +232,15 @@ impl<'a> Planner<'a> {
             None => self.recipes.remove(&goal.index),
         };
         let [environment, ..] = environments();
-        let replay =
-            match self.classes.lab.replay(Program { environment: Some(environment), setup, observe, ..Default::default() }) {
-                Err(Halt::Refused(_)) => return Ok(None),
-                replay => replay?,
-            };
+        let replay = match self.classes.lab.replay(Program {
+            environment: Some(environment),
+            setup,
+            observe,
+            ..Default::default()
+        }) {
+            Err(Halt::Refused(_)) => return Ok(None),
+            replay => replay?,
+        };
         let Some(made) = replay.observed.first() else { return Ok(None) };
         let made = View::result(made);
         if made.node().is_none_or(|node| node.r#type != goal.class_name) {
@@ -242,7 +249,9 @@ impl<'a> Planner<'a> {
         attempt.wrong = field_differences(goal.view, made, &|node| self.leads_back(node, goal));
         // Code tells constants apart by their identity, without reading any field.
         let is_bare_constant = attempt.is_constant && matches!(attempt.chain, Expr::Get(_));
-        attempt.wrong.retain(|trail| !is_cached_hash(trail) && (is_bare_constant || trail.iter().all(|step| self.is_needed(step))));
+        attempt.wrong.retain(|trail| {
+            !is_cached_hash(trail) && (is_bare_constant || trail.iter().all(|step| self.is_needed(step)))
+        });
         Ok(Some(attempt))
     }
 

@@ -58,24 +58,36 @@ fn fluent(check: &Check, classes: &Classes) -> Expr {
         && let (Some(collection), "size") = (&size.target, size.member.name.as_str())
         && size.member.class_name.starts_with("java.util.")
     {
-        return call(ASSERTJ, "assertThat", vec![collection.clone()]).then("hasSize", vec![expected.clone()], named("void"));
+        return call(ASSERTJ, "assertThat", vec![collection.clone()]).then(
+            "hasSize",
+            vec![expected.clone()],
+            named("void"),
+        );
     }
     let (name, arguments) = match (check, expected) {
         (Check::Same { .. }, _) => ("isSameAs", vec![expected.clone()]),
         (_, Expr::Literal(Value { kind })) => match kind {
             None => ("isNull", Vec::new()),
-            Some(Kind::BooleanValue(truth)) if is("java.lang.Boolean") => (if *truth { "isTrue" } else { "isFalse" }, Vec::new()),
+            Some(Kind::BooleanValue(truth)) if is("java.lang.Boolean") => {
+                (if *truth { "isTrue" } else { "isFalse" }, Vec::new())
+            }
             Some(Kind::DoubleValue(number)) if number.is_nan() && is("java.lang.Double") => ("isNaN", Vec::new()),
             Some(Kind::FloatValue(number)) if number.is_nan() && is("java.lang.Float") => ("isNaN", Vec::new()),
-            Some(Kind::IntValue(0) | Kind::LongValue(0)) if is("java.lang.Integer") || is("java.lang.Long") => ("isZero", Vec::new()),
+            Some(Kind::IntValue(0) | Kind::LongValue(0)) if is("java.lang.Integer") || is("java.lang.Long") => {
+                ("isZero", Vec::new())
+            }
             _ => ("isEqualTo", vec![expected.clone()]),
         },
-        (_, Expr::Invoke(made)) if made.member.class_name.starts_with("java.util.") && given.name.starts_with("java.util.") => {
+        (_, Expr::Invoke(made))
+            if made.member.class_name.starts_with("java.util.") && given.name.starts_with("java.util.") =>
+        {
             match (&made.arguments[..], made.ty.name.as_str()) {
                 ([], _) if made.member.name.starts_with("empty") || made.member.name == "of" => ("isEmpty", Vec::new()),
                 ([Expr::Array(_, items)], LIST | SET) if items.is_empty() => ("isEmpty", Vec::new()),
                 ([Expr::Array(_, items)], LIST) if is_typed && is(COLLECTION) => ("containsExactly", items.clone()),
-                ([Expr::Array(_, items)], SET) if is_typed && is(COLLECTION) => ("containsExactlyInAnyOrder", items.clone()),
+                ([Expr::Array(_, items)], SET) if is_typed && is(COLLECTION) => {
+                    ("containsExactlyInAnyOrder", items.clone())
+                }
                 ([held], "java.util.Optional") if is_typed => ("contains", vec![held.clone()]),
                 _ => ("isEqualTo", vec![expected.clone()]),
             }

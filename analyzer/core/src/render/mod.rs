@@ -147,7 +147,9 @@ impl Writer<'_> {
         let in_lambda = match draft.ending {
             Ending::Returns => false,
             Ending::Throws { .. } => true,
-            Ending::Accepts | Ending::Crashes { .. } => self.style.assertj || self.style.framework == Framework::Jupiter,
+            Ending::Accepts | Ending::Crashes { .. } => {
+                self.style.assertj || self.style.framework == Framework::Jupiter
+            }
         };
         let outside =
             tidy::expressions(draft).into_iter().filter(|expr| !(in_lambda && std::ptr::eq(*expr, &draft.call)));
@@ -224,9 +226,15 @@ impl Writer<'_> {
         let (class, call) = (Expr::class(exception), call.clone().deferred());
         let message = message.map(|message| Expr::literal(Kind::Text(message)));
         if self.style.assertj {
-            let thrown = assertions::call(ASSERTJ, "assertThatThrownBy", vec![call]).then("isInstanceOf", vec![class], named("void"));
+            let thrown = assertions::call(ASSERTJ, "assertThatThrownBy", vec![call]).then(
+                "isInstanceOf",
+                vec![class],
+                named("void"),
+            );
             let (first, has_message) = (self.lines.count() + 1, message.is_some());
-            let whole = message.into_iter().fold(thrown, |thrown, message| thrown.then("hasMessage", vec![message], named("void")));
+            let whole = message
+                .into_iter()
+                .fold(thrown, |thrown, message| thrown.then("hasMessage", vec![message], named("void")));
             self.statement(&Statement::Do(whole));
             return self.check_lines.extend(has_message.then(|| first..=self.lines.count()));
         }
@@ -234,15 +242,21 @@ impl Writer<'_> {
         let Some(expected) = message else { return self.statement(&Statement::Do(value)) };
         self.statement(&Statement::Let { variable: RESULT, ty: named(exception), name: "thrown".into(), value });
         self.lines.blank();
-        self.statement(&Check::Equals { expected, actual: Expr::Variable(RESULT, named(exception)).message() }.statement());
+        self.statement(
+            &Check::Equals { expected, actual: Expr::Variable(RESULT, named(exception)).message() }.statement(),
+        );
     }
 
     fn does_not_throw(&mut self, call: &Expr, accepted: &[String]) {
         let call = self.printer.expr(call);
         let (assertion, tail) = match self.style {
-            Style { assertj: true, .. } => (Some(self.printer.static_import(ASSERTJ, "assertThatCode")), ".doesNotThrowAnyException"),
+            Style { assertj: true, .. } => {
+                (Some(self.printer.static_import(ASSERTJ, "assertThatCode")), ".doesNotThrowAnyException")
+            }
             Style { framework: Framework::JUnit4, .. } => (None, ""),
-            Style { framework, .. } => (Some(self.printer.static_import(framework.assertions(), "assertDoesNotThrow")), ""),
+            Style { framework, .. } => {
+                (Some(self.printer.static_import(framework.assertions(), "assertDoesNotThrow")), "")
+            }
         };
         let tail = (!tail.is_empty()).then(|| Doc::call(tail, Vec::new()));
         if accepted.is_empty() {

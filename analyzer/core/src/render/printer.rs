@@ -44,7 +44,12 @@ pub struct Printer<'a> {
 impl<'a> Printer<'a> {
     pub fn new(classes: Classes<'a>, style: Style) -> Self {
         // A variable would hide a package of the same name.
-        let names = KEYWORDS.split(' ').chain(classes.package.split('.').take(1)).chain([INVOCATION]).map(String::from).collect();
+        let names = KEYWORDS
+            .split(' ')
+            .chain(classes.package.split('.').take(1))
+            .chain([INVOCATION])
+            .map(String::from)
+            .collect();
         Printer {
             classes,
             style,
@@ -112,7 +117,9 @@ impl<'a> Printer<'a> {
         let value = self.expr(statement.expr());
         match statement {
             Statement::Do(_) => value,
-            Statement::Let { variable, ty, name, .. } => Doc::prefixed(format!("{} = ", self.declare(*variable, ty, name)), value),
+            Statement::Let { variable, ty, name, .. } => {
+                Doc::prefixed(format!("{} = ", self.declare(*variable, ty, name)), value)
+            }
         }
     }
 
@@ -123,7 +130,8 @@ impl<'a> Printer<'a> {
                 self.expr(&Expr::imported(MOCKITO, "mock", class.into_iter().collect(), ty.clone()))
             }
             Expr::MockStatic(class) => {
-                let arguments = vec![self.expr(&Expr::class(class)), Doc::Atom(self.static_import(MOCKITO, "CALLS_REAL_METHODS"))];
+                let arguments =
+                    vec![self.expr(&Expr::class(class)), Doc::Atom(self.static_import(MOCKITO, "CALLS_REAL_METHODS"))];
                 Doc::call(&self.static_import(MOCKITO, "mockStatic"), arguments)
             }
             Expr::Argument { index, .. } => Doc::Atom(format!("{INVOCATION}.getArgument({index})")),
@@ -164,7 +172,12 @@ impl<'a> Printer<'a> {
     fn lambda(&mut self, lambda: &Lambda) -> Doc {
         let head = if lambda.answers { format!("{INVOCATION} ->") } else { "() ->".into() };
         match &lambda.result {
-            Expr::Invoke(invoke) if !lambda.answers && invoke.target.is_none() && invoke.arguments.is_empty() && is_jdk(&invoke.member.class_name) => {
+            Expr::Invoke(invoke)
+                if !lambda.answers
+                    && invoke.target.is_none()
+                    && invoke.arguments.is_empty()
+                    && is_jdk(&invoke.member.class_name) =>
+            {
                 Doc::Atom(format!("{}::{}", self.class(&invoke.member.class_name), invoke.member.name))
             }
             result if lambda.body.is_empty() => Doc::prefixed(head + " ", self.expr(result)),
@@ -227,7 +240,9 @@ impl<'a> Printer<'a> {
             }
             (Some(target), false) => target.then(Doc::call(&format!(".{}", member.name), arguments)),
             (None, true) => Doc::call(&format!("new {}{diamond}", self.class(&member.class_name)), arguments),
-            (None, false) if invoke.imported => Doc::call(&self.static_import(&member.class_name, &member.name), arguments),
+            (None, false) if invoke.imported => {
+                Doc::call(&self.static_import(&member.class_name, &member.name), arguments)
+            }
             (None, false) => Doc::call(&format!("{}.{}", self.class(&member.class_name), member.name), arguments),
         }
     }

@@ -22,7 +22,8 @@ pub fn inline_variables(mut draft: Draft) -> Draft {
             position -= 1;
             draft.setup.remove(position);
             let Draft { setup, pinned, call, checks, verifications, .. } = &mut draft;
-            let statements = [setup, &mut pinned.enter, &mut pinned.inside, checks, verifications].into_iter().flatten();
+            let statements =
+                [setup, &mut pinned.enter, &mut pinned.inside, checks, verifications].into_iter().flatten();
             for expr in statements.map(Statement::expr_mut).chain([call]) {
                 expr.replace(&mut |part| is(part, variable).then(|| value.clone()));
             }
@@ -63,12 +64,18 @@ fn should_inline(draft: &Draft, variable: VariableId, value: &Expr) -> bool {
         parts.iter().flat_map(|user| user.parts().into_iter().filter(|part| is(part, variable)).map(move |_| *user));
     let (Some(user), 1) = (users.next(), parts.iter().filter(|part| is(part, variable)).count()) else { return false };
     let in_the_call = draft.call.all().iter().any(|part| std::ptr::eq(*part, user));
-    let is_within = |statements: &[Statement]| statements.iter().flat_map(|statement| statement.expr().all()).any(|part| std::ptr::eq(part, user));
+    let is_within = |statements: &[Statement]| {
+        statements.iter().flat_map(|statement| statement.expr().all()).any(|part| std::ptr::eq(part, user))
+    };
     let has_mock = value.all().iter().any(|part| matches!(part, Expr::Mock(..)));
     match user {
         // Mockito takes making a mock, or calling a mocked static method, for a stubbing that was left unfinished.
         _ if is_within(&draft.pinned.inside) => false,
-        Expr::Invoke(invoke) if has_mock && !(value.ty().arguments.is_empty() && (in_the_call || invoke.member.is_constructor())) => false,
+        Expr::Invoke(invoke)
+            if has_mock && !(value.ty().arguments.is_empty() && (in_the_call || invoke.member.is_constructor())) =>
+        {
+            false
+        }
         _ if has_mock && !matches!(user, Expr::Invoke(_)) => false,
         Expr::Assert(_) => false,
         Expr::Invoke(invoke) if invoke.target.as_ref().is_some_and(|target| is(target, variable)) => false,

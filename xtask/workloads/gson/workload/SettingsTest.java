@@ -16,28 +16,43 @@ import org.junit.jupiter.api.Test;
 
 /** The builder's options, as services set them. */
 class SettingsTest {
-@Test
-void snakeCase() {
-Gson gson = new GsonBuilder().setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES).serializeNulls().disableHtmlEscaping().create();
-assertEquals("{\"sku\":\"<\",\"count\":1,\"unit_price\":2,\"discount\":null}", gson.toJson(Shop.item("<", 1, "2")));
-}
+    @Test
+    void snakeCase() {
+        Gson gson = new GsonBuilder()
+                .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
+                .serializeNulls()
+                .disableHtmlEscaping()
+                .create();
+        assertEquals(
+                "{\"sku\":\"<\",\"count\":1,\"unit_price\":2,\"discount\":null}", gson.toJson(Shop.item("<", 1, "2")));
+    }
 
-@Test
-void publicView() {
-Gson gson = new GsonBuilder().excludeFieldsWithoutExposeAnnotation().setLongSerializationPolicy(LongSerializationPolicy.STRING).setPrettyPrinting().create();
-assertEquals("{\n  \"id\": \"4711\"\n}", gson.toJson(Shop.order()));
-}
+    @Test
+    void publicView() {
+        Gson gson = new GsonBuilder()
+                .excludeFieldsWithoutExposeAnnotation()
+                .setLongSerializationPolicy(LongSerializationPolicy.STRING)
+                .setPrettyPrinting()
+                .create();
+        assertEquals("{\n  \"id\": \"4711\"\n}", gson.toJson(Shop.order()));
+    }
 
-@Test
-void versions() {
-Gson gson = new GsonBuilder().setVersion(1.0).setFieldNamingPolicy(FieldNamingPolicy.UPPER_CAMEL_CASE).create();
-assertNull(gson.newBuilder().create().fromJson("{\"Discount\":1}", Shop.Item.class).discount);
-}
+    @Test
+    void versions() {
+        Gson gson = new GsonBuilder()
+                .setVersion(1.0)
+                .setFieldNamingPolicy(FieldNamingPolicy.UPPER_CAMEL_CASE)
+                .create();
+        assertNull(gson.newBuilder().create().fromJson("{\"Discount\":1}", Shop.Item.class).discount);
+    }
 
-@Test
-void strictInput() {
-Gson gson = new GsonBuilder().setStrictness(Strictness.STRICT).setObjectToNumberStrategy(ToNumberPolicy.LONG_OR_DOUBLE).create();
-assertEquals(List.of(1L, 2.5), gson.fromJson("[1, 2.5]", Object.class));
-assertThrows(JsonSyntaxException.class, () -> gson.fromJson("{a: 1}", Object.class));
-}
+    @Test
+    void strictInput() {
+        Gson gson = new GsonBuilder()
+                .setStrictness(Strictness.STRICT)
+                .setObjectToNumberStrategy(ToNumberPolicy.LONG_OR_DOUBLE)
+                .create();
+        assertEquals(List.of(1L, 2.5), gson.fromJson("[1, 2.5]", Object.class));
+        assertThrows(JsonSyntaxException.class, () -> gson.fromJson("{a: 1}", Object.class));
+    }
 }

@@ -32,7 +32,9 @@ public final class ChosenLines implements MutationInterceptorFactory, MutationIn
 
     @Override
     public Collection<MutationDetails> intercept(Collection<MutationDetails> mutations, Mutater mutater) {
-        return mutations.stream().filter(mutation -> lines.contains(placeOf(mutation))).collect(Collectors.toList());
+        return mutations.stream()
+                .filter(mutation -> lines.contains(placeOf(mutation)))
+                .collect(Collectors.toList());
     }
 
     @Override
@@ -57,6 +59,7 @@ public final class ChosenLines implements MutationInterceptorFactory, MutationIn
     public void end() {}
 
     private static String placeOf(MutationDetails mutation) {
-        return mutation.getClassName().getPackage().asInternalName() + "/" + mutation.getFilename() + ":" + mutation.getLineNumber();
+        return mutation.getClassName().getPackage().asInternalName() + "/" + mutation.getFilename() + ":"
+                + mutation.getLineNumber();
     }
 }

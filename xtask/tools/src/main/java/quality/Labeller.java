@@ -1,8 +1,8 @@
 package quality;
 
+import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;
-import java.io.ByteArrayInputStream;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -47,7 +47,10 @@ public final class Labeller {
             for (String line : Files.readAllLines(Path.of(arguments[2]))) {
                 String[] words = line.split(" ", -1);
                 RT.getAgent().reset();
-                LauncherFactory.create().execute(LauncherDiscoveryRequestBuilder.request().selectors(DiscoverySelectors.selectClass(words[0])).build());
+                LauncherFactory.create()
+                        .execute(LauncherDiscoveryRequestBuilder.request()
+                                .selectors(DiscoverySelectors.selectClass(words[0]))
+                                .build());
                 byte[] run = RT.getAgent().getExecutionData(true);
 
                 String owner = words[1].replace('.', '/');
@@ -67,7 +70,9 @@ public final class Labeller {
 
     private static List<Path> nestOf(Path topLevel) throws IOException {
         try (Stream<Path> files = Files.list(topLevel.getParent())) {
-            return files.filter(file -> file.toString().equals(topLevel + ".class") || file.toString().startsWith(topLevel + "$")).collect(Collectors.toList());
+            return files.filter(file -> file.toString().equals(topLevel + ".class")
+                            || file.toString().startsWith(topLevel + "$"))
+                    .collect(Collectors.toList());
         }
     }
 
@@ -117,7 +122,8 @@ public final class Labeller {
         for (IClassCoverage type : coverage.getClasses()) {
             for (IMethodCoverage method : type.getMethods()) {
                 if (methods.contains(type.getName() + "." + method.getName() + method.getDesc())) {
-                    covered += method.getInstructionCounter().getCoveredCount() + method.getBranchCounter().getCoveredCount();
+                    covered += method.getInstructionCounter().getCoveredCount()
+                            + method.getBranchCounter().getCoveredCount();
                 }
             }
         }

@@ -1,20 +1,20 @@
 package dev.evertest.agent;
 
-import dev.evertest.agent.record.Recognition;
-import dev.evertest.core.instrument.Scope;
-import java.lang.instrument.UnmodifiableClassException;
 import dev.evertest.agent.baseline.BaselineReporter;
+import dev.evertest.agent.record.Recognition;
 import dev.evertest.agent.record.Recorder;
 import dev.evertest.agent.send.Outbox;
 import dev.evertest.agent.send.Sender;
 import dev.evertest.agent.send.Source;
 import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.BootstrapClasses;
+import dev.evertest.core.instrument.Scope;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.track.Tracker;
 import dev.evertest.protocol.Rules;
 import java.io.IOException;
 import java.lang.instrument.Instrumentation;
+import java.lang.instrument.UnmodifiableClassException;
 
 /** Puts the agent's parts together and starts its one thread. */
 final class Assembly {

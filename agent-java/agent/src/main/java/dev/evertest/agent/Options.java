@@ -85,7 +85,15 @@ public final class Options {
     /** In force until the collector sends its own. A short program has ended by then, so {@code record} names a file. */
     Rules firstRules() throws IOException {
         if (values.get("rules_file").isEmpty()) {
-            return new Rules(true, 100, 3, new Limits(8, 1_000, 256 << 10, 16 << 20), List.of(), List.of(), List.of(), List.of());
+            return new Rules(
+                    true,
+                    100,
+                    3,
+                    new Limits(8, 1_000, 256 << 10, 16 << 20),
+                    List.of(),
+                    List.of(),
+                    List.of(),
+                    List.of());
         }
         try (InputStream in = new FileInputStream(values.get("rules_file"))) {
             return Rules.ADAPTER.decode(in.readAllBytes());

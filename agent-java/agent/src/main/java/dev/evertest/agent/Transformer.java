@@ -1,8 +1,6 @@
 package dev.evertest.agent;
 
 import dev.evertest.agent.record.Recognition;
-import java.util.function.Consumer;
-import org.objectweb.asm.tree.ClassNode;
 import dev.evertest.core.instrument.Instrumenter;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.Scope;
@@ -10,6 +8,8 @@ import java.lang.instrument.ClassFileTransformer;
 import java.nio.charset.StandardCharsets;
 import java.security.ProtectionDomain;
 import java.util.List;
+import java.util.function.Consumer;
+import org.objectweb.asm.tree.ClassNode;
 
 /** Chooses the classes that get probes. */
 final class Transformer implements ClassFileTransformer {

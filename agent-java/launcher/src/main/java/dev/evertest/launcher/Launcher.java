@@ -8,6 +8,7 @@ import java.net.URL;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Paths;
+
 /** The entry point of {@code -javaagent} and of attaching. Whatever goes wrong, the application goes on. */
 public final class Launcher {
     private Launcher() {}

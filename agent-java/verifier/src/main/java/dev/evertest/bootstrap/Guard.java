@@ -1,9 +1,9 @@
 package dev.evertest.bootstrap;
 
-import java.util.function.Consumer;
 import java.io.File;
 import java.time.Instant;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * What the patched JDK and project call. It stops replayed production code from doing harm by accident; it is no sandbox for

@@ -1,8 +1,8 @@
 package dev.evertest.verifier;
 
+import org.objectweb.asm.Handle;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.Handle;
 
 /** Makes a method of the project tell the {@link Guard} of the fields that it uses. */
 final class FieldHooks extends MethodVisitor {
@@ -14,7 +14,8 @@ final class FieldHooks extends MethodVisitor {
     }
 
     static byte[] addTo(byte[] classFile) {
-        return JdkPatches.rewrite(classFile, (next, access, name, descriptor) -> new FieldHooks(next, name.equals("<clinit>")));
+        return JdkPatches.rewrite(
+                classFile, (next, access, name, descriptor) -> new FieldHooks(next, name.equals("<clinit>")));
     }
 
     @Override
@@ -46,7 +47,9 @@ final class FieldHooks extends MethodVisitor {
     /** The JDK's code has no hooks, so what it reads for the project is told here. */
     @Override
     public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
-        boolean readsAny = owner.equals("java/lang/reflect/Field") && name.startsWith("get") && descriptor.startsWith("(Ljava/lang/Object;)");
+        boolean readsAny = owner.equals("java/lang/reflect/Field")
+                && name.startsWith("get")
+                && descriptor.startsWith("(Ljava/lang/Object;)");
         if (readsAny || name.equals("writeObject") || (name.equals("clone") && opcode == Opcodes.INVOKESPECIAL)) {
             tell("read", "*");
         } else if (name.equals("getMessage") || name.equals("getLocalizedMessage")) {

@@ -40,7 +40,8 @@ final class Interpreter {
             case GET:
                 return field(expression.member).get(operands.isEmpty() ? null : operands.get(0));
             case SET:
-                field(expression.member).set(operands.size() == 1 ? null : operands.get(0), operands.get(operands.size() - 1));
+                field(expression.member)
+                        .set(operands.size() == 1 ? null : operands.get(0), operands.get(operands.size() - 1));
                 return null;
             case ARRAY:
                 Object array = Array.newInstance(loader.type(expression.member.class_name), operands.size());
@@ -55,7 +56,8 @@ final class Interpreter {
             case MOCK_STATIC:
                 return mocks.mockStatic(loader.type(expression.member.class_name));
             case ARGUMENT:
-                return (expression.literal == null ? mocks.current : mocks.arguments.get(expression.literal.int_value))[expression.variable];
+                return (expression.literal == null ? mocks.current : mocks.arguments.get(expression.literal.int_value))
+                        [expression.variable];
             case BYTES:
                 return expression.data.toByteArray();
         }

@@ -69,8 +69,12 @@ final class JdkPatches implements ClassFileTransformer {
         refuse("use the network", "sun/nio/ch/Net", "bind connect");
         refuse("use the network", "sun/nio/ch/UnixDomainSockets", "bind connect");
         refuse("change files through links or handles", UNIX, "link symlink unlinkat renameat");
-        for (String source : List.of("java/util/Random", "java/util/concurrent/ThreadLocalRandom", "java/security/SecureRandom")) {
-            check(source, "next nextSeed nextBytes", (code, parameters) -> code.visitMethodInsn(Opcodes.INVOKESTATIC, GUARD, "draw", "()V", false));
+        for (String source :
+                List.of("java/util/Random", "java/util/concurrent/ThreadLocalRandom", "java/security/SecureRandom")) {
+            check(
+                    source,
+                    "next nextSeed nextBytes",
+                    (code, parameters) -> code.visitMethodInsn(Opcodes.INVOKESTATIC, GUARD, "draw", "()V", false));
         }
         check("java/lang/Runtime", "load0 loadLibrary0", (code, parameters) -> pass(code, "loadLibrary", 0));
         check("java/io/FileOutputStream", "open", (code, parameters) -> pass(code, "write", 0));

@@ -1,6 +1,5 @@
 package dev.evertest.verifier;
 
-import org.objectweb.asm.tree.InvokeDynamicInsnNode;
 import dev.evertest.core.instrument.Code;
 import dev.evertest.core.snapshot.Texts;
 import dev.evertest.protocol.MethodInfo;
@@ -15,6 +14,7 @@ import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.FieldInsnNode;
 import org.objectweb.asm.tree.IntInsnNode;
+import org.objectweb.asm.tree.InvokeDynamicInsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
@@ -97,7 +97,8 @@ final class MemberUse {
 
     private void visitConstant(AbstractInsnNode instruction) {
         Object constant = instruction instanceof LdcInsnNode ? ((LdcInsnNode) instruction).cst : null;
-        if (instruction instanceof InvokeDynamicInsnNode && ((InvokeDynamicInsnNode) instruction).name.equals("makeConcatWithConstants")) {
+        if (instruction instanceof InvokeDynamicInsnNode
+                && ((InvokeDynamicInsnNode) instruction).name.equals("makeConcatWithConstants")) {
             constant = ((InvokeDynamicInsnNode) instruction).bsmArgs[0];
         }
         if (constant instanceof String) {

@@ -6,9 +6,9 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.net.JarURLConnection;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.net.JarURLConnection;
 
 /** The project's own Mockito, which the verifier is not compiled against. */
 final class Mockito {
@@ -57,10 +57,12 @@ final class Mockito {
     }
 
     /** Mockito would start a process to attach its agent, which the guards refuse. Given this, it has no need to. */
-    static void handOver(Instrumentation instrumentation, URLClassLoader tools) throws IOException, ReflectiveOperationException {
+    static void handOver(Instrumentation instrumentation, URLClassLoader tools)
+            throws IOException, ReflectiveOperationException {
         URL installer = tools.findResource("net/bytebuddy/agent/Installer.class");
         if (installer != null && installer.getProtocol().equals("jar")) {
-            instrumentation.appendToSystemClassLoaderSearch(((JarURLConnection) installer.openConnection()).getJarFile());
+            instrumentation.appendToSystemClassLoaderSearch(
+                    ((JarURLConnection) installer.openConnection()).getJarFile());
             Class.forName("net.bytebuddy.agent.Installer", true, ClassLoader.getSystemClassLoader())
                     .getMethod("premain", String.class, Instrumentation.class)
                     .invoke(null, "", instrumentation);
@@ -71,7 +73,9 @@ final class Mockito {
     Object create(String factory, Class<?> mocked, Answer answer) throws ReflectiveOperationException {
         InvocationHandler handler = (proxy, method, arguments) -> {
             try {
-                return method.getName().equals("answer") ? answer.to(new Invocation(arguments[0])) : method.invoke(answer, arguments);
+                return method.getName().equals("answer")
+                        ? answer.to(new Invocation(arguments[0]))
+                        : method.invoke(answer, arguments);
             } catch (InvocationTargetException thrown) {
                 throw thrown.getCause();
             }
@@ -86,7 +90,11 @@ final class Mockito {
         Class<?> strictness = type("org.mockito.quality.Strictness");
         Object builder = type(MAIN).getMethod("mockitoSession").invoke(null);
         type(builderType).getMethod("initMocks", Object.class).invoke(builder, test);
-        call(builderType, builder, "strictness", strictness.getField(strict ? "STRICT_STUBS" : "LENIENT").get(null));
+        call(
+                builderType,
+                builder,
+                "strictness",
+                strictness.getField(strict ? "STRICT_STUBS" : "LENIENT").get(null));
         Object session = call(builderType, builder, "startMocking");
         return () -> call("org.mockito.MockitoSession", session, "finishMocking");
     }
@@ -96,7 +104,8 @@ final class Mockito {
         call("org.mockito.MockitoFramework", type(MAIN).getMethod("framework").invoke(null), "clearInlineMocks");
     }
 
-    private Object call(String owner, Object target, String name, Object... arguments) throws ReflectiveOperationException {
+    private Object call(String owner, Object target, String name, Object... arguments)
+            throws ReflectiveOperationException {
         for (Method method : type(owner).getMethods()) {
             if (method.getName().equals(name) && method.getParameterCount() == arguments.length) {
                 return method.invoke(target, arguments);

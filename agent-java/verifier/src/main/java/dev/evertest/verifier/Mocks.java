@@ -14,6 +14,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import org.objectweb.asm.Type;
+
 /** A replay's mocks. During the focal call they answer from the program's stubs, and note what they are asked. */
 final class Mocks implements Collaborators {
     /** A loop that waits for another answer would fill the memory. */
@@ -78,7 +79,8 @@ final class Mocks implements Collaborators {
         Integer node = nodes.get(invocation.mock);
         Listener hearing = listener;
         Integer position = hearing == null ? null : stubFor(node, method);
-        if (position == null && (node == null || hearing == null || method.getName().equals("toString"))) {
+        if (position == null
+                && (node == null || hearing == null || method.getName().equals("toString"))) {
             return node == null ? invocation.realAnswer() : invocation.defaultAnswer();
         }
         if (arguments.size() == MOST_CALLS) {
@@ -86,7 +88,8 @@ final class Mocks implements Collaborators {
         }
         arguments.add(invocation.arguments);
         current = invocation.arguments;
-        MethodId id = new MethodId(method.getDeclaringClass().getName(), method.getName(), Type.getMethodDescriptor(method));
+        MethodId id =
+                new MethodId(method.getDeclaringClass().getName(), method.getName(), Type.getMethodDescriptor(method));
         listener = null;
         try {
             hearing.asked(new MockCall.Builder().collaborator(node).method(id).stub(position), Arrays.asList(current));
@@ -115,7 +118,9 @@ final class Mocks implements Collaborators {
             if (Objects.equals(stub.collaborator, node)
                     && stub.method.name.equals(method.getName())
                     && Type.getArgumentCount(stub.method.descriptor) == method.getParameterCount()
-                    && (node != null || stub.method.class_name.equals(method.getDeclaringClass().getName()))) {
+                    && (node != null
+                            || stub.method.class_name.equals(
+                                    method.getDeclaringClass().getName()))) {
                 last = i;
                 if (!usedStubs.get(i)) {
                     usedStubs.set(i);

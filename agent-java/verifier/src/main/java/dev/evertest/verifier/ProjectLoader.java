@@ -1,13 +1,10 @@
 package dev.evertest.verifier;
 
-import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.instrument.Scope;
+import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.protocol.Load;
-import java.io.File;
 import java.io.IOException;
-import java.net.MalformedURLException;
 import java.net.URL;
-import java.net.URLClassLoader;
 import java.util.List;
 import org.objectweb.asm.Type;
 

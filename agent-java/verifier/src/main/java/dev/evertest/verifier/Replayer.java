@@ -20,6 +20,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.objectweb.asm.Type;
+
 /** Runs one program, and records its focal call as the agent would. */
 final class Replayer {
     /** Wider than the agent's, so that a rebuilt object is seen at least as far as the recorded one. */
@@ -76,7 +77,8 @@ final class Replayer {
         int receivers = operands.size() - Type.getArgumentCount(descriptor);
         Object receiver = receivers == 0 ? null : operands.get(0);
         List<Object> arguments = operands.subList(receivers, operands.size());
-        Capture.Builder capture = new Capture.Builder().before(before.take(receiver, arguments, descriptor, false, null));
+        Capture.Builder capture =
+                new Capture.Builder().before(before.take(receiver, arguments, descriptor, false, null));
         statics.mark();
         mocks.answerWith(interpreter, this::asked);
         Observer.Run run = observer.start();
@@ -108,7 +110,8 @@ final class Replayer {
     private void observe() {
         for (Expression expression : program.observe) {
             Object[] value = valueOf(expression);
-            replay.observed.add(value == null ? new State.Builder().build() : before.later().take(value[0]));
+            replay.observed.add(
+                    value == null ? new State.Builder().build() : before.later().take(value[0]));
         }
     }
 

@@ -1,14 +1,11 @@
 package dev.evertest.verifier;
 
-import java.util.Map;
-import java.util.stream.Collectors;
-import dev.evertest.protocol.Load;
-import java.net.URLClassLoader;
 import dev.evertest.bootstrap.Guard;
 import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.BootstrapClasses;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.protocol.Environment;
+import dev.evertest.protocol.Load;
 import dev.evertest.protocol.VerifierReply;
 import dev.evertest.protocol.VerifierRequest;
 import java.io.BufferedOutputStream;
@@ -27,14 +24,18 @@ import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Map;
 import java.util.TimeZone;
-import java.util.stream.Stream;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Answers the analyzer's requests. The analyzer keeps the time, and kills this JVM when a reply is late. */
 final class Server {
-    private static final Map<String, String> OF_THIS_MACHINE = Stream.of("user.dir", "user.home", "user.name", "os.version").collect(Collectors.toMap(name -> name, System::getProperty));
+    private static final Map<String, String> OF_THIS_MACHINE = Stream.of(
+                    "user.dir", "user.home", "user.name", "os.version")
+            .collect(Collectors.toMap(name -> name, System::getProperty));
 
     private final DataOutputStream replies =
             new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));

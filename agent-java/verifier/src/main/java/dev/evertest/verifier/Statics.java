@@ -7,6 +7,7 @@ import dev.evertest.core.snapshot.Snapshot;
 import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.MethodId;
 import dev.evertest.protocol.State;
+import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -17,7 +18,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
-import java.lang.reflect.Field;
 
 /**
  * Follows the static state of one class loader. A run that uses none of what earlier runs have changed goes as it would

@@ -1,12 +1,12 @@
 package dev.evertest.verifier;
 
 import dev.evertest.bootstrap.Guard;
-import java.util.concurrent.TimeUnit;
 import dev.evertest.protocol.RunTest;
 import dev.evertest.protocol.TestResult;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Runs one generated test. All that such a test asks of JUnit is to be called, perhaps within a Mockito session, so the
@@ -71,7 +71,9 @@ final class TestRunner {
 
     static String summary(Throwable error) {
         boolean wraps = error instanceof InvocationTargetException || error instanceof ExceptionInInitializerError;
-        String text = wraps && error.getCause() != null ? summary(error.getCause()) : error.toString().replaceAll("\\s+", " ");
+        String text = wraps && error.getCause() != null
+                ? summary(error.getCause())
+                : error.toString().replaceAll("\\s+", " ");
         return text.substring(0, Math.min(text.length(), LONGEST_MESSAGE));
     }
 

@@ -7,12 +7,21 @@ import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.List;
+
 /**
  * The parent of every {@link ProjectLoader}. It finds all files on the class path, and defines only the test tools'
  * classes: they hold no state of the project's, and take seconds to start.
  */
 final class ToolLoader extends URLClassLoader {
-    private static final List<String> TOOLS = List.of("junit", "net.bytebuddy", "org.assertj", "org.hamcrest", "org.junit", "org.mockito", "org.objenesis", "org.opentest4j");
+    private static final List<String> TOOLS = List.of(
+            "junit",
+            "net.bytebuddy",
+            "org.assertj",
+            "org.hamcrest",
+            "org.junit",
+            "org.mockito",
+            "org.objenesis",
+            "org.opentest4j");
 
     static {
         registerAsParallelCapable();

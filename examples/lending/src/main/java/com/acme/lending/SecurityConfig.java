@@ -24,7 +24,8 @@ public class SecurityConfig {
     @Bean
     UserDetailsService users() {
         return new InMemoryUserDetailsManager(Stream.of("reader", "scholar", "debtor", "banned", "visitor")
-                .map(login -> User.withUsername(login).password("{noop}" + login).build())
+                .map(login ->
+                        User.withUsername(login).password("{noop}" + login).build())
                 .toList());
     }
 }

@@ -79,7 +79,8 @@ final class CallStack {
 
     /** Or of one of its overloads. */
     private static boolean isOf(StackFrame frame, WatchedMethod method) {
-        return frame.getClassName().equals(method.id.class_name) && frame.getMethodName().equals(method.id.name);
+        return frame.getClassName().equals(method.id.class_name)
+                && frame.getMethodName().equals(method.id.name);
     }
 
     private static WatchedMethod methodOf(StackFrame frame, MethodTable methods) {

@@ -1,14 +1,14 @@
 package dev.evertest.agent.record;
 
-import dev.evertest.core.instrument.CallSite;
-import dev.evertest.core.snapshot.Collaborators;
-import dev.evertest.core.snapshot.Tape;
 import dev.evertest.bootstrap.Call;
+import dev.evertest.core.instrument.CallSite;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.snapshot.Collaborators;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.Shape;
 import dev.evertest.core.snapshot.Snapshot;
+import dev.evertest.core.snapshot.Tape;
 import dev.evertest.core.track.Failures;
 import dev.evertest.core.track.Origin;
 import dev.evertest.protocol.Behaviour;

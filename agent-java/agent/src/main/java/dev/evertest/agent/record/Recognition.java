@@ -1,9 +1,5 @@
 package dev.evertest.agent.record;
 
-import org.objectweb.asm.Handle;
-import org.objectweb.asm.tree.AbstractInsnNode;
-import org.objectweb.asm.tree.InvokeDynamicInsnNode;
-import org.objectweb.asm.tree.MethodNode;
 import dev.evertest.core.instrument.Role;
 import dev.evertest.core.instrument.Scope;
 import dev.evertest.core.snapshot.Collaborators;
@@ -18,8 +14,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.objectweb.asm.Handle;
+import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.AnnotationNode;
 import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.InvokeDynamicInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+
 /** Tells collaborators from the objects that a test rebuilds, by their classes and by what they hold. */
 public final class Recognition implements Collaborators {
     /** What frameworks hand to an application, and the sources of time and chance that cannot be set. */
@@ -49,8 +50,8 @@ public final class Recognition implements Collaborators {
             "org.springframework.web.multipart.MultipartFile");
 
     /** How the names of interfaces over I/O end. */
-    private static final List<String> ROLES =
-            List.of("Api Client Clock DAO Dao Gateway Mailer Notifier Publisher Repository Sender Service".split(" ", -1));
+    private static final List<String> ROLES = List.of(
+            "Api Client Clock DAO Dao Gateway Mailer Notifier Publisher Repository Sender Service".split(" ", -1));
 
     private static final Set<String> BEAN_ANNOTATIONS = Set.of(("ApplicationScoped Component Configuration Controller"
                     + " ControllerAdvice Named Repository RequestScoped RestController RestControllerAdvice Service"
@@ -73,7 +74,9 @@ public final class Recognition implements Collaborators {
     private static final ClassValue<Nature> NATURES = new ClassValue<>() {
         @Override
         protected Nature computeValue(Class<?> type) {
-            if (Supertypes.among(type, Outside.UNTOUCHED) != null || Annotation.class.isAssignableFrom(type) || type.getName().equals(TRANSACTION_TEMPLATE)) {
+            if (Supertypes.among(type, Outside.UNTOUCHED) != null
+                    || Annotation.class.isAssignableFrom(type)
+                    || type.getName().equals(TRANSACTION_TEMPLATE)) {
                 return Nature.PLAIN;
             }
             if (Supertypes.among(type, Outside.RESOURCES) != null) {
@@ -115,7 +118,8 @@ public final class Recognition implements Collaborators {
             }
         }
         boolean isBean = false;
-        for (AnnotationNode annotation : type.visibleAnnotations == null ? List.<AnnotationNode>of() : type.visibleAnnotations) {
+        for (AnnotationNode annotation :
+                type.visibleAnnotations == null ? List.<AnnotationNode>of() : type.visibleAnnotations) {
             String name = Role.simpleName(annotation);
             if (name.equals("ConfigurationProperties")) {
                 return;
@@ -131,7 +135,9 @@ public final class Recognition implements Collaborators {
         if (instruction instanceof InvokeDynamicInsnNode) {
             InvokeDynamicInsnNode site = (InvokeDynamicInsnNode) instruction;
             Object target = site.bsmArgs.length > 1 ? site.bsmArgs[1] : null;
-            if (target instanceof Handle && !((Handle) target).getOwner().equals(user.name) && site.desc.startsWith("(L" + ((Handle) target).getOwner() + ";)")) {
+            if (target instanceof Handle
+                    && !((Handle) target).getOwner().equals(user.name)
+                    && site.desc.startsWith("(L" + ((Handle) target).getOwner() + ";)")) {
                 referenced.add(((Handle) target).getOwner().replace('/', '.'));
             }
         }
@@ -154,7 +160,8 @@ public final class Recognition implements Collaborators {
         }
         if (Outside.isGenerated(type) || type.isAnonymousClass()) {
             boolean hasSuperclass = type.getSuperclass() != Object.class && type.getSuperclass() != Proxy.class;
-            return (hasSuperclass || type.getInterfaces().length == 0 ? type.getSuperclass() : type.getInterfaces()[0]).getName();
+            return (hasSuperclass || type.getInterfaces().length == 0 ? type.getSuperclass() : type.getInterfaces()[0])
+                    .getName();
         }
         return type.getName();
     }
@@ -168,11 +175,19 @@ public final class Recognition implements Collaborators {
         boolean isForeign = !watched.contains(type.getName());
         // A bean of the application's own can be rebuilt, with mocks for what it holds.
         if ((beans.contains(type.getName()) && !(referenced.contains(held) && !hasRole(held)))
-                || (isForeign && holder != null && beans.contains(holder.getName()) && !(object instanceof Iterable || object instanceof Map))) {
+                || (isForeign
+                        && holder != null
+                        && beans.contains(holder.getName())
+                        && !(object instanceof Iterable || object instanceof Map))) {
             return true;
         }
         boolean isAbstracted = !held.equals(type.getName()) && !held.equals("java.lang.Object");
-        if (isAbstracted && (hasRole(held) || (isForeign && type.isAnonymousClass() && !held.startsWith("java.io.") && !(object instanceof Iterable)))) {
+        if (isAbstracted
+                && (hasRole(held)
+                        || (isForeign
+                                && type.isAnonymousClass()
+                                && !held.startsWith("java.io.")
+                                && !(object instanceof Iterable)))) {
             return true;
         }
         return (isAbstracted || holder != null) && holdsResource(object);

@@ -1,7 +1,5 @@
 package dev.evertest.agent.record;
 
-import dev.evertest.protocol.Scenario;
-import dev.evertest.core.snapshot.Tape;
 import dev.evertest.agent.Drops;
 import dev.evertest.agent.Options;
 import dev.evertest.agent.send.Outbox;
@@ -10,6 +8,7 @@ import dev.evertest.bootstrap.Call;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.snapshot.FieldReader;
+import dev.evertest.core.snapshot.Tape;
 import dev.evertest.core.track.Gates;
 import dev.evertest.core.track.Headroom;
 import dev.evertest.core.track.HelperPaths;
@@ -21,6 +20,7 @@ import dev.evertest.core.track.Trail;
 import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.CallEstimate;
 import dev.evertest.protocol.Rules;
+import dev.evertest.protocol.Scenario;
 import java.util.List;
 
 /** Decides, on the application's threads, which calls to capture. */
@@ -36,7 +36,8 @@ public final class Recorder extends Tracker implements Source {
     private final Drops drops;
     private volatile Rules rules;
 
-    public Recorder(Options.Mode mode, Rules rules, FieldReader fields, Recognition recognition, Outbox outbox, Drops drops) {
+    public Recorder(
+            Options.Mode mode, Rules rules, FieldReader fields, Recognition recognition, Outbox outbox, Drops drops) {
         this.recognition = recognition;
         this.sampling = new Sampling(mode == Options.Mode.RECORD ? Pace.RECORD : Pace.PRODUCTION);
         this.camera = new Camera(fields, recognition, methods);

@@ -1,9 +1,9 @@
 package dev.evertest.agent.redact;
 
-import dev.evertest.protocol.Change;
-import dev.evertest.protocol.CollaboratorCall;
 import dev.evertest.core.instrument.Scope;
 import dev.evertest.core.snapshot.Texts;
+import dev.evertest.protocol.Change;
+import dev.evertest.protocol.CollaboratorCall;
 import dev.evertest.protocol.Field;
 import dev.evertest.protocol.MethodId;
 import dev.evertest.protocol.Node;
@@ -85,7 +85,8 @@ final class Marks {
             return;
         }
         markIfNamed(isFinder(call.method) ? "" : call.method.name, call.method.class_name, call.answer);
-        boolean isText = call.answer.text != null || (call.answer.node != null && arrayText(heap.get(call.answer.node)) != null);
+        boolean isText =
+                call.answer.text != null || (call.answer.node != null && arrayText(heap.get(call.answer.node)) != null);
         for (Value argument : call.arguments.arguments) {
             String text = argument.text == null ? null : Texts.string(argument.text);
             if (isText && (ofArguments.isSecret(argument) || texts.contains(text))) {

@@ -1,17 +1,17 @@
 package dev.evertest.agent.redact;
 
+import dev.evertest.protocol.Capture;
 import dev.evertest.protocol.Change;
 import dev.evertest.protocol.CollaboratorCall;
-import dev.evertest.protocol.StaticRead;
-import java.util.Map;
-import dev.evertest.protocol.Capture;
 import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.State;
+import dev.evertest.protocol.StaticRead;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -68,11 +68,13 @@ public final class Redactor {
         Rewriter rewriter = new Rewriter(standIns, secrets);
         Marks inputs = marks.get(capture.before);
         Capture.Builder redacted = capture.newBuilder().before(rewriter.state(capture.before, inputs));
-        redacted.static_reads.replaceAll(read -> new StaticRead(read.class_name, read.field, rewriter.value(read.value, inputs)));
+        redacted.static_reads.replaceAll(
+                read -> new StaticRead(read.class_name, read.field, rewriter.value(read.value, inputs)));
         redacted.collaborator_calls.replaceAll(call -> {
             CollaboratorCall.Builder answered = call.newBuilder();
             answered.answer = rewriter.value(call.answer, inputs);
-            answered.changes.replaceAll(change -> new Change(change.node, change.field, rewriter.value(change.value, inputs)));
+            answered.changes.replaceAll(
+                    change -> new Change(change.node, change.field, rewriter.value(change.value, inputs)));
             return answered.build();
         });
         rewriter.startOutputs();

@@ -1,13 +1,15 @@
 package dev.evertest.agent.redact;
 
-import dev.evertest.core.snapshot.Collaborators;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.evertest.core.instrument.CallSite;
+import dev.evertest.core.snapshot.Collaborators;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.Snapshot;
+import dev.evertest.core.snapshot.Tape;
 import dev.evertest.core.snapshot.Texts;
 import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.Capture;
@@ -45,7 +47,8 @@ class RedactorTest {
 
     /** A call of {@code Desk#handle} with one argument, which returns {@code result} or has it as its message. */
     private Capture redact(String parameter, Object argument, String result) {
-        Snapshot snapshot = new Snapshot(new FieldReader(type -> {}), Collaborators.NONE, new Limits(8, 100, 100_000, 0));
+        Snapshot snapshot =
+                new Snapshot(new FieldReader(type -> {}), Collaborators.NONE, new Limits(8, 100, 100_000, 0));
         Capture capture = new Capture.Builder()
                 .parameter_names(List.of(parameter))
                 .before(snapshot.take(null, List.of(argument), "(Ljava/lang/Object;)V", false, null))
@@ -62,6 +65,32 @@ class RedactorTest {
 
     private String redact(String text) {
         return redact("message", text, "").before.arguments.get(0).text.utf8;
+    }
+
+    @Test
+    void anAnswerIsSecretByItsKeyOrByWhatWasAsked() {
+        FieldReader fields = new FieldReader(type -> {});
+        Snapshot snapshot = new Snapshot(fields, Collaborators.NONE, new Limits(8, 100, 100_000, 0));
+        Capture.Builder capture = new Capture.Builder().before(snapshot.take(null));
+        Tape tape = new Tape(snapshot, fields);
+        for (String call :
+                List.of("getHeader Authorization opensesame", "hash opensesame digested", "getHeader Accept plain")) {
+            String[] words = call.split(" ", -1);
+            tape.begin(
+                            null,
+                            CallSite.parse("s Web " + words[0] + " (Ljava/lang/String;)Ljava/lang/String;"),
+                            List.of(words[1]))
+                    .returned(words[2]);
+        }
+        tape.addTo(capture);
+        Behaviour behaviour = new Behaviour.Builder()
+                .method(new MethodId("Desk", "handle", ""))
+                .build();
+        String sent = redactor.redact(List.of(new Scenario(behaviour, capture.build())), Assertions::fail)
+                .toString();
+        assertEquals(
+                List.of(false, false, true),
+                List.of(sent.contains("opensesame"), sent.contains("digested"), sent.contains("plain")));
     }
 
     @Test

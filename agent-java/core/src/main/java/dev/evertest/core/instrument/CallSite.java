@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Set;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.MethodInsnNode;
+
 /** A call that may go to a collaborator. A tap passes it on as one string constant. */
 public final class CallSite {
     /** The JDK's types that can stand for the outside, by how their names start. */

@@ -84,7 +84,10 @@ public final class Instrumenter {
         Role role = Role.of(type, original, new Code(original));
         boolean isStatic = (original.access & Opcodes.ACC_STATIC) != 0;
         // A plain getter may be all that stands between a focal method and a static field.
-        boolean mayGetStatic = withTaps && isStatic && original.instructions.size() <= GETTER_SIZE && !original.name.equals("<clinit>");
+        boolean mayGetStatic = withTaps
+                && isStatic
+                && original.instructions.size() <= GETTER_SIZE
+                && !original.name.equals("<clinit>");
         if (role == Role.IGNORED && !mayGetStatic) {
             return original;
         }
@@ -99,7 +102,12 @@ public final class Instrumenter {
         }
         ControlFlow flow = new ControlFlow(code);
         MethodId id = new MethodId(type.name.replace('/', '.'), method.name, method.desc);
-        MethodProbes.insert(type, method, flow, methods.register(id, (type.access & Opcodes.ACC_ABSTRACT) != 0, role, code, flow), taps);
+        MethodProbes.insert(
+                type,
+                method,
+                flow,
+                methods.register(id, (type.access & Opcodes.ACC_ABSTRACT) != 0, role, code, flow),
+                taps);
         int limit = role == Role.TEST || sizeOf(original) > COMPILED_LIMIT ? JUMP_LIMIT : COMPILED_LIMIT;
         if (sizeOf(method) <= limit) {
             return method;

@@ -62,7 +62,8 @@ final class MethodProbes {
     private int tap = -1;
 
     /** {@code taps} is null for none. */
-    static void insert(ClassNode type, MethodNode method, ControlFlow flow, WatchedMethod watched, CallTaps taps) throws LeftAlone {
+    static void insert(ClassNode type, MethodNode method, ControlFlow flow, WatchedMethod watched, CallTaps taps)
+            throws LeftAlone {
         new MethodProbes(type, method, watched).insert(flow, taps);
     }
 

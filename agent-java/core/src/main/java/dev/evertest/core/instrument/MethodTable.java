@@ -47,7 +47,8 @@ public final class MethodTable {
         return byClass.size();
     }
 
-    WatchedMethod register(MethodId id, boolean inAbstractClass, Role role, Code code, ControlFlow flow) throws LeftAlone {
+    WatchedMethod register(MethodId id, boolean inAbstractClass, Role role, Code code, ControlFlow flow)
+            throws LeftAlone {
         long fingerprint = Fingerprint.of(code);
         byClass.putIfAbsent(id.class_name, new CopyOnWriteArrayList<>());
         List<WatchedMethod> known = byClass.get(id.class_name);
@@ -57,7 +58,8 @@ public final class MethodTable {
             }
         }
         int slot = take(Probe.SEEN + WatchedMethod.wordsFor(role, flow));
-        WatchedMethod method = new WatchedMethod(id, inAbstractClass, role, code, flow, fingerprint, slot, nestOf(id.class_name));
+        WatchedMethod method =
+                new WatchedMethod(id, inAbstractClass, role, code, flow, fingerprint, slot, nestOf(id.class_name));
         onNew.accept(method);
         bySlot.set(slot / SMALLEST_RUN, method);
         known.add(method);

@@ -35,7 +35,15 @@ public final class WatchedMethod {
 
     private final List<CatchClause> catches;
 
-    WatchedMethod(MethodId id, boolean inAbstractClass, Role role, Code code, ControlFlow flow, long fingerprint, int slot, int nest) {
+    WatchedMethod(
+            MethodId id,
+            boolean inAbstractClass,
+            Role role,
+            Code code,
+            ControlFlow flow,
+            long fingerprint,
+            int slot,
+            int nest) {
         this.id = id;
         this.role = role;
         this.needsSubclass = inAbstractClass && isConstructor();

@@ -6,6 +6,7 @@ import dev.evertest.protocol.State;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.List;
+
 /** Finds what a collaborator does to its arguments, such as giving an entity its id. */
 final class Changes {
     /** Of an argument's objects, the nearest. */
@@ -44,7 +45,10 @@ final class Changes {
             for (int i = 0; i < now.size(); i++) {
                 java.lang.reflect.Field field = declared.get(i);
                 if (!Literals.same(old.get(i), now.get(i)) && !field.getName().startsWith("$$")) {
-                    changes.add(new Change(node, field.getName(), inputs.add(now.get(i), field.getType().getName())));
+                    changes.add(new Change(
+                            node,
+                            field.getName(),
+                            inputs.add(now.get(i), field.getType().getName())));
                 }
             }
         }

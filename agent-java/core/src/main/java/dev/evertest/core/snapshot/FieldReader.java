@@ -1,10 +1,10 @@
 package dev.evertest.core.snapshot;
 
-import java.util.ArrayList;
-import java.util.List;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
@@ -49,7 +49,9 @@ public final class FieldReader {
 
     /** A field that a library's class may have. Null if it has none, or for no object. */
     Object peek(Object object, String name) {
-        for (Class<?> type = object == null ? Object.class : object.getClass(); !isJdk(type); type = type.getSuperclass()) {
+        for (Class<?> type = object == null ? Object.class : object.getClass();
+                !isJdk(type);
+                type = type.getSuperclass()) {
             Field field = declared.get(type).get(name);
             if (field != null) {
                 return get(field, object);

@@ -1,8 +1,5 @@
 package dev.evertest.core.snapshot;
 
-import java.text.DecimalFormat;
-import java.time.Clock;
-import java.util.concurrent.CompletableFuture;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -13,7 +10,9 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.text.DecimalFormat;
 import java.text.ParsePosition;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -23,6 +22,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TimeZone;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 
@@ -129,7 +129,8 @@ final class JdkValues {
             case "java.awt.Color":
                 int argb = intField(value, "value");
                 List<Integer> channels = List.of(argb >> 16 & 0xff, argb >> 8 & 0xff, argb & 0xff, argb >>> 24);
-                return new Parts(name, channels.subList(0, argb >>> 24 == 0xff ? 3 : 4).toArray());
+                return new Parts(
+                        name, channels.subList(0, argb >>> 24 == 0xff ? 3 : 4).toArray());
             case "sun.nio.fs.UnixPath":
                 return new Parts("java.nio.file.Path", value.toString());
             case "java.util.Locale":

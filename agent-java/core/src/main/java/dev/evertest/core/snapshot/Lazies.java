@@ -4,6 +4,7 @@ import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+
 /** Looks behind Hibernate's proxies and lazy collections, by their fields, so that nothing is loaded. */
 final class Lazies {
     private static final String INTERCEPTOR = "$$_hibernate_interceptor";
@@ -50,7 +51,9 @@ final class Lazies {
     static Map.Entry<String, Object> identifier(Object proxy, FieldReader fields) {
         Object interceptor = fields.peek(proxy, INTERCEPTOR);
         Method getter = (Method) fields.peek(interceptor, "getIdentifierMethod");
-        String name = getter == null || !getter.getName().startsWith("get") ? "Id" : getter.getName().substring(3);
+        String name = getter == null || !getter.getName().startsWith("get")
+                ? "Id"
+                : getter.getName().substring(3);
         return Map.entry(Character.toLowerCase(name.charAt(0)) + name.substring(1), fields.peek(interceptor, "id"));
     }
 }

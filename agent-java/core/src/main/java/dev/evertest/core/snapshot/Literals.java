@@ -2,6 +2,7 @@ package dev.evertest.core.snapshot;
 
 import dev.evertest.protocol.EnumConstant;
 import dev.evertest.protocol.Value;
+
 /** The values that a test writes in one word: primitives, enum constants and classes. */
 final class Literals {
     private Literals() {}

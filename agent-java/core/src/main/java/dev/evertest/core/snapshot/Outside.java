@@ -2,6 +2,7 @@ package dev.evertest.core.snapshot;
 
 import dev.evertest.core.instrument.Scope;
 import java.util.List;
+
 /** The classes whose insides are never read: they are large, hold credentials, and cannot be rebuilt. */
 public final class Outside {
     /** What does I/O or runs code elsewhere. JDBC's connections, statements and results are all wrappers. */

@@ -1,6 +1,5 @@
 package dev.evertest.core.snapshot;
 
-import okio.Utf8;
 import dev.evertest.protocol.Field;
 import dev.evertest.protocol.Heap;
 import dev.evertest.protocol.Limits;
@@ -17,7 +16,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import okio.ByteString;
+import okio.Utf8;
 import org.objectweb.asm.Type;
+
 /**
  * Copies object graphs without running any of the application's code.
  *

@@ -4,6 +4,7 @@ import dev.evertest.core.instrument.Scope;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+
 /** The names of a class and all its supertypes. Types are known by name, since the application may lack them. */
 public final class Supertypes {
     private static final ClassValue<Set<String>> NAMES = new ClassValue<>() {

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.objectweb.asm.Type;
+
 /** What comes into one call after its entry: its collaborators' answers, and the static fields that it reads. */
 public final class Tape {
     private static final int MOST_CALLS = 100;

@@ -1,7 +1,7 @@
 package dev.evertest.core.track;
 
-import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.Texts;
 import dev.evertest.protocol.Failure;

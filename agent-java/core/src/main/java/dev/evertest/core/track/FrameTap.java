@@ -6,6 +6,7 @@ import dev.evertest.core.snapshot.Tape;
 import java.util.ArrayList;
 import java.util.List;
 import org.objectweb.asm.Type;
+
 /** Gives one frame's calls to the tapes of the calls that it is within. */
 final class FrameTap extends Tap {
     private enum Event {

@@ -1,7 +1,7 @@
 package dev.evertest.core.track;
 
-import dev.evertest.core.snapshot.Tape;
 import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.snapshot.Tape;
 import java.util.List;
 
 /** A call that was armed when it began, and has not ended. */

@@ -1,8 +1,8 @@
 package dev.evertest.core.track;
 
-import dev.evertest.bootstrap.Tap;
 import dev.evertest.bootstrap.Call;
 import dev.evertest.bootstrap.Listener;
+import dev.evertest.bootstrap.Tap;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.Role;
 import dev.evertest.core.instrument.WatchedMethod;

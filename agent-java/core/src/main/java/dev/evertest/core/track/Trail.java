@@ -1,9 +1,9 @@
 package dev.evertest.core.track;
 
+import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.snapshot.Tape;
 import java.util.ArrayList;
 import java.util.List;
-import dev.evertest.core.instrument.WatchedMethod;
 
 /** What one thread is in the middle of. Only threads that reach the listener have one. */
 public final class Trail {

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.util.AbstractList;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -39,7 +40,8 @@ class SnapshotTest {
     }
 
     private State take(Object... arguments) {
-        return snapshot.take(null, List.of(arguments), "(" + "Ljava/lang/Object;".repeat(arguments.length) + ")V", false, null);
+        return snapshot.take(
+                null, List.of(arguments), "(" + "Ljava/lang/Object;".repeat(arguments.length) + ")V", false, null);
     }
 
     @Test
@@ -51,6 +53,15 @@ class SnapshotTest {
                         .collect(Collectors.toList());
         assertEquals(List.of(Node.Kind.OBJECT, Node.Kind.OPAQUE, Node.Kind.LIST), kinds);
         assertEquals("some", Shape.of(wrapped, Type.getType(List.class)));
+    }
+
+    @Test
+    void aBufferIsNotCutWhereOnlyItsStartIsUsed() {
+        Node buffer = take((Object) Arrays.copyOf("abc".toCharArray(), 8_192))
+                .heap
+                .nodes
+                .get(0);
+        assertEquals(List.of(3, 8_192, false), List.of(buffer.items.size(), buffer.length, buffer.cut));
     }
 
     @Test

@@ -112,7 +112,9 @@ public class LoanService {
         int sent = 0;
         for (Loan loan : loanRepository.findByReturnedOnIsNullAndDueOnBefore(LocalDate.now())) {
             if (loan.getMember().getEmail() != null) {
-                mailer.send(loan.getMember().getEmail(), "Overdue: " + loan.getBook().getTitle());
+                mailer.send(
+                        loan.getMember().getEmail(),
+                        "Overdue: " + loan.getBook().getTitle());
                 sent++;
             }
         }

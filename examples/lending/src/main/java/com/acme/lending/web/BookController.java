@@ -46,7 +46,10 @@ public class BookController {
 
     @GetMapping("/{id}")
     public ResponseEntity<BookView> find(@PathVariable Long id) {
-        return catalogService.find(id).map(ResponseEntity::ok).orElseGet(() -> ResponseEntity.notFound().build());
+        return catalogService
+                .find(id)
+                .map(ResponseEntity::ok)
+                .orElseGet(() -> ResponseEntity.notFound().build());
     }
 
     @PostMapping
@@ -60,7 +63,8 @@ public class BookController {
             return ResponseEntity.badRequest().body(errors);
         }
         BookView book = catalogService.add(request);
-        return ResponseEntity.created(URI.create(http.getRequestURI() + "/" + book.id())).body(book);
+        return ResponseEntity.created(URI.create(http.getRequestURI() + "/" + book.id()))
+                .body(book);
     }
 
     @PatchMapping("/{id}")
