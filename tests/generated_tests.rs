@@ -106,7 +106,8 @@ fn a_replay_does_no_harm_and_what_varies_is_not_asserted() {
             ("Unstable#year", "varies between runs"),
             ("Unstable#price", "varies between runs"),
             ("Unstable#first", "varies between runs"),
-            ("Unstable#ticket", "varies between runs"),
+            ("Unstable#firstMethod", "varies between runs"),
+            ("Unstable#isSet", "another result than production"),
         ] {
             assert_contains(&of_method(&manifest["skipped"], method, "reason").concat(), reason);
         }
@@ -114,6 +115,7 @@ fn a_replay_does_no_harm_and_what_varies_is_not_asserted() {
         assert!(listener.accept().is_err() && !sandbox.path("spawned").exists());
         let code = sandbox.code();
         assert_contains(&code, "assertEquals(900, result.deposit);");
+        assert_contains(&code, "assertEquals(1, Unstable.ticket(1));");
         assert!(!code.contains("result.id") && !code.contains("result.expires"), "{code}");
         assert_eq!(of_method(&manifest["tests"], "Harm#temporary", "expect"), ["pass"]);
         sandbox.assert_as_promised(&manifest);

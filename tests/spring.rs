@@ -74,7 +74,14 @@ fn its_services_and_controllers_get_tests_that_start_neither_spring_nor_a_databa
         tested.len(),
         manifest["skipped"]
     );
-    assert!(!scenarios.to_string().contains("scholar"));
+    // It is in a member's login, name and address.
+    let leaks = scenarios
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(ToString::to_string)
+        .filter(|text| text.to_lowercase().contains("scholar"));
+    assert_eq!(leaks.collect::<Vec<_>>(), [""; 0]);
 
     let code = sandbox.code();
     for expected in [

@@ -39,7 +39,6 @@ const JVM_OPTIONS: &[&str] = &[
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
-    "-Djava.awt.headless=true",
     // Standard output carries the replies.
     "-XX:+DisplayVMOutputToStderr",
     "-Xlog:disable",

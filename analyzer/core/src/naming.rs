@@ -66,7 +66,10 @@ pub(crate) fn test_name(call: &Call, ending: &Ending, hints: &[String]) -> (Stri
         Ending::Throws { exception, .. } => format!("Throws{}", simple_name(exception).trim_end_matches("Exception")),
         Ending::Accepts => "DoesNotThrow".into(),
         Ending::Returns if subject == "hashCode" => {
-            return ("hashCodeIsTheSameForEqualObjects".into(), facts(call).into_iter().map(|fact| fact.text).collect());
+            return (
+                "hashCodeIsTheSameForEqualObjects".into(),
+                facts(call).into_iter().map(|fact| fact.text).collect(),
+            );
         }
         Ending::Returns => effect(call).unwrap_or_default(),
     };

@@ -25,6 +25,7 @@ final class Shapes {
     }
 
     private static final class Secret {
+        @SuppressWarnings("UnusedVariable") // Only reflection can show it.
         final int area;
 
         Secret(int area) {
@@ -50,7 +51,9 @@ final class Shapes {
     }
 
     static Shape grown(Shape shape, Unit unit) {
-        return shape instanceof Pair pair ? new Pair(pair.right(), pair.left()) : new Square(unit.millimetres());
+        return shape instanceof Pair pair
+                ? new Pair(/* left= */ pair.right(), /* right= */ pair.left())
+                : new Square(unit.millimetres());
     }
 
     static Object hidden(int side) {

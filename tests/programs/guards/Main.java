@@ -20,6 +20,9 @@ final class Main {
         Unstable.year(1);
         Unstable.price(2.5);
         Unstable.first("a", "b");
+        Unstable.firstMethod(Iterable.class);
+        System.setProperty("java.awt.headless", "true");
+        Unstable.isSet("java.awt.headless");
         Unstable.ticket(1);
     }
 }

@@ -34,6 +34,14 @@ final class Unstable {
         return Set.of(a, b).iterator().next();
     }
 
+    static String firstMethod(Class<?> type) {
+        return type.getDeclaredMethods()[0].getName();
+    }
+
+    static boolean isSet(String property) {
+        return Boolean.getBoolean(property);
+    }
+
     static int ticket(int step) {
         tickets += step;
         return tickets;

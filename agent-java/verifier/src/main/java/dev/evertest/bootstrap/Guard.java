@@ -2,6 +2,8 @@ package dev.evertest.bootstrap;
 
 import java.io.File;
 import java.time.Instant;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -112,5 +114,11 @@ public final class Guard {
 
     public static boolean reverse(boolean reversed) {
         return reversed ^ reversedSets;
+    }
+
+    public static void reverse(Object[] members) {
+        if (reversedSets) {
+            Collections.reverse(Arrays.asList(members));
+        }
     }
 }

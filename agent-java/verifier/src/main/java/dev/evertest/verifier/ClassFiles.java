@@ -32,7 +32,7 @@ final class ClassFiles {
             bytes = probed == null ? bytes : probed;
             // After the probes, so that fingerprints are those of the real code.
             if (new String(bytes, StandardCharsets.ISO_8859_1).contains("currentTimeMillis")) {
-                bytes = JdkPatches.withShiftedClock(bytes);
+                bytes = JdkPatches.withVariations(bytes);
             }
             try {
                 bytes = reportsReads ? FieldHooks.addTo(bytes) : bytes;

@@ -49,6 +49,10 @@ final class JdkPatches implements ClassFileTransformer {
             "java/util/ImmutableCollections$SetN$SetNIterator",
             "java/util/ImmutableCollections$MapN$MapNIterator");
 
+    /** The order of what they list differs from one JVM to the next. */
+    private static final Set<String> IN_NO_ORDER =
+            Set.of("getMethods", "getDeclaredMethods", "getConstructors", "getDeclaredConstructors");
+
     /** By class and method: the code to put first, given the method's parameters. */
     private final Map<String, BiConsumer<GeneratorAdapter, Type[]>> checks = new HashMap<>();
 
@@ -119,9 +123,9 @@ final class JdkPatches implements ClassFileTransformer {
         return loader == null && name != null && classes.contains(name) ? patch(classFile, name) : null;
     }
 
-    /** Makes a class of the project read the guard's clock. */
-    static byte[] withShiftedClock(byte[] classFile) {
-        return rewrite(classFile, (next, access, name, descriptor) -> new ClockAndSalt(next, false));
+    /** Makes a class of the project follow the guard's clock and order. */
+    static byte[] withVariations(byte[] classFile) {
+        return rewrite(classFile, (next, access, name, descriptor) -> new ClockAndOrder(next, false));
     }
 
     private byte[] patch(byte[] classFile, String className) {
@@ -129,7 +133,7 @@ final class JdkPatches implements ClassFileTransformer {
             BiConsumer<GeneratorAdapter, Type[]> check = checks.get(className + "#" + name);
             if (check == null) {
                 boolean givesNow = className.startsWith("java/time/") && name.equals("instant");
-                return READS_CLOCK_OR_SALT.contains(className) ? new ClockAndSalt(next, givesNow) : next;
+                return READS_CLOCK_OR_SALT.contains(className) ? new ClockAndOrder(next, givesNow) : next;
             }
             return new MethodVisitor(Opcodes.ASM9, next) {
                 @Override
@@ -194,10 +198,10 @@ final class JdkPatches implements ClassFileTransformer {
         code.visitMethodInsn(Opcodes.INVOKESTATIC, GUARD, guardMethod, descriptor, false);
     }
 
-    private static final class ClockAndSalt extends MethodVisitor {
+    private static final class ClockAndOrder extends MethodVisitor {
         private final boolean givesNow;
 
-        ClockAndSalt(MethodVisitor next, boolean givesNow) {
+        ClockAndOrder(MethodVisitor next, boolean givesNow) {
             super(Opcodes.ASM9, next);
             this.givesNow = givesNow;
         }
@@ -206,6 +210,10 @@ final class JdkPatches implements ClassFileTransformer {
         public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
             boolean clock = owner.equals("java/lang/System") && name.equals("currentTimeMillis");
             super.visitMethodInsn(opcode, clock ? GUARD : owner, name, descriptor, isInterface);
+            if (owner.equals("java/lang/Class") && IN_NO_ORDER.contains(name)) {
+                super.visitInsn(Opcodes.DUP);
+                super.visitMethodInsn(Opcodes.INVOKESTATIC, GUARD, "reverse", "([Ljava/lang/Object;)V", false);
+            }
         }
 
         @Override

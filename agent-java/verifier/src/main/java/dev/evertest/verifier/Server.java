@@ -8,6 +8,7 @@ import dev.evertest.protocol.Environment;
 import dev.evertest.protocol.Load;
 import dev.evertest.protocol.VerifierReply;
 import dev.evertest.protocol.VerifierRequest;
+import java.awt.GraphicsEnvironment;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
@@ -33,6 +34,7 @@ import java.util.stream.Stream;
 
 /** Answers the analyzer's requests. The analyzer keeps the time, and kills this JVM when a reply is late. */
 final class Server {
+    private static final String HEADLESS = "java.awt.headless";
     private static final Map<String, String> OF_THIS_MACHINE = Stream.of(
                     "user.dir", "user.home", "user.name", "os.version")
             .collect(Collectors.toMap(name -> name, System::getProperty));
@@ -57,6 +59,10 @@ final class Server {
 
     static void serve(Instrumentation instrumentation, String scratch) throws IOException, UnmodifiableClassException {
         JdkPatches.apply(instrumentation);
+        // AWT remembers the answer. A project's tests do not run with the property, so no replay may see it.
+        System.setProperty(HEADLESS, "true");
+        GraphicsEnvironment.isHeadless();
+        System.clearProperty(HEADLESS);
         Server server = new Server(instrumentation);
         DataInputStream requests = new DataInputStream(System.in);
         System.setIn(InputStream.nullInputStream());

@@ -63,7 +63,7 @@ final class Camera {
                 new Capture.Builder().late(entry == null).before(before.state).parameter_names(method.parameterNames);
         before.tape.addTo(capture);
         if (origin != null) {
-            boolean passedThrough = entry != null && !origin.isInLambdaOf(method)
+            boolean passedThrough = (entry != null && !origin.isInLambdaOf(method))
                     ? entry.tape.endsWith(call.thrown)
                     : Failures.cameThrough(call.thrown, before.snapshot.collaboratorClasses(), method);
             if (passedThrough) {

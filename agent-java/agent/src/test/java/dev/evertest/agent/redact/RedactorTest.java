@@ -159,9 +159,20 @@ class RedactorTest {
 
     @ParameterizedTest
     @CsvSource({
-        "adminPassword,true", "PASSWORD_HASH,true", "addressLine2,true", "emails,true", "policy_id,true",
-        "customerName,true", "passwordLength,false", "emailService,false", "metaphone,false", "productName,false",
-        "token,false", "shipping,false"
+        "adminPassword,true",
+        "PASSWORD_HASH,true",
+        "addressLine2,true",
+        "emails,true",
+        "login,true",
+        "loginAttempts,false",
+        "policy_id,true",
+        "customerName,true",
+        "passwordLength,false",
+        "emailService,false",
+        "metaphone,false",
+        "productName,false",
+        "token,false",
+        "shipping,false"
     })
     void theLastWordsOfANameDecide(String name, boolean sensitive) {
         assertEquals(sensitive, redact(name, "two words", "").redacted);
