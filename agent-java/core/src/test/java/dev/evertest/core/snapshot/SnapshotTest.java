@@ -1,5 +1,6 @@
 package dev.evertest.core.snapshot;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -85,7 +86,7 @@ class SnapshotTest {
     @Test
     void marksWhatALimitCuts() {
         Object deep = List.of(List.of(List.of(List.of(List.of(1)))));
-        State state = take(new int[11], "word ".repeat(1_000), new byte[5_000], deep);
+        State state = take(new int[11], "word ".repeat(1_000), "x".repeat(5_000).getBytes(UTF_8), deep);
         List<Boolean> cuts = state.heap.nodes.stream().map(node -> node.cut).collect(Collectors.toList());
         assertEquals(List.of(true, true, false, false, false, false, true), cuts);
         assertEquals(10, state.heap.nodes.get(0).items.size());
