@@ -109,7 +109,8 @@ fn a_replay_does_no_harm_and_what_varies_is_not_asserted() {
             ("Unstable#firstMethod", "varies between runs"),
             ("Unstable#isSet", "another result than production"),
         ] {
-            assert_contains(&of_method(&manifest["skipped"], method, "reason").concat(), reason);
+            let reasons = of_method(&manifest["skipped"], method, "reason").concat();
+            assert!(reasons.contains(reason), "{method}: {reasons}\n{}", sandbox.code());
         }
         assert_eq!(sandbox.read("precious"), "keep");
         assert!(listener.accept().is_err() && !sandbox.path("spawned").exists());

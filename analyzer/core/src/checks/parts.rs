@@ -88,15 +88,12 @@ impl Chooser<'_> {
         shown
     }
 
-    /// Spring keeps them in maps within maps.
+    /// Spring keeps an index from each header's name in lower case to the name as it was given.
     fn headers(&self, actual: &Expr, value: View) -> Vec<(Expr, bool)> {
-        let maps = reachable(std::iter::once(value), &|_| true).into_iter().filter(|part| part.is(node::Kind::Map));
-        let holds_lists = |map: &View| map.items().nth(1).is_some_and(|first| first.is(node::Kind::List));
-        let names = maps
-            .filter(holds_lists)
-            .take(1)
-            .flat_map(|map| map.items().step_by(2))
-            .filter_map(|name| self.expected(name, 1));
+        let index = reachable(std::iter::once(value), &|_| true).into_iter().find(|part| part.is(node::Kind::Map));
+        let names =
+            index.into_iter().flat_map(|index| index.items().skip(1).step_by(2)).filter(|name| name.node().is_none());
+        let names = names.filter_map(|name| self.expected(name, 1));
         let first =
             |name| Expr::jdk(&format!("{HEADERS}#getFirst({STRING})"), Some(actual.clone()), vec![name], named(STRING));
         names.map(|name| (first(name), false)).collect()

@@ -5,7 +5,6 @@ import dev.evertest.core.instrument.MethodTable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URL;
-import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.objectweb.asm.ClassTooLargeException;
@@ -31,9 +30,7 @@ final class ClassFiles {
             byte[] probed = withProbes ? instrumenter.watchCode(bytes) : null;
             bytes = probed == null ? bytes : probed;
             // After the probes, so that fingerprints are those of the real code.
-            if (new String(bytes, StandardCharsets.ISO_8859_1).contains("currentTimeMillis")) {
-                bytes = JdkPatches.withVariations(bytes);
-            }
+            bytes = JdkPatches.withVariations(bytes);
             try {
                 bytes = reportsReads ? FieldHooks.addTo(bytes) : bytes;
             } catch (MethodTooLargeException | ClassTooLargeException ignored) {

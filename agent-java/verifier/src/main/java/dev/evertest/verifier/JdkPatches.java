@@ -4,6 +4,7 @@ import dev.evertest.bootstrap.Guard;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
+import java.nio.charset.StandardCharsets;
 import java.security.ProtectionDomain;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -125,6 +126,10 @@ final class JdkPatches implements ClassFileTransformer {
 
     /** Makes a class of the project follow the guard's clock and order. */
     static byte[] withVariations(byte[] classFile) {
+        String names = new String(classFile, StandardCharsets.ISO_8859_1);
+        if (!names.contains("currentTimeMillis") && IN_NO_ORDER.stream().noneMatch(names::contains)) {
+            return classFile;
+        }
         return rewrite(classFile, (next, access, name, descriptor) -> new ClockAndOrder(next, false));
     }
 
