@@ -167,6 +167,8 @@ impl<'a> Trial<'a> {
             .dependencies("unpack-dependencies", &self.folder, "sources")
             .args(&only_it)
             .arg("-Dclassifier=sources"))?;
+        // It stays empty if the repository has no sources jar, which only Javadoc's promises would come from.
+        fs::create_dir_all(self.path("sources"))?;
         if let Some(workload) = subject.workload() {
             self.javac(&workload, TEST_CLASSES)?;
         }
