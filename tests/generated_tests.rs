@@ -118,7 +118,9 @@ fn a_replay_does_no_harm_and_what_varies_is_not_asserted() {
         assert_contains(&code, "assertEquals(900, result.deposit);");
         assert_contains(&code, "assertEquals(1, Unstable.ticket(1));");
         assert!(!code.contains("result.id") && !code.contains("result.expires"), "{code}");
-        assert_eq!(of_method(&manifest["tests"], "Harm#temporary", "expect"), ["pass"]);
+        for harmless in ["Harm#temporary", "Harm#hasGlyph"] {
+            assert_eq!(of_method(&manifest["tests"], harmless, "expect"), ["pass"], "{}", manifest["skipped"]);
+        }
         sandbox.assert_as_promised(&manifest);
     }
 }

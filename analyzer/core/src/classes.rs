@@ -206,13 +206,24 @@ impl Classes<'_> {
         let spreads = is_varargs && rivals.iter().all(|rival| rival.modifiers & flag::VARARGS == 0);
         let fewest_spread = rivals.iter().map(|rival| rival.parameters.len() + 1).max().unwrap_or_default();
         let last = arguments.len().saturating_sub(1);
+        // Once javac has to box one argument it may box any, and then cannot choose between `double` and `Number`.
+        let is_torn = rivals.iter().filter(|rival| rival.parameters.len() == parameters.len()).any(|rival| {
+            let differs = |(other, own): (JavaType, &JavaType)| {
+                types::is_primitive(&own.name)
+                    && !types::is_primitive(&other.name)
+                    && self.accepts(&other.name, &own.name)
+            };
+            parameter_types(rival).into_iter().zip(&parameters).any(differs)
+        });
         for (index, (argument, parameter)) in arguments.iter_mut().zip(&parameters).enumerate() {
             let given = argument.ty().name;
             let rival_types = rivals
                 .iter()
                 .filter(|rival| rival.parameters.len() == parameters.len())
                 .map(|rival| parameter_types(rival).remove(index).name);
-            let misleads = rival_types.into_iter().any(|rival| self.would_prefer(&rival, &parameter.name, &given));
+            let is_boxed = types::is_primitive(&given) && !types::is_primitive(&parameter.name);
+            let misleads = (is_torn && is_boxed)
+                || rival_types.into_iter().any(|rival| self.would_prefer(&rival, &parameter.name, &given));
             if misleads || !self.accepts(&parameter.name, &given) || (is_varargs && index == last && given.is_empty()) {
                 self.can_name(&parameter.name).then_some(())?;
                 let exact =

@@ -87,4 +87,10 @@ final class Desk {
     CompletableFuture<Integer> later(Executor pool) {
         return CompletableFuture.supplyAsync(() -> ledger.execute("later"), pool);
     }
+
+    void reopen(String account) {
+        ledger.execute(account);
+        ledger.insert(new World.Entry(account, 0));
+        ledger.insert(null);
+    }
 }

@@ -15,6 +15,7 @@ final class Main {
         desk().book("a-1", 30);
         desk().close("a-1");
         desk().flush(List.of("one", "two"));
+        desk().reopen("a-1");
         desk().growth("growing");
         desk().patientBalance("flaky");
         desk().doubled("a-1");

@@ -74,7 +74,9 @@ final class World {
 
         @Override
         public void insert(Entry entry) {
-            entry.setId(700L);
+            if (entry != null) {
+                entry.setId(700L);
+            }
         }
 
         @Override

@@ -44,6 +44,7 @@ final class Main {
         List<String> weekend = new ArrayList<>(List.of("open"));
         Uses.aliased(new TreeMap<>(Map.of("saturday", weekend, "sunday", weekend)), "count");
         Uses.overloaded((String) null, -0.0, Long.MIN_VALUE, null);
+        Uses.torn(Integer.valueOf(7), 0.5);
         Uses.awkward("C:\\users /* \"new\" */\r\n\0\uD83D", new StringReader("é"));
         Uses.draw(new Random(7), BitSet.valueOf(new long[] {1}), new BufferedReader(new StringReader("9")));
         Uses.prepare(Model.Parcel.builder(), ',');

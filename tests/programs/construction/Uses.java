@@ -97,4 +97,12 @@ final class Uses {
     static String reflected(Type type) {
         return type.getTypeName().repeat(2);
     }
+
+    static String torn(Object key, double value) {
+        return key + "=" + value;
+    }
+
+    static String torn(Object key, Number value) {
+        return key + ":" + value;
+    }
 }

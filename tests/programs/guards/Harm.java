@@ -1,5 +1,6 @@
 package guards;
 
+import java.awt.Font;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -66,5 +67,9 @@ final class Harm {
         long size = Files.size(file);
         Files.delete(file);
         return size;
+    }
+
+    static boolean hasGlyph(char letter) {
+        return new Font(Font.DIALOG, Font.PLAIN, 12).canDisplay(letter);
     }
 }

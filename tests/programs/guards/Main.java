@@ -16,6 +16,7 @@ final class Main {
         Harm.spawn(arguments[0] + "/spawned");
         Harm.connect(Integer.parseInt(arguments[1]));
         Harm.temporary("four");
+        Harm.hasGlyph('a');
         Unstable.hold(2);
         Unstable.year(1);
         Unstable.price(2.5);

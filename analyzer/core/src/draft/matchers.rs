@@ -34,6 +34,8 @@ pub enum Matcher {
     ByField(JavaType),
     /// It varies between runs, or shows nothing.
     Any,
+    /// It is null in some of the calls.
+    Nullable,
 }
 
 impl Drafter<'_> {
@@ -104,6 +106,10 @@ impl Drafter<'_> {
                 }
                 (_, Matcher::Equal(value)) => Expr::imported(MATCHERS, "eq", vec![value.clone()], value.ty()),
                 (_, Matcher::ByField(ty)) => self.any(ty.clone()),
+                (_, Matcher::Nullable) if parameter.name != OBJECT && parameter.arguments.is_empty() => {
+                    Expr::imported(MATCHERS, "nullable", vec![Expr::class(&parameter.name)], parameter)
+                }
+                (_, Matcher::Nullable) => Expr::imported(MATCHERS, "any", Vec::new(), parameter),
                 (_, Matcher::Any) => self.any(parameter),
             }
         };
@@ -135,6 +141,7 @@ fn merged(singles: Vec<Group>) -> Vec<Group> {
             let mut all = singles.iter().filter(|other| is_kin(single, other)).map(|other| &other.matchers[index]);
             match all.clone().find(|matcher| !matches!(matcher, Matcher::Equal(_))) {
                 None => single.matchers[index].clone(),
+                Some(_) if all.clone().any(|matcher| *matcher == Matcher::Equal(Expr::NULL)) => Matcher::Nullable,
                 Some(loose) if all.all(|matcher| matcher == loose) => loose.clone(),
                 Some(_) => Matcher::Any,
             }

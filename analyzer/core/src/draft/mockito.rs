@@ -195,7 +195,8 @@ impl Writer<'_, '_> {
         if let Some(mock) =
             group.mock.clone().filter(|_| (is_command || has_checks) && self.drafter.request.finding.is_none())
         {
-            self.mocking.verifies_something |= has_checks || !group.matchers.contains(&Matcher::Any);
+            self.mocking.verifies_something |=
+                has_checks || !group.matchers.iter().any(|matcher| matches!(matcher, Matcher::Any | Matcher::Nullable));
             self.mocking.command = self.mocking.command.take().or(is_command.then(|| name.into()));
             self.verify(group, mock, captured)?;
         }

@@ -1,6 +1,7 @@
 package dev.evertest.bootstrap;
 
 import java.io.File;
+import java.net.UnknownHostException;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collections;
@@ -63,15 +64,21 @@ public final class Guard {
         }
     }
 
-    public static void refuse(String action) {
+    public static void refuse(String action) throws UnknownHostException {
         if (scratch != null) {
+            // The JDK caches the machine's fonts under its host name. It does without, given an exception that it
+            // expects.
+            if (Arrays.stream(new Throwable().getStackTrace())
+                    .anyMatch(frame -> frame.getClassName().equals("sun.font.FcFontConfiguration"))) {
+                throw new UnknownHostException(action);
+            }
             refused = refused == null ? action : refused;
             // An Error, so that a retry loop around an IOException does not spin.
             throw new AssertionError("evertest's verifier does not let code " + action);
         }
     }
 
-    public static void write(Object path) {
+    public static void write(Object path) throws UnknownHostException {
         File allowed = scratch;
         if (allowed != null && path != null && !path.toString().equals("/dev/null")) {
             if (!new File(path.toString()).toPath().toAbsolutePath().normalize().startsWith(allowed.toPath())) {
@@ -80,19 +87,19 @@ public final class Guard {
         }
     }
 
-    public static void open(Object path, int flags) {
+    public static void open(Object path, int flags) throws UnknownHostException {
         if ((flags & OPEN_TO_WRITE) != 0) {
             write(path instanceof byte[] ? "a file in an open directory" : path);
         }
     }
 
-    public static void openRandomAccess(Object path, int mode) {
+    public static void openRandomAccess(Object path, int mode) throws UnknownHostException {
         if ((mode & READ_ONLY) == 0) {
             write(path);
         }
     }
 
-    public static void loadLibrary(Object caller) {
+    public static void loadLibrary(Object caller) throws UnknownHostException {
         ClassLoader loader = caller == null ? null : ((Class<?>) caller).getClassLoader();
         if (loader != null && loader != ClassLoader.getPlatformClassLoader()) {
             refuse("load native code");
