@@ -56,7 +56,11 @@ impl Writer {
             }
             for job in jobs.drain(..) {
                 let reply = match &self.totals.error {
-                    None => Ok(Acknowledgement { sequence: job.batch.sequence, enough: self.enough(&job) }),
+                    None => Ok(Acknowledgement {
+                        sequence: job.batch.sequence,
+                        enough: self.enough(&job),
+                        ..Default::default()
+                    }),
                     Some(_) => Err(Status::unavailable("the collector cannot write to its store")),
                 };
                 let _ = job.done.send(reply);

@@ -118,6 +118,7 @@ impl Config {
             redact_types: self.redact.types.clone(),
             collaborators: self.collaborators.add.clone(),
             not_collaborators: self.collaborators.remove.clone(),
+            ..Default::default()
         }
     }
 }

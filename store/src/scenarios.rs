@@ -92,7 +92,7 @@ impl ScenarioRow {
 
 impl RunRow {
     pub fn new(agent: &Hello, sequence: u64, health: &Health) -> Self {
-        let Hello { service, version, run } = agent.clone();
+        let Hello { service, version, run, .. } = agent.clone();
         RunRow { service, run, version, sequence, message: health.encode_to_vec() }
     }
 }

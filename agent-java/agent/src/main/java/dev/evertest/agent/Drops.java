@@ -10,10 +10,14 @@ public final class Drops {
     private final Map<String, AtomicLong> counts = new ConcurrentHashMap<>();
 
     public void count(String reason) {
+        count(reason, 1);
+    }
+
+    public void count(String reason, long more) {
         if (!counts.containsKey(reason)) {
             counts.putIfAbsent(reason, new AtomicLong());
         }
-        counts.get(reason).incrementAndGet();
+        counts.get(reason).addAndGet(more);
     }
 
     public void countError(Throwable error) {

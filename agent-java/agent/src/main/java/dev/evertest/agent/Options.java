@@ -29,6 +29,7 @@ public final class Options {
             "include",
             "exclude",
             "version",
+            "host",
             "enabled",
             "token_file",
             "ca_file",
@@ -42,6 +43,7 @@ public final class Options {
     public final URI collector;
     public final String service;
     public final String version;
+    public final String host;
     public final Scope scope;
     public final String tokenFile;
     public final String caFile;
@@ -55,6 +57,10 @@ public final class Options {
         Map<String, String> values = new HashMap<>();
         for (String key : KEYS) {
             values.put(key, environment.getOrDefault("EVERTEST_" + key.toUpperCase(Locale.ROOT), ""));
+        }
+        if (values.get("host").isEmpty()) {
+            // Asking the JDK would take a name lookup.
+            values.put("host", environment.getOrDefault("HOSTNAME", ""));
         }
         for (String option : split(text == null ? "" : text, ",")) {
             String[] pair = option.split("=", 2);
@@ -75,6 +81,7 @@ public final class Options {
         collector = address(values.get("collector").isEmpty() ? "http://127.0.0.1:7417" : values.get("collector"));
         service = required("service", "service=shop");
         version = values.get("version");
+        host = values.get("host");
         scope = new Scope(split(required("include", "include=com.acme"), ";"), split(values.get("exclude"), ";"));
         tokenFile = values.get("token_file");
         caFile = values.get("ca_file");
@@ -85,15 +92,13 @@ public final class Options {
     /** In force until the collector sends its own. A short program has ended by then, so {@code record} names a file. */
     Rules firstRules() throws IOException {
         if (values.get("rules_file").isEmpty()) {
-            return new Rules(
-                    true,
-                    100,
-                    3,
-                    new Limits(8, 1_000, 256 << 10, 16 << 20),
-                    List.of(),
-                    List.of(),
-                    List.of(),
-                    List.of());
+            return new Rules.Builder()
+                    .enabled(true)
+                    .captures_per_second(100)
+                    .scenarios_per_behaviour(3)
+                    .limits(new Limits(8, 1_000, 256 << 10, 16 << 20))
+                    .overhead_percent(5)
+                    .build();
         }
         try (InputStream in = new FileInputStream(values.get("rules_file"))) {
             return Rules.ADAPTER.decode(in.readAllBytes());

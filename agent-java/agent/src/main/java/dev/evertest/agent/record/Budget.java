@@ -3,7 +3,7 @@ package dev.evertest.agent.record;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The JVM's captures a second: a token bucket, of which lesser uses may drain only a part. */
+/** The captures a second of a JVM or a scope: a token bucket, of which lesser uses may drain only a part. */
 final class Budget {
     /** With the seconds' worth of tokens that each may take at once. */
     enum Use {
@@ -11,7 +11,7 @@ final class Budget {
         NEWS(16),
         EXCEPTION(20);
 
-        private final long burstNanos;
+        final long burstNanos;
 
         Use(int seconds) {
             this.burstNanos = TimeUnit.SECONDS.toNanos(seconds);
@@ -24,7 +24,12 @@ final class Budget {
     private volatile long nanosEach;
 
     void setRate(int perSecond) {
-        nanosEach = perSecond == 0 ? -1 : TimeUnit.SECONDS.toNanos(1) / perSecond;
+        long next = perSecond == 0 ? -1 : TimeUnit.SECONDS.toNanos(1) / perSecond;
+        if (next < nanosEach) {
+            // What was spent at a low rate must not hold back a higher one.
+            fullAt.set(System.nanoTime());
+        }
+        nanosEach = next;
     }
 
     boolean take(Use use) {

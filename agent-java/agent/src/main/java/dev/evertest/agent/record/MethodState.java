@@ -4,6 +4,7 @@ import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.track.Gates;
 import dev.evertest.core.track.Observation;
 import dev.evertest.core.track.Origin;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,6 +29,10 @@ final class MethodState {
     /** It is in the queue of methods to arm again. */
     final AtomicBoolean queued = new AtomicBoolean();
 
+    /** The rules that it last asked, and what they said. */
+    private volatile Map.Entry<Policies, Policy> policy;
+
+    private final int firstCalls;
     private final AtomicInteger samplesLeft;
     private final AtomicInteger backOffs = new AtomicInteger();
     private final Set<List<String>> shapes = ConcurrentHashMap.newKeySet(2);
@@ -42,7 +47,29 @@ final class MethodState {
     MethodState(WatchedMethod method, Pace pace) {
         this.method = method;
         this.window = new Window(method, pace);
-        this.samplesLeft = new AtomicInteger(pace.firstCalls);
+        this.firstCalls = pace.firstCalls;
+        this.samplesLeft = new AtomicInteger(firstCalls);
+    }
+
+    Policy policy(Policies policies) {
+        Map.Entry<Policies, Policy> known = policy;
+        if (known == null || !known.getKey().equals(policies)) {
+            known = Map.entry(policies, policies.of(method.id));
+            policy = known;
+        }
+        return known.getValue();
+    }
+
+    /** Makes all that it does news again. Its counts go on. */
+    void startOver() {
+        long[] all = new long[method.words];
+        Arrays.fill(all, -1);
+        tallies.values().forEach(Tally::startOver);
+        exceptions.clear();
+        shapes.clear();
+        backOffs.set(0);
+        samplesLeft.set(firstCalls);
+        Gates.forget(method, all);
     }
 
     boolean deservesSnapshot(List<String> shape) {

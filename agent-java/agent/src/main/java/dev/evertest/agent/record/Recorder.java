@@ -28,13 +28,13 @@ public final class Recorder extends Tracker implements Source {
     private final MethodTable methods = new MethodTable(method -> Gates.arm(method, true));
     private final Leases leases = new Leases();
     private final Retries retries = new Retries();
-    private final Budget budget = new Budget();
+    private final Overhead overhead = new Overhead();
     private final Sampling sampling;
     private final Camera camera;
     private final Recognition recognition;
     private final Outbox outbox;
     private final Drops drops;
-    private volatile Rules rules;
+    private volatile Policies policies;
 
     public Recorder(
             Options.Mode mode, Rules rules, FieldReader fields, Recognition recognition, Outbox outbox, Drops drops) {
@@ -55,14 +55,20 @@ public final class Recorder extends Tracker implements Source {
     protected OpenCall begin(Trail trail, WatchedMethod method, Call call) {
         Headroom.forBookkeeping();
         MethodState state = sampling.stateOf(method);
-        if (!sampling.admit(state) || leases.isFull()) {
+        Policy policy = state.policy(policies);
+        if (!sampling.admit(state) || !policy.enabled || leases.isFull()) {
             return null;
         }
         ArmedCall armed = new ArmedCall(method, shapeOf(method, call));
         Camera.Entry entry = null;
-        if (state.deservesSnapshot(armed.shape) && leases.hasRoomForSnapshot() && budget.take(Budget.Use.SAMPLE)) {
+        long start = System.nanoTime();
+        if (overhead.allows(Budget.Use.SAMPLE, start)
+                && state.deservesSnapshot(armed.shape)
+                && leases.hasRoomForSnapshot()
+                && policy.captures.take(Budget.Use.SAMPLE)) {
             Headroom.forCapture();
-            entry = camera.atEntry(method, call, rules.limits);
+            entry = camera.atEntry(method, call, policy.limits);
+            overhead.charge(start, System.nanoTime());
         }
         leases.grant(armed.lease, entry);
         return armed;
@@ -103,6 +109,14 @@ public final class Recorder extends Tracker implements Source {
         }
         Runnable forget = state.markSeen(call.branches, origin);
         boolean news = forget != null || pending != null;
+        Policy policy = state.policy(policies);
+        if (!policy.enabled) {
+            // The method's own news comes back when it is turned on. A helper's may be of use to another method.
+            if (pending != null) {
+                pending.retry();
+            }
+            return;
+        }
         HelperPaths helpers = helpersOf(open);
         if (pending != null) {
             helpers.addAll(pending.paths);
@@ -113,7 +127,7 @@ public final class Recorder extends Tracker implements Source {
         if (entry == null && !news) {
             return;
         }
-        String dropped = tally == null ? "too many behaviours" : capture(state, tally, call, entry, origin);
+        String dropped = tally == null ? "too many behaviours" : capture(state, policy, tally, call, entry, origin);
         if (dropped != null && news) {
             drops.count(dropped);
             if (forget != null) {
@@ -126,21 +140,29 @@ public final class Recorder extends Tracker implements Source {
     }
 
     /** Returns why the capture was dropped, or null. */
-    private String capture(MethodState state, Tally tally, Call call, Camera.Entry entry, Origin origin) {
+    private String capture(
+            MethodState state, Policy policy, Tally tally, Call call, Camera.Entry entry, Origin origin) {
         // No test can call such a constructor, but a crash in it is still worth knowing of.
-        if (!tally.wants(entry, rules.scenarios_per_behaviour) || (state.method.needsSubclass && origin == null)) {
+        if (!tally.wants(entry, policy.scenariosPerBehaviour) || (state.method.needsSubclass && origin == null)) {
             return null;
         }
-        if (entry == null && !budget.take(origin == null ? Budget.Use.NEWS : Budget.Use.EXCEPTION)) {
-            return rules.enabled ? "capture rate" : "sampling is off";
+        Budget.Use use = origin == null ? Budget.Use.NEWS : Budget.Use.EXCEPTION;
+        long start = System.nanoTime();
+        if (entry == null && !overhead.allows(use, start)) {
+            return "overhead budget";
         }
-        Scenario scenario = camera.atExit(state.method, tally.behaviour, call, entry, origin, rules.limits);
+        if (entry == null && !policy.captures.take(use)) {
+            return "capture rate";
+        }
+        Scenario scenario = camera.atExit(state.method, tally.behaviour, call, entry, origin, policy.limits);
+        String dropped = scenario == null ? null : outbox.offer(scenario);
+        overhead.charge(start, System.nanoTime());
         if (scenario == null) {
             tally.enough = true;
             return null;
         }
-        if (!outbox.offer(scenario)) {
-            return Outbox.FULL;
+        if (dropped != null) {
+            return dropped;
         }
         tally.captured(entry);
         if (entry == null) {
@@ -164,21 +186,33 @@ public final class Recorder extends Tracker implements Source {
 
     @Override
     public void warmUp() {
-        camera.warmUp(rules.limits);
+        camera.warmUp(policies.general.limits);
     }
 
     @Override
     public void tick(boolean last) {
         leases.expire();
-        retries.runDue();
+        retries.runDue(false);
         sampling.tick(last);
     }
 
     @Override
     public void follow(Rules next) {
-        rules = next;
+        Policies earlier = policies;
+        policies = new Policies(next, earlier);
         recognition.follow(next);
-        budget.setRate(next.enabled ? next.captures_per_second : 0);
+        overhead.setPercent(next.overhead_percent, System.nanoTime());
+        for (MethodState state : sampling.states()) {
+            if (state.policy(policies).wantsMoreThan(earlier.of(state.method.id))) {
+                state.startOver();
+            }
+        }
+        retries.runDue(true);
+    }
+
+    @Override
+    public boolean isWanted(Behaviour behaviour) {
+        return policies.of(behaviour.method).enabled;
     }
 
     @Override

@@ -13,11 +13,12 @@ final class Retries {
         waiting.add(Map.entry(System.nanoTime() + state.nextBackOffNanos(), forget));
     }
 
-    void runDue() {
+    /** With {@code all}, no back-off is waited for. */
+    void runDue(boolean all) {
         long now = System.nanoTime();
         for (Iterator<Map.Entry<Long, Runnable>> each = waiting.iterator(); each.hasNext(); ) {
             Map.Entry<Long, Runnable> retry = each.next();
-            if (now - retry.getKey() >= 0) {
+            if (all || now - retry.getKey() >= 0) {
                 each.remove();
                 retry.getValue().run();
             }

@@ -5,6 +5,7 @@ import dev.evertest.core.track.Observation;
 import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.CallEstimate;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -41,6 +42,11 @@ final class Sampling {
             states.putIfAbsent(method, new MethodState(method, pace));
         }
         return states.get(method);
+    }
+
+    /** Of the methods that have run. */
+    Collection<MethodState> states() {
+        return states.values();
     }
 
     boolean admit(MethodState state) {

@@ -33,6 +33,11 @@ final class Tally {
         return (!enough && exact.get() < quota) || (exact.get() > 0 && entry.bytes < smallest / 2);
     }
 
+    void startOver() {
+        enough = false;
+        exact.set(0);
+    }
+
     void captured(Camera.Entry entry) {
         if (entry != null) {
             exact.incrementAndGet();

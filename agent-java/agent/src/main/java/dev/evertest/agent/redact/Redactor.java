@@ -20,7 +20,9 @@ public final class Redactor {
     private static final int REMEMBERED = 512;
     private static final int LONGEST_REMEMBERED = 512;
 
-    private final SensitiveNames names = new SensitiveNames();
+    private final List<String> ownNames;
+    private final List<String> ownTypes;
+    private SensitiveNames names;
     private final List<String> types = new ArrayList<>();
     private final StandIns standIns = new StandIns();
 
@@ -28,13 +30,19 @@ public final class Redactor {
     private final Set<String> recentSecrets = new LinkedHashSet<>();
 
     public Redactor(List<String> ownNames, List<String> ownTypes) {
-        add(ownNames, ownTypes);
+        this.ownNames = ownNames;
+        this.ownTypes = ownTypes;
+        follow(List.of(), List.of());
     }
 
-    /** Nothing is ever taken away. */
-    public void add(List<String> moreNames, List<String> moreTypes) {
+    /** These replace what the collector added before. The agent's own rules always stay. */
+    public void follow(List<String> moreNames, List<String> moreTypes) {
+        names = new SensitiveNames();
+        names.add(ownNames);
         names.add(moreNames);
-        moreTypes.stream().filter(type -> !types.contains(type)).forEach(types::add);
+        types.clear();
+        types.addAll(ownTypes);
+        types.addAll(moreTypes);
     }
 
     /** A scenario that cannot be redacted is left out. */

@@ -10,13 +10,17 @@ import dev.evertest.protocol.Scenario;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** Makes batches of what waits in the outbox. Nothing leaves the JVM but through here, and so through redaction. */
 final class Batcher {
-    /** A receiver takes at most 4 MiB, and the last scenario may have 2. */
+    /** A receiver takes at most 4 MiB, and the last scenario may have 3. */
     private static final int BATCH_BYTES = 512 << 10;
 
     private static final int ESTIMATES_A_BATCH = 500;
+
+    /** An agent with no news still says that it is there. */
+    private static final long HEALTH_EVERY = TimeUnit.SECONDS.toNanos(30);
 
     /** A batch, ready to send, and to send again. */
     static final class Packed {
@@ -37,6 +41,7 @@ final class Batcher {
     private final Drops drops;
     private long sequence;
     private Health reported;
+    private long reportedAt;
 
     Batcher(Source source, MethodTable methods, Outbox outbox, Drops drops) {
         this.source = source;
@@ -46,7 +51,7 @@ final class Batcher {
     }
 
     /** Null if there is nothing to say. Estimates and health go only {@code withCounts}. */
-    Packed next(Redactor redactor, boolean withCounts) throws IOException {
+    Packed next(Redactor redactor, long rulesRevision, boolean withCounts) throws IOException {
         Batch.Builder batch = new Batch.Builder();
         List<Scenario> scenarios = new ArrayList<>();
         long bytes = 0;
@@ -57,12 +62,19 @@ final class Batcher {
             scenarios.addAll(one.scenarios);
             batch.tests.addAll(one.tests);
         }
+        int captured = scenarios.size();
+        if (scenarios.removeIf(scenario -> !source.isWanted(scenario.behaviour))) {
+            drops.count("sampling is off", captured - scenarios.size());
+        }
         batch.scenarios.addAll(redactor.redact(scenarios, drops::countError));
         if (withCounts) {
             batch.calls.addAll(source.changedEstimates(ESTIMATES_A_BATCH));
-            Health health = new Health(methods.classCount(), drops.totals());
-            batch.health = health.equals(reported) ? null : health;
-            reported = health;
+            Health health = new Health(methods.classCount(), drops.totals(), rulesRevision, outbox.peakBytes());
+            if (!health.equals(reported) || System.nanoTime() - reportedAt > HEALTH_EVERY) {
+                batch.health = health;
+                reported = health;
+                reportedAt = System.nanoTime();
+            }
         }
         if (bytes == 0 && batch.calls.isEmpty() && batch.health == null) {
             return null;

@@ -52,7 +52,9 @@ final class Connection {
     Connection(Options options, Hello hello, Runnable wake) throws IOException {
         Metadata headers = new Metadata();
         if (!options.tokenFile.isEmpty()) {
-            String token = Files.readString(Path.of(options.tokenFile)).strip();
+            String token = Files.readString(Path.of(options.tokenFile))
+                    .replace("\ufeff", "")
+                    .strip();
             headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + token);
         }
         int port = options.collector.getPort() < 0 ? 7417 : options.collector.getPort();
@@ -117,6 +119,12 @@ final class Connection {
             throw new IOException(status.getCode() + ", " + cause);
         }
         return null;
+    }
+
+    /** Whether it ended because a message was past the collector's limits. */
+    boolean wasTooMuch() {
+        Status status = closed;
+        return status != null && status.getCode() == Status.Code.OUT_OF_RANGE;
     }
 
     void close() {

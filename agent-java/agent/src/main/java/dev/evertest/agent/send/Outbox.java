@@ -14,35 +14,51 @@ import java.util.concurrent.atomic.AtomicLong;
  * batch of one, a small fraction of the objects' size, and counts against the limit until it is acknowledged.
  */
 public final class Outbox {
-    public static final String FULL = "queue full";
+    /** A receiver takes at most 4 MiB, and a batch has other items too. */
+    private static final int LARGEST_ITEM = 3 << 20;
 
     private final Queue<byte[]> items = new ConcurrentLinkedQueue<>();
     private final AtomicLong bytes = new AtomicLong();
     private final Drops drops;
     private volatile long limit;
+    private volatile long peak;
 
     public Outbox(Drops drops, long limit) {
         this.drops = drops;
         this.limit = limit;
     }
 
-    /** The caller counts the drop, since it knows whether anything was lost. */
-    public boolean offer(Scenario scenario) {
+    /** Returns why it was dropped, or null. The caller counts that, since it knows whether anything was lost. */
+    public String offer(Scenario scenario) {
         return offer(new Batch.Builder().scenarios(List.of(scenario)).build().encode());
     }
 
     public void offer(TestReport report) {
-        if (!offer(new Batch.Builder().tests(List.of(report)).build().encode())) {
-            drops.count(FULL);
+        String dropped =
+                offer(new Batch.Builder().tests(List.of(report)).build().encode());
+        if (dropped != null) {
+            drops.count(dropped);
         }
     }
 
-    private boolean offer(byte[] item) {
-        if (bytes.addAndGet(item.length) > limit) {
-            release(item.length);
-            return false;
+    private String offer(byte[] item) {
+        if (item.length > LARGEST_ITEM) {
+            return "too large to send";
         }
-        return items.add(item);
+        long queued = bytes.addAndGet(item.length);
+        if (queued > limit) {
+            release(item.length);
+            return "queue full";
+        }
+        if (queued > peak) {
+            peak = queued;
+        }
+        items.add(item);
+        return null;
+    }
+
+    long peakBytes() {
+        return peak;
     }
 
     void setLimit(long next) {

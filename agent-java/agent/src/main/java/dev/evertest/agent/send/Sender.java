@@ -7,11 +7,13 @@ import dev.evertest.agent.redact.Redactor;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.protocol.CollectorMessage;
 import dev.evertest.protocol.Hello;
+import dev.evertest.protocol.Rules;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 
 /** The agent's own thread. It keeps a stream to the collector, and sends each batch until it is acknowledged. */
@@ -20,7 +22,10 @@ public final class Sender implements Runnable {
     private static final int BATCHES_IN_FLIGHT = 4;
     private static final long COUNTS_EVERY = TimeUnit.SECONDS.toNanos(10);
     private static final long FIRST_BACK_OFF = TimeUnit.MILLISECONDS.toNanos(250);
-    private static final long LONGEST_BACK_OFF = TimeUnit.SECONDS.toNanos(30);
+    private static final long LONGEST_BACK_OFF = TimeUnit.SECONDS.toNanos(4);
+
+    /** A collector that has owed an answer for this long is given up, since another may stand behind its address. */
+    private static final long LONGEST_SILENCE = TimeUnit.SECONDS.toNanos(60);
 
     private final Options options;
     private final Source source;
@@ -38,12 +43,14 @@ public final class Sender implements Runnable {
     private final Deque<Batcher.Packed> unacknowledged = new ArrayDeque<>();
     private Connection connection;
     private Redactor redactor;
+    private Rules rules;
 
     /** The rules have come on this connection. They may add redaction, so nothing is sent before them. */
     private boolean hasRules;
 
     private long backOff = FIRST_BACK_OFF;
     private long connectAt = System.nanoTime();
+    private long heardAt;
     private long countsAt = System.nanoTime();
 
     public Sender(Options options, Source source, MethodTable methods, Outbox outbox, Drops drops) {
@@ -103,14 +110,23 @@ public final class Sender implements Runnable {
             if (!last && System.nanoTime() - connectAt < 0) {
                 return false;
             }
-            connection = new Connection(options, new Hello(options.service, options.version, run), work::release);
+            Hello hello = new Hello(options.service, options.version, run, options.host);
+            connection = new Connection(options, hello, work::release);
+            heardAt = System.nanoTime();
         }
         for (CollectorMessage message = connection.poll(); message != null; message = connection.poll()) {
             receive(message);
+            heardAt = System.nanoTime();
+        }
+        if (hasRules && unacknowledged.isEmpty()) {
+            heardAt = System.nanoTime();
+        } else if (System.nanoTime() - heardAt > LONGEST_SILENCE) {
+            throw new IOException("the collector does not answer");
         }
         while (hasRules && connection.isReady() && unacknowledged.size() < BATCHES_IN_FLIGHT) {
             boolean withCounts = last || System.nanoTime() - countsAt >= 0;
-            Batcher.Packed batch = unsent.isEmpty() ? batcher.next(redactor, withCounts) : unsent.remove();
+            Batcher.Packed batch =
+                    unsent.isEmpty() ? batcher.next(redactor, rules.revision, withCounts) : unsent.remove();
             if (batch == null) {
                 countsAt = withCounts ? System.nanoTime() + COUNTS_EVERY : countsAt;
                 return unacknowledged.isEmpty();
@@ -124,15 +140,20 @@ public final class Sender implements Runnable {
     private void receive(CollectorMessage message) {
         if (message.rules != null) {
             redactor = redactor == null ? new Redactor(options.redactNames, options.redactTypes) : redactor;
-            redactor.add(message.rules.redact_names, message.rules.redact_types);
-            source.follow(message.rules);
-            outbox.setLimit(message.rules.limits.queue_bytes);
+            if (!message.rules.equals(rules)) {
+                redactor.follow(message.rules.redact_names, message.rules.redact_types);
+                source.follow(message.rules);
+                outbox.setLimit(message.rules.limits.queue_bytes);
+                rules = message.rules;
+                countsAt = System.nanoTime();
+            }
             hasRules = true;
         } else if (message.acknowledgement != null) {
             while (!unacknowledged.isEmpty() && unacknowledged.peek().sequence <= message.acknowledgement.sequence) {
                 outbox.release(unacknowledged.remove().outboxBytes);
             }
             message.acknowledgement.enough.forEach(source::enoughOf);
+            message.acknowledgement.refused.forEach((reason, count) -> drops.count("refused: " + reason, count));
             backOff = FIRST_BACK_OFF;
         }
     }
@@ -144,11 +165,17 @@ public final class Sender implements Runnable {
         if (backOff == FIRST_BACK_OFF) {
             Log.line("cannot send to " + options.collector + " (" + error + "); the application is not affected");
         }
+        if (connection != null && connection.wasTooMuch() && !unacknowledged.isEmpty()) {
+            // It would be refused for ever, and hold up all the rest.
+            outbox.release(unacknowledged.remove().outboxBytes);
+            drops.count("refused: batch too large");
+        }
         close();
         while (!unacknowledged.isEmpty()) {
             unsent.addFirst(unacknowledged.removeLast());
         }
-        connectAt = System.nanoTime() + backOff;
+        // Or a whole fleet would come back in the same instant.
+        connectAt = System.nanoTime() + ThreadLocalRandom.current().nextLong(backOff / 2, backOff);
         backOff = Math.min(backOff * 2, LONGEST_BACK_OFF);
     }
 

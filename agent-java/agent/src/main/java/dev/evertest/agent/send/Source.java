@@ -15,6 +15,11 @@ public interface Source {
 
     default void follow(Rules rules) {}
 
+    /** The rules may have changed since it was captured. */
+    default boolean isWanted(Behaviour behaviour) {
+        return true;
+    }
+
     default List<CallEstimate> changedEstimates(int most) {
         return List.of();
     }

@@ -1,0 +1,30 @@
+package dev.evertest.agent.record;
+
+import dev.evertest.protocol.Limits;
+
+/** What the rules say of one method. */
+final class Policy {
+    final boolean enabled;
+    final int scenariosPerBehaviour;
+    final Limits limits;
+
+    /** Shared with the other methods whose rate comes from the same scope. */
+    final Budget captures;
+
+    Policy(boolean enabled, int scenariosPerBehaviour, Limits limits, Budget captures) {
+        this.enabled = enabled;
+        this.scenariosPerBehaviour = scenariosPerBehaviour;
+        this.limits = limits;
+        this.captures = captures;
+    }
+
+    /** Whether a call that {@code earlier} passed over, or cut short, may be of use now. */
+    boolean wantsMoreThan(Policy earlier) {
+        return enabled
+                && (!earlier.enabled
+                        || scenariosPerBehaviour > earlier.scenariosPerBehaviour
+                        || limits.depth > earlier.limits.depth
+                        || limits.elements > earlier.limits.elements
+                        || limits.scenario_bytes > earlier.limits.scenario_bytes);
+    }
+}
