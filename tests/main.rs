@@ -4,6 +4,7 @@ mod agent;
 mod bad_input;
 mod collaborators;
 mod collector;
+mod deployed;
 mod generated_tests;
 mod main_job;
 mod projects;

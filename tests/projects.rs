@@ -2,9 +2,7 @@
 
 use std::io::Write;
 
-use nix::sys::signal::Signal;
-
-use crate::{collector::start_collector, sandbox::*};
+use crate::{collector::start_collector, deployed::rig::ports, sandbox::*};
 
 /// A library and an application that uses it. The library has two test classes, with an input each.
 fn two_modules() -> Sandbox {
@@ -103,22 +101,21 @@ fn attach_watches_a_class_that_is_already_loaded() {
     for jdk in jdks() {
         let mut sandbox = Sandbox::with_program("waiting");
         sandbox.jdk = jdk;
-        sandbox.configure("[collector]\nlisten = '127.0.0.1:0'");
-        let (mut collector, address) = start_collector(&sandbox);
+        sandbox.configure(&ports());
+        let mut collector = start_collector(&sandbox);
         let mut program = Running::start(&mut sandbox.program(&[], &[]));
         wait_for_line(&mut program.0.stdout, "got ready");
 
         let pid = program.0.id().to_string();
         assert_contains(&sandbox.fail(1, &["attach", &pid, "--collector", "nowhere"]), "Write it as http://host:7417");
-        sandbox.run(&["attach", &pid, "--collector", &address]);
+        sandbox.run(&["attach", &pid, "--collector", &collector.agents]);
         assert_contains(&sandbox.fail(1, &["attach", &pid]), "already attached");
-        assert_contains(&sandbox.fail(1, &["attach", &collector.0.id().to_string()]), "is no JVM");
+        assert_contains(&sandbox.fail(1, &["attach", &collector.process.0.id().to_string()]), "is no JVM");
 
         program.0.stdin.take().unwrap().write_all(b"\n").unwrap();
         wait_for_line(&mut program.0.stdout, "pardon?");
         assert!(program.0.wait().unwrap().success());
-        collector.signal(Signal::SIGTERM);
-        assert!(collector.0.wait().unwrap().success());
+        collector.stop();
         sandbox.bundle();
         assert_contains(&sandbox.code(), "assertEquals(\"pardon?\", Main.answer(\"\"));");
     }

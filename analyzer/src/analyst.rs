@@ -1,12 +1,15 @@
 //! Takes behaviours from their scenarios to their verdicts and verified tests, in one workshop.
 
-use anyhow::Result;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use anyhow::{Context, Result};
 use evertest_core::{
     Skip,
     draft::{self, Draft, Request},
     suite::Suite,
     verdict::keep_gains_of,
 };
+use evertest_metrics::DROPS;
 use evertest_proto::{Analysis, Scenario, Verdict};
 use indicatif::ProgressBar;
 
@@ -43,7 +46,8 @@ impl Analyst<'_> {
         for job in jobs {
             progress.set_message(job.method.clone());
             self.workshop.verifier.next_behaviour();
-            let (mut case, draft) = self.best_case(job)?;
+            let (mut case, draft) =
+                catch_unwind(AssertUnwindSafe(|| self.best_case(job))).unwrap_or_else(|_| Ok((given_up(job), None)))?;
             draft.iter().for_each(|draft| keep_gains_of(&draft.behaviour.paths, &mut case.analysis.gains));
             drafts.extend(draft.map(|draft| (cases.len(), draft)));
             cases.push(case);
@@ -107,9 +111,7 @@ impl Analyst<'_> {
                 break;
             }
         }
-        first.map(|case| (case, None)).ok_or_else(|| {
-            anyhow::anyhow!("a behaviour's scenarios were deleted meanwhile. Run `evertest analyze` again")
-        })
+        first.map(|case| (case, None)).context("a job has no scenario")
     }
 
     fn try_case(&self, job: &Job, case: Case) -> (Case, Outcome) {
@@ -144,4 +146,18 @@ impl Analyst<'_> {
             siblings: &job.siblings,
         }
     }
+}
+
+/// A scenario that the analyzer itself trips over must not hold up the others for ever.
+fn given_up(job: &Job) -> Case {
+    DROPS.add("scenario that the analyzer cannot handle", 1);
+    let scenario = job.scenarios.first().cloned().unwrap_or_default();
+    let analysis = Analysis {
+        scenario: scenario.id(),
+        behaviour: scenario.behaviour.clone(),
+        verdict: Verdict::NeedTest.into(),
+        skip_reason: "evertest cannot handle this scenario. Please report it, with the analyzer's log".into(),
+        ..Analysis::default()
+    };
+    Case { scenario, analysis, bug: None, hints: Vec::new() }
 }

@@ -1,27 +1,27 @@
 //! Judges each behaviour that is new, and gives it a verified test or the reason why it has none.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     num::NonZero,
-    sync::Mutex,
-    thread,
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread::{self, Scope, ScopedJoinHandle},
 };
 
-use anyhow::Result;
+use anyhow::{Result, anyhow, ensure};
 use evertest_config::Config;
-use evertest_core::{
-    draft::lacks_answers,
-    suite::{Exercised, Suite},
-};
-use evertest_project::Project;
-use evertest_proto::{Analysis, BehaviourId, Verdict, digest};
-use evertest_store::{Store, StoredBehaviour};
+use evertest_core::{draft::lacks_answers, suite::Suite};
+use evertest_metrics::{QUEUE_DEPTH, VERDICTS};
+use evertest_proto::{Analysis, BehaviourId, Scenario, Verdict};
+use evertest_queue::Share;
+use evertest_store::{Store, StoredBehaviour, Which};
 use indicatif::ProgressBar;
-use serde::Serialize;
 use tokio::{runtime::Handle, task::block_in_place};
 
 use crate::{
-    Site, Workshop,
+    Code, Site, Workshop,
     analyst::{Analyst, Job},
     prove::Prover,
 };
@@ -31,120 +31,69 @@ const BEHAVIOURS_AT_ONCE: usize = 100;
 /// Each is a JVM that may take a gigabyte.
 const MOST_VERIFIERS: usize = 4;
 const MOST_SIBLINGS: usize = 6;
+/// Comparing and planning recurse along a scenario's references, of which there may be 100,000 in a row.
+const STACK_BYTES: usize = 512 << 20;
 
-/// Of all the service's behaviours, not only the new ones.
-#[derive(Debug, Default, Serialize)]
-pub struct Summary {
-    pub analyzed: usize,
-    pub already_tested: usize,
-    pub need_test: usize,
-    pub error_prone: usize,
-    /// With a verified test or finding, and without.
-    pub verified: usize,
-    pub skipped: usize,
-    pub has_baseline: bool,
+pub struct Analyzer<'a> {
+    pub config: &'a Config,
+    pub store: &'a Store,
+    pub verifier_jar: &'a [u8],
+    pub share: &'a Share,
+    /// Once it is set, no further batch is begun.
+    pub stop: &'a AtomicBool,
+    pub progress: &'a ProgressBar,
 }
 
-/// Names all that a verified test rests on. Each analysis's context starts with it.
-pub fn code_context(project: &Project) -> Result<String> {
-    Ok(digest([project.digest()?.as_str(), env!("CARGO_PKG_VERSION")]))
-}
-
-/// Those in `asked_for` are analyzed again, and get a test even if they are already tested.
-pub async fn analyze(
-    config: &Config,
-    store: &Store,
-    verifier_jar: &[u8],
-    asked_for: &BTreeSet<BehaviourId>,
-    progress: &ProgressBar,
-) -> Result<Summary> {
-    let service = &config.project.name;
-    let project = Project::locate(config)?;
-    let classes = project.classes(config)?;
-    let (code, baseline) = (code_context(&project)?, store.baseline(service).await?);
-    let (earlier, behaviours) = (store.analyses(service).await?, store.behaviours(service).await?);
-    let baseline_id = baseline.as_ref().map_or("", |baseline| baseline.id.as_str());
-    let mut run = Run {
-        service,
-        store,
-        runtime: Handle::current(),
-        code: &code,
-        baseline_id,
-        suite: None,
-        behaviours: &behaviours,
-        earlier: &earlier,
-        asked_for,
-        progress,
-    };
-    let new: Vec<_> = behaviours.iter().filter(|behaviour| run.is_new(behaviour)).collect();
-    if let Some(baseline) = baseline.as_ref().filter(|_| !new.is_empty()) {
-        let stored = store.suite_behaviours(&baseline.id).await?.into_iter();
-        run.suite =
-            Some(Suite::new(stored.map(|stored| Exercised { behaviour: stored.behaviour, tests: stored.tests })));
-    }
-    progress.set_length(new.len() as u64);
-
-    // A class that is gone is looked for, in vain, in the first module that has any.
-    let first = classes.iter().find(|(name, _)| config.project.watches(name)).map(|(_, module)| module);
-    let module_of = |behaviour: &StoredBehaviour| {
-        let class = behaviour.method.split('#').next().unwrap_or_default();
-        classes.get(class).filter(|_| config.project.watches(class)).or(first)
-    };
-    let mut analyses = earlier.clone();
-    for (position, module) in project.modules.iter().enumerate() {
-        let own: Vec<_> = new.iter().copied().filter(|behaviour| module_of(behaviour) == Some(&position)).collect();
-        if !own.is_empty()
-            && let Some(site) = Site::open(config, &project, module, verifier_jar)?
-        {
-            block_in_place(|| run.module(&site, &own, project.modules.len() == 1, &mut analyses))?;
+impl Analyzer<'_> {
+    /// Returns how many behaviours were new. Those in `asked_for` are analyzed again, and get a test even if they are
+    /// already tested.
+    pub async fn analyze(&self, code: &Code, asked_for: &[&str]) -> Result<usize> {
+        let (store, service) = (self.store, &code.service);
+        let mut new = store.behaviours(service, Which::Unjudged(&code.context())).await?;
+        new.retain(|behaviour| {
+            self.share.holds(service, behaviour.class_name()) && !asked_for.contains(&behaviour.id.0.as_str())
+        });
+        new.extend(store.behaviours(service, Which::These(asked_for)).await?);
+        QUEUE_DEPTH.set("behaviours", new.len() as i64);
+        if new.is_empty() {
+            return Ok(0);
         }
+        self.progress.set_length(new.len() as u64);
+        let (project, watched) = (code.project(self.config, store).await?, code.watched());
+        let run = Run { analyzer: self, runtime: Handle::current(), code, suite: code.suite(store).await?, asked_for };
+        block_in_place(|| -> Result<()> {
+            let (classes, mentioned): (_, HashSet<_>) = (project.classes(&watched)?, project.mentioned_classes()?);
+            // A class that is gone is looked for, in vain, in the first module that has any.
+            let first = classes.iter().find(|(name, _)| watched.watches(name)).map(|(_, module)| module);
+            let module_of = |class: &str| classes.get(class).filter(|_| watched.watches(class)).or(first);
+            for (position, module) in project.modules.iter().enumerate() {
+                let own: Vec<_> = new.iter().filter(|each| module_of(each.class_name()) == Some(&position)).collect();
+                if !own.is_empty()
+                    && let Some(site) = Site::open(&watched, &project, module, &mentioned, self.verifier_jar)?
+                {
+                    thread::scope(|scope| join(spawn(scope, || run.module(&site, &own, project.modules.len() == 1))?))?;
+                }
+            }
+            Ok(())
+        })?;
+        // Something may have been erased meanwhile.
+        store.delete_orphans(service).await?;
+        Ok(new.len())
     }
-    progress.finish_and_clear();
-    let count = |test: &dyn Fn(&Analysis) -> bool| analyses.values().filter(|analysis| test(analysis)).count();
-    Ok(Summary {
-        analyzed: new.len(),
-        already_tested: count(&|analysis| analysis.verdict() == Verdict::AlreadyTested),
-        need_test: count(&|analysis| analysis.verdict() == Verdict::NeedTest),
-        error_prone: count(&|analysis| analysis.verdict() == Verdict::ErrorProne),
-        verified: count(&has_test),
-        skipped: count(&|analysis| analysis.test.is_none() && analysis.verdict() != Verdict::AlreadyTested),
-        has_baseline: baseline.is_some(),
-    })
 }
 
 struct Run<'a> {
-    service: &'a str,
-    store: &'a Store,
+    analyzer: &'a Analyzer<'a>,
     runtime: Handle,
-    code: &'a str,
-    baseline_id: &'a str,
+    code: &'a Code,
     suite: Option<Suite>,
-    /// All of the service's, ordered by method.
-    behaviours: &'a [StoredBehaviour],
-    earlier: &'a BTreeMap<BehaviourId, Analysis>,
-    asked_for: &'a BTreeSet<BehaviourId>,
-    progress: &'a ProgressBar,
+    asked_for: &'a [&'a str],
 }
 
 type Done = Vec<(BehaviourId, Analysis)>;
 
 impl Run<'_> {
-    fn context(&self, behaviour: &StoredBehaviour) -> String {
-        format!("{}-{}", self.code, digest([self.baseline_id, &behaviour.scenarios.concat()]))
-    }
-
-    fn is_new(&self, behaviour: &StoredBehaviour) -> bool {
-        self.asked_for.contains(&behaviour.id)
-            || self.earlier.get(&behaviour.id).is_none_or(|analysis| analysis.context != self.context(behaviour))
-    }
-
-    fn module(
-        &self,
-        site: &Site,
-        new: &[&StoredBehaviour],
-        is_only: bool,
-        analyses: &mut BTreeMap<BehaviourId, Analysis>,
-    ) -> Result<()> {
+    fn module(&self, site: &Site, new: &[&StoredBehaviour], is_only: bool) -> Result<()> {
         let workshop = site.workshop()?;
         // One module among several may well have no tests. Its behaviours then say what it lacks.
         let prover = match Prover::new(&workshop) {
@@ -154,92 +103,122 @@ impl Run<'_> {
         prover.iter().try_for_each(Prover::compile_helper)?;
 
         let batches = Mutex::new(new.chunks(BEHAVIOURS_AT_ONCE));
+        // The very first is stored after the run together, so that an interrupted pass still has that to do.
         let work = |workshop: &Workshop| -> Result<Done> {
-            let mut done = Vec::new();
+            let mut held_back = Vec::new();
             while let Some(batch) = batches.lock().ok().and_then(|mut batches| batches.next()) {
-                let analyzed = self
+                let mut analyzed = self
                     .batch(workshop, site, batch)
                     .inspect_err(|_| drop(batches.lock().map(|mut batches| batches.by_ref().count())))?;
-                // The very first is stored after the run together, so that an interrupted `analyze` still has that to do.
-                self.store(&analyzed[usize::from(batch[0].id == new[0].id)..])?;
-                done.extend(analyzed);
+                held_back.extend(analyzed.extract_if(.., |(id, _)| *id == new[0].id));
+                self.store(&analyzed)?;
             }
-            Ok(done)
+            Ok(held_back)
         };
         let verifiers = thread::available_parallelism()
             .map_or(1, NonZero::get)
             .min(MOST_VERIFIERS)
             .min(new.len().div_ceil(BEHAVIOURS_AT_ONCE));
-        thread::scope(|scope| -> Result<()> {
-            let others: Vec<_> = (1..verifiers).map(|_| scope.spawn(|| work(&site.workshop()?))).collect();
-            analyses.extend(work(&workshop)?);
+        let held_back = thread::scope(|scope| -> Result<Done> {
+            let others: Vec<_> = (1..verifiers).map(|_| spawn(scope, || work(&site.workshop()?))).collect();
+            let mut held_back = work(&workshop)?;
             for other in others {
-                analyses.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+                held_back.extend(join(other?)?);
             }
-            Ok(())
+            Ok(held_back)
         })?;
+        match prover {
+            Some(prover) => self.store(&self.run_together(&prover, site, held_back)?),
+            None => self.store(&held_back),
+        }
+    }
 
-        self.progress.set_message("running the tests together");
-        let is_current =
-            |analysis: &Analysis| analysis.module == site.module.folder && analysis.context.starts_with(self.code);
-        let tested = analyses.iter().filter(|(_, analysis)| has_test(analysis) && is_current(analysis));
+    /// Returns those that are not stored yet, and those that have lost their tests.
+    fn run_together(&self, prover: &Prover, site: &Site, unsaved: Done) -> Result<Done> {
+        self.analyzer.progress.set_message("running the tests together");
+        let mut analyses =
+            self.runtime.block_on(self.analyzer.store.analyses_on(&self.code.service, &self.code.id, true))?;
+        let mut changed: BTreeSet<_> = unsaved.iter().map(|(id, _)| id.clone()).collect();
+        analyses.extend(unsaved);
+        let bundled = analyses.iter().filter(|(_, analysis)| {
+            analysis.verdict() != Verdict::AlreadyTested && analysis.module == site.module.folder
+        });
         let (owners, tests): (Vec<_>, Vec<_>) =
-            tested.filter_map(|(id, analysis)| Some((id.clone(), analysis.test.as_ref()?))).unzip();
-        let disturbed = prover.filter(|_| tests.len() > 1).map(|prover| prover.disturbed(&tests)).transpose()?;
-        let mut unsaved = BTreeSet::from([new[0].id.clone()]);
-        for id in disturbed.into_iter().flatten().map(|position| &owners[position]) {
-            analyses.entry(id.clone()).and_modify(|analysis| {
+            bundled.filter_map(|(id, analysis)| Some((id.clone(), analysis.test.as_ref()?))).unzip();
+        for position in if tests.len() > 1 { prover.disturbed(&tests)? } else { Vec::new() } {
+            analyses.entry(owners[position].clone()).and_modify(|analysis| {
                 analysis.test = None;
                 analysis.skip_reason = "its test ends differently once other tests have run, so it reads static or thread-local state. Test it by hand".into();
             });
-            unsaved.insert(id.clone());
+            changed.insert(owners[position].clone());
         }
-        self.store(&unsaved.into_iter().map(|id| (id.clone(), analyses[&id].clone())).collect::<Vec<_>>())
+        Ok(analyses.into_iter().filter(|(id, _)| changed.contains(id)).collect())
     }
 
     fn batch(&self, workshop: &Workshop, site: &Site, batch: &[&StoredBehaviour]) -> Result<Done> {
-        let scenarios_of = |ids: Vec<&BehaviourId>| self.runtime.block_on(self.store.scenarios(self.service, &ids));
-        let mut scenarios = scenarios_of(batch.iter().map(|behaviour| &behaviour.id).collect())?;
+        let Analyzer { store, progress, stop, .. } = self.analyzer;
+        ensure!(!stop.load(Ordering::Relaxed), "the analyzer is stopping");
+        let (service, ids) =
+            (&self.code.service, Vec::from_iter(batch.iter().map(|behaviour| behaviour.id.0.as_str())));
+        let mut scenarios = self.runtime.block_on(store.scenarios(service, &ids))?;
+        let earlier = self.runtime.block_on(store.analyses(service, &ids))?;
+        let present: Vec<_> = batch.iter().filter(|behaviour| scenarios.contains_key(&behaviour.id)).collect();
         let mut jobs = Vec::new();
-        for behaviour in batch {
-            let (scenarios, mut siblings) = (scenarios.remove(&behaviour.id).unwrap_or_default(), Vec::new());
-            if scenarios.first().is_some_and(lacks_answers) {
-                let others = self.behaviours.iter().filter(|other| other.method == behaviour.method);
-                let best = scenarios_of(others.map(|other| &other.id).collect())?
-                    .into_values()
-                    .filter_map(|all| all.into_iter().next());
-                siblings.extend(
-                    best.filter(|other| other.capture.as_ref().is_some_and(|capture| !capture.late))
-                        .take(MOST_SIBLINGS),
-                );
-            }
-            let had_finding = self.earlier.get(&behaviour.id).is_some_and(|analysis| {
-                analysis.replayed || (analysis.verdict() == Verdict::ErrorProne && analysis.test.is_some())
-            });
+        for behaviour in &present {
+            let scenarios = scenarios.remove(&behaviour.id).unwrap_or_default();
+            let borrows = scenarios.first().is_some_and(lacks_answers);
             jobs.push(Job {
                 method: behaviour.method.clone(),
                 scenarios,
-                siblings,
-                had_finding,
-                is_asked_for: self.asked_for.contains(&behaviour.id),
+                siblings: if borrows { self.runtime.block_on(self.siblings(&behaviour.method))? } else { Vec::new() },
+                had_finding: earlier.get(&behaviour.id).is_some_and(|analysis| {
+                    analysis.replayed || (analysis.verdict() == Verdict::ErrorProne && analysis.test.is_some())
+                }),
+                is_asked_for: self.asked_for.contains(&behaviour.id.0.as_str()),
             });
         }
-        let analyses = Analyst { workshop, suite: self.suite.as_ref() }.analyze(&jobs, self.progress)?;
-        let placed = |(behaviour, analysis): (&&StoredBehaviour, Analysis)| {
-            (
-                behaviour.id.clone(),
-                Analysis { context: self.context(behaviour), module: site.module.folder.clone(), ..analysis },
-            )
-        };
-        Ok(batch.iter().zip(analyses).map(placed).collect())
+        let (mut done, mut sources) = (Vec::new(), BTreeMap::new());
+        for (behaviour, mut analysis) in
+            present.into_iter().zip(Analyst { workshop, suite: self.suite.as_ref() }.analyze(&jobs, progress)?)
+        {
+            (analysis.context, analysis.module) =
+                (self.code.context() + &behaviour.evidence, site.module.folder.clone());
+            if let Some(source) = workshop.source(behaviour.class_name())? {
+                analysis.source_file = source.path.clone();
+                sources.entry(source.path.clone()).or_insert_with(|| source.text().to_owned());
+            }
+            VERDICTS.add(&analysis.verdict().to_string(), 1);
+            done.push((behaviour.id.clone(), analysis));
+        }
+        self.runtime.block_on(store.put_sources(service, &self.code.id, sources))?;
+        QUEUE_DEPTH.add("behaviours", -(batch.len() as i64));
+        Ok(done)
+    }
+
+    /// The best scenario of each of a method's behaviours, if that is exact.
+    async fn siblings(&self, method: &str) -> Result<Vec<Scenario>> {
+        let (store, service) = (self.analyzer.store, &self.code.service);
+        let others = store.behaviours(service, Which::OfMethod(method)).await?;
+        let ids: Vec<_> = others.iter().map(|other| other.id.0.as_str()).take(BEHAVIOURS_AT_ONCE).collect();
+        let best = store.scenarios(service, &ids).await?.into_values().filter_map(|all| all.into_iter().next());
+        Ok(best
+            .filter(|other| other.capture.as_ref().is_some_and(|capture| !capture.late))
+            .take(MOST_SIBLINGS)
+            .collect())
     }
 
     fn store(&self, analyses: &[(BehaviourId, Analysis)]) -> Result<()> {
-        self.runtime.block_on(self.store.put_analyses(self.service, analyses))
+        self.runtime.block_on(self.analyzer.store.put_analyses(&self.code.service, analyses))
     }
 }
 
-/// One that a bundle may take.
-fn has_test(analysis: &Analysis) -> bool {
-    analysis.test.is_some() && analysis.verdict() != Verdict::AlreadyTested
+fn spawn<'s, T: Send + 's>(
+    scope: &'s Scope<'s, '_>,
+    work: impl FnOnce() -> T + Send + 's,
+) -> std::io::Result<ScopedJoinHandle<'s, T>> {
+    thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)
+}
+
+fn join<T>(thread: ScopedJoinHandle<Result<T>>) -> Result<T> {
+    thread.join().map_err(|_| anyhow!("the analyzer has a bug, which it has printed. Please report it"))?
 }

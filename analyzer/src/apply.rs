@@ -14,8 +14,9 @@ use evertest_core::render::{Framework, HELPER_CLASS, quoted};
 use evertest_project::{Project, TestFile, TestMethod, Tree, adopted_ids};
 use evertest_proto::{package_of, simple_name};
 use serde::Serialize;
+use walkdir::WalkDir;
 
-use crate::manifest::{Expect, Manifest, TestEntry, source_path};
+use crate::bundle::manifest::{Expect, Manifest, TestEntry, source_path};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Applied {
@@ -28,6 +29,7 @@ pub struct Applied {
 
 pub fn apply(config: &Config, bundle: &Path) -> Result<Applied> {
     let manifest = Manifest::read(bundle)?;
+    refuse_links(bundle)?;
     let project = Project::locate(config)?;
     let adopted = adopted_ids(&project.all(|module| &module.test_sources))?;
     let mut applied = Applied::default();
@@ -66,6 +68,18 @@ pub fn apply(config: &Config, bundle: &Path) -> Result<Applied> {
         applied.files.push(path);
     }
     Ok(applied)
+}
+
+/// A link would copy some other file into the project, and a jar in place of a folder may have any paths in it.
+fn refuse_links(bundle: &Path) -> Result<()> {
+    for folder in ["java", "resources"].map(|name| bundle.join(name)).iter().filter(|folder| folder.exists()) {
+        for entry in WalkDir::new(folder) {
+            let entry = entry?;
+            let is_plain = !entry.path().is_symlink() && (entry.depth() > 0 || entry.file_type().is_dir());
+            ensure!(is_plain, "nothing was applied, because {} is a link or no folder", entry.path().display());
+        }
+    }
+    Ok(())
 }
 
 /// Where the test's source goes, and its resources.

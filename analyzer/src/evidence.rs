@@ -10,7 +10,9 @@ use evertest_core::{
     verdict,
 };
 use evertest_project::SourceFile;
-use evertest_proto::{Analysis, Behaviour, Capture, Failure, MethodId, MethodInfo, Scenario, simple_name};
+use evertest_proto::{
+    Analysis, Behaviour, Capture, Failure, MethodId, MethodInfo, Scenario, TakenBranch, digest, simple_name,
+};
 
 use crate::Workshop;
 
@@ -66,6 +68,12 @@ impl Workshop<'_> {
                 .unwrap_or_default(),
             depth: capture.callers.iter().filter(|caller| caller.focal).count() as u32,
             behaviour: Some(behaviour.clone()),
+            branches: self.branches(&behaviour, suite),
+            throw_line: capture.failure.as_ref().map_or(0, |failure| {
+                let (site, line) = self.throw_site(&behaviour, failure);
+                let top_level = |method: &MethodId| method.class_name.split('$').next().map(String::from);
+                if top_level(&site) == top_level(behaviour.focal()) { line } else { 0 }
+            }),
             ..Default::default()
         };
         Ok(Case { scenario, analysis, bug, hints: self.hints(&behaviour, &capture, suite)? })
@@ -78,6 +86,20 @@ impl Workshop<'_> {
         versions.all(|(method, fingerprint)| {
             method.as_ref().and_then(|method| self.method(method)).is_some_and(|now| now.fingerprint == fingerprint)
         })
+    }
+
+    fn branches(&self, behaviour: &Behaviour, suite: Option<&Suite>) -> Vec<TakenBranch> {
+        let mut taken = Vec::new();
+        for path in &behaviour.paths {
+            let (method, missed) = (path.method.clone().unwrap_or_default(), suite.map(|suite| suite.misses(path)));
+            let now = self.method(&method).filter(|now| now.fingerprint == path.fingerprint).unwrap_or_default();
+            taken.extend(path.branches.iter().map(|&branch| TakenBranch {
+                key: u64::from_str_radix(&digest([format!("{method}{}/{branch}", method.descriptor)]), 16).unwrap_or(0),
+                line: now.branch_lines.get(branch as usize).copied().unwrap_or(0),
+                tested: missed.as_ref().is_some_and(|missed| !missed.contains(&branch)),
+            }));
+        }
+        taken
     }
 
     fn intent(
@@ -188,7 +210,7 @@ impl Workshop<'_> {
         }
     }
 
-    fn source(&self, class_name: &str) -> Result<Option<Rc<SourceFile>>> {
+    pub(crate) fn source(&self, class_name: &str) -> Result<Option<Rc<SourceFile>>> {
         let file = self.verifier.class(class_name).map(|class| class.source_file.clone()).unwrap_or_default();
         self.sources.borrow_mut().of(class_name, &file)
     }

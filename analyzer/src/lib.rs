@@ -3,15 +3,23 @@
 mod analyst;
 mod analyze;
 mod apply;
-mod bundle;
+pub mod bundle;
+mod code;
+mod daemon;
 mod evidence;
-mod manifest;
 mod prove;
+pub mod upkeep;
+pub mod upload;
 mod verifier;
 mod workshop;
 
-pub use analyze::{Summary, analyze};
+pub use analyze::Analyzer;
 pub use apply::{Applied, apply};
-pub use bundle::bundle;
-pub use manifest::Manifest;
+pub use code::Code;
+pub use daemon::Daemon;
 pub use workshop::{Site, Workshop};
+
+/// Whether writing into a folder can overwrite nothing.
+pub fn is_new_or_empty(folder: &std::path::Path) -> bool {
+    std::fs::read_dir(folder).map_or(!folder.exists(), |mut entries| entries.next().is_none())
+}

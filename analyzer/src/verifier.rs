@@ -2,7 +2,7 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fs::{self, File},
     io::{self, Read, Write},
     path::{Path, PathBuf},
@@ -14,11 +14,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use evertest_core::{Halt, Lab};
+use evertest_core::{Halt, Lab, Standing};
+use evertest_metrics::VERIFIER_FAILURES;
 use evertest_project::Jdk;
 use evertest_proto::{
     ClassInfo, Compile, CompileError, Load, Program, Replay, RunTest, TestResult, VerifierReply, VerifierRequest,
-    verifier_request::Kind,
+    covers, verifier_request::Kind,
 };
 use prost::Message;
 use tempfile::{NamedTempFile, TempDir};
@@ -57,6 +58,8 @@ pub struct Verifier<'a> {
     classes: RefCell<HashMap<String, Option<Rc<ClassInfo>>>>,
     log: NamedTempFile,
     yard: &'a Yard,
+    watched: &'a evertest_config::Project,
+    mentioned: &'a HashSet<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,7 +84,13 @@ impl Yard {
 }
 
 impl<'a> Verifier<'a> {
-    pub fn start(jdk: &Jdk, yard: &'a Yard, classpath: &[PathBuf], watched: &evertest_config::Project) -> Result<Self> {
+    pub fn start(
+        jdk: &Jdk,
+        yard: &'a Yard,
+        classpath: &[PathBuf],
+        watched: &'a evertest_config::Project,
+        mentioned: &'a HashSet<String>,
+    ) -> Result<Self> {
         let tests = yard.0.path().join(TESTS);
         let classpath = [&tests].into_iter().chain(classpath).map(|entry| entry.display().to_string()).collect();
         let verifier = Verifier {
@@ -98,6 +107,8 @@ impl<'a> Verifier<'a> {
             classes: RefCell::default(),
             log: NamedTempFile::new_in(&yard.0)?,
             yard,
+            watched,
+            mentioned,
         };
         if let Err(halt) = verifier.renew_loaders() {
             jdk.version()?;
@@ -187,8 +198,12 @@ impl<'a> Verifier<'a> {
                 self.process.replace(Some(process));
                 Ok(reply)
             }
-            Err(RecvTimeoutError::Timeout) => Err(Halt::Hung { seconds: patience.as_secs() }),
+            Err(RecvTimeoutError::Timeout) => {
+                VERIFIER_FAILURES.add("hung", 1);
+                Err(Halt::Hung { seconds: patience.as_secs() })
+            }
             Err(RecvTimeoutError::Disconnected) => {
+                VERIFIER_FAILURES.add("crashed", 1);
                 drop(process);
                 let log = fs::read_to_string(&self.log).unwrap_or_default();
                 Err(Halt::Crashed(log.lines().next_back().unwrap_or("it ended without a word").into()))
@@ -198,6 +213,9 @@ impl<'a> Verifier<'a> {
 
     fn spawn(&self) -> io::Result<Process> {
         let scratch = self.yard.0.path().join("scratch");
+        // A replay must not see the store's password.
+        let inherited = std::env::vars_os()
+            .filter(|(name, _)| name != "JAVA_TOOL_OPTIONS" && !name.as_encoded_bytes().starts_with(b"EVERTEST_"));
         // The working folder is outside the scratch folder, so a relative path is refused: under Maven it would lead
         // into the project.
         let mut child = Command::new(&self.java)
@@ -206,7 +224,8 @@ impl<'a> Verifier<'a> {
             .args(["-jar", "verifier.jar"])
             .arg(&scratch)
             .current_dir(&self.yard.0)
-            .env_remove("JAVA_TOOL_OPTIONS")
+            .env_clear()
+            .envs(inherited)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(File::create(&self.log)?)
@@ -228,6 +247,15 @@ impl Lab for Verifier<'_> {
         let class = self.ask(Kind::Describe(name.into()), OWN_PATIENCE).ok()?.class_info.map(Rc::new);
         self.classes.borrow_mut().insert(name.into(), class.clone());
         class
+    }
+
+    fn standing(&self, class_name: &str) -> Standing {
+        let is_own = || self.watched.include.iter().any(|prefix| covers(prefix, class_name));
+        match self.watched.watches(class_name) {
+            true => Standing::Watched,
+            false if self.mentioned.contains(class_name) || is_own() => Standing::Named,
+            false => Standing::Foreign,
+        }
     }
 
     fn replay(&self, program: Program) -> Result<Replay, Halt> {

@@ -1,9 +1,9 @@
 //! All that analysing one module needs, opened once.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, collections::HashSet};
 
 use anyhow::{Context, Result, bail};
-use evertest_config::{Config, ConfigError};
+use evertest_config::ConfigError;
 use evertest_core::{
     Lab,
     render::{ASSERTJ, Framework, Style},
@@ -14,9 +14,11 @@ use crate::verifier::{Verifier, Yard};
 
 /// What the workshops for one module share.
 pub struct Site<'a> {
-    config: &'a Config,
+    watched: &'a evertest_config::Project,
     project: &'a Project,
     pub module: &'a Module,
+    /// See `Project::mentioned_classes`.
+    mentioned: &'a HashSet<String>,
     /// One of its classes that are watched.
     sample: String,
     prefers_assertj: bool,
@@ -36,19 +38,21 @@ pub struct Workshop<'a> {
 impl<'a> Site<'a> {
     /// Nothing for a module with no class that is watched.
     pub fn open(
-        config: &'a Config,
+        watched: &'a evertest_config::Project,
         project: &'a Project,
         module: &'a Module,
+        mentioned: &'a HashSet<String>,
         verifier_jar: &[u8],
     ) -> Result<Option<Site<'a>>> {
-        let Some(sample) = module.class_names()?.into_iter().find(|name| config.project.watches(name)) else {
+        let Some(sample) = module.class_names()?.into_iter().find(|name| watched.watches(name)) else {
             return Ok(None);
         };
         if let Some(missing) = module.classpath.iter().find(|entry| !entry.exists()) {
             bail!(ConfigError(format!("`project.classpath` has {}, which does not exist", missing.display())));
         }
         Ok(Some(Site {
-            config,
+            watched,
+            mentioned,
             project,
             module,
             sample,
@@ -59,7 +63,7 @@ impl<'a> Site<'a> {
 
     pub fn workshop(&self) -> Result<Workshop<'_>> {
         let jdk = Jdk::find()?;
-        let verifier = Verifier::start(&jdk, &self.yard, &self.module.full_classpath(), &self.config.project)?;
+        let verifier = Verifier::start(&jdk, &self.yard, &self.module.full_classpath(), self.watched, self.mentioned)?;
         let release = self.module.release_of(&self.sample)?;
         if verifier.class(&self.sample).is_none() && jdk.version()? < release {
             bail!("the project is compiled for Java {release}, and this JDK is older. Point JAVA_HOME at a newer one");
@@ -70,7 +74,7 @@ impl<'a> Site<'a> {
         let style = framework
             .map(|framework| Style { framework, assertj: self.prefers_assertj && verifier.class(ASSERTJ).is_some() });
         let sources = Sources::open(&self.project.all(|module| &module.sources))?.into();
-        Ok(Workshop { verifier, sources, watched: &self.config.project, style, release })
+        Ok(Workshop { verifier, sources, watched: self.watched, style, release })
     }
 }
 

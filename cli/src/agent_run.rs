@@ -2,15 +2,14 @@
 
 use std::{
     collections::BTreeMap, env, ffi::OsString, fs, net::Ipv4Addr, os::unix::process::ExitStatusExt,
-    process::ExitStatus, time::Duration,
+    process::ExitStatus, sync::Arc, time::Duration,
 };
 
 use anyhow::{Context, Result, bail};
-use evertest_collector::{Collector, Settings, Totals};
-use evertest_config::Config;
+use evertest_collector::{Collector, Destination, Rulebook, Totals};
+use evertest_config::{Config, Holder, Loaded, Role, Tokens};
 use evertest_core::words::thousands;
-use evertest_proto::Rules;
-use evertest_store::{BaselineId, Store, random_token};
+use evertest_store::random_token;
 use nix::{
     sys::signal::{Signal, kill},
     unistd::{Pid, getpgrp, tcgetpgrp},
@@ -19,9 +18,10 @@ use prost::Message;
 use tokio::{
     process::Command,
     signal::unix::{SignalKind, signal},
+    sync::watch,
 };
 
-use crate::jars;
+use crate::{api::TOKEN_VARIABLE, jars, output::harmless};
 
 /// For a JVM that the command left running. One that has exited has already been heard out.
 const GRACE: Duration = Duration::from_secs(3);
@@ -40,14 +40,7 @@ pub fn command(words: &[OsString]) -> Result<Command> {
     Ok(command)
 }
 
-/// With a baseline the agent reports tests; without one it records.
-pub async fn run(
-    config: &Config,
-    store: &Store,
-    mut command: Command,
-    rules: Rules,
-    baseline: Option<BaselineId>,
-) -> Result<Finished> {
+pub async fn run(config: &Config, mut command: Command, destination: Destination) -> Result<Finished> {
     // Only this user can read it, and so the token.
     let folder = tempfile::Builder::new()
         .prefix("evertest-")
@@ -57,18 +50,19 @@ pub async fn run(
     let [jar, token_file, rules_file] = ["evertest-agent.jar", "token", "rules"].map(|name| folder.path().join(name));
     fs::write(&jar, jars::AGENT)?;
     fs::write(&token_file, &token)?;
-    fs::write(&rules_file, rules.encode_to_vec())?;
 
-    let mode = if baseline.is_some() { "baseline" } else { "record" };
-    let collector = Collector::start(
-        store.clone(),
-        Settings { listen: (Ipv4Addr::LOCALHOST, 0).into(), rules, token: Some(token), baseline },
-    )
-    .await?;
+    let loaded = Arc::new(private(config, &token));
+    let (mode, store) = match &destination {
+        Destination::Store(store, _) => ("record", Some(store)),
+        Destination::Baseline => ("baseline", None),
+    };
+    fs::write(&rules_file, Rulebook::read(loaded.clone(), store).await?.rules(&config.project.name).encode_to_vec())?;
+    let collector = Collector::start(watch::channel(loaded).1, destination).await?;
     let mut tool_options = env::var_os("JAVA_TOOL_OPTIONS").unwrap_or_default();
     tool_options.push(format!("{}\"-javaagent:{}\"", if tool_options.is_empty() { "" } else { " " }, jar.display()));
     command
         .env("JAVA_TOOL_OPTIONS", tool_options)
+        .env_remove(TOKEN_VARIABLE)
         .env("EVERTEST_ENABLED", "true")
         .env("EVERTEST_MODE", mode)
         .env("EVERTEST_COLLECTOR", format!("http://{}", collector.address()))
@@ -86,6 +80,15 @@ pub async fn run(
     report_drops(&totals);
     let exit_code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8;
     Ok(Finished { exit_code, was_interrupted: was_interrupted || status.signal().is_some(), totals })
+}
+
+/// For a collector on a free port that only this command's agents may use, as fast as they like.
+fn private(config: &Config, token: &str) -> Loaded {
+    let mut config = Config { tls: None, ..config.clone() };
+    (config.collector.listen, config.collector.items_per_second) = ((Ipv4Addr::LOCALHOST, 0).into(), u32::MAX);
+    let mut tokens = Tokens::default();
+    tokens.add(token, Holder { name: "record".into(), role: Role::Agent });
+    Loaded { config, tokens }
 }
 
 /// What to say when no agent ever spoke.
@@ -126,6 +129,6 @@ fn report_drops(totals: &Totals) {
         *drops.entry(reason).or_default() += count;
     }
     for (reason, count) in drops {
-        eprintln!("evertest: left out ({reason}): {}", thousands(count));
+        eprintln!("evertest: left out ({}): {}", harmless(reason), thousands(count));
     }
 }

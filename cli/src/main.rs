@@ -1,18 +1,25 @@
 //! The one binary.
 
 mod agent_run;
+mod api;
 mod commands;
+mod daemon;
 mod jars;
 mod output;
 
-use std::{ffi::OsString, path::PathBuf, process::ExitCode};
+use std::{ffi::OsString, io::IsTerminal, path::PathBuf, process::ExitCode};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
-use evertest_config::{Config, ConfigError};
+use evertest_config::{Config, ConfigError, check_service};
 use evertest_store::{Store, engine};
 
-use crate::{commands::*, output::Output};
+use crate::{
+    api::{Api, Remote},
+    commands::*,
+    daemon::Parts,
+    output::{Output, harmless},
+};
 
 /// Turns what Java code does in production into the tests it lacks.
 #[derive(Parser)]
@@ -32,6 +39,8 @@ struct Arguments {
     /// Print the result as JSON
     #[arg(long, global = true)]
     json: bool,
+    #[command(flatten)]
+    remote: Remote,
 }
 
 #[derive(Subcommand)]
@@ -44,7 +53,7 @@ enum Command {
     },
     /// Write evertest.toml for a Maven or Gradle project
     Init,
-    /// Check the configuration, the JDK, the project and the store
+    /// Check the configuration, the JDK, the project, the store and Kafka
     Doctor,
     /// Run a command, and record every JVM that it starts
     Record {
@@ -64,16 +73,19 @@ enum Command {
         ids: Vec<String>,
     },
     /// List the recorded scenarios, one for each behaviour
-    Scenarios,
+    Scenarios(scenarios::Options),
     /// Show a scenario with its values, its evidence and its test
     Explain {
         /// An id, or the start of one
         id: String,
     },
-    /// Write the pending tests to a folder
+    /// Write the pending tests, or a week's bundle, to a folder
     Bundle {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
+        /// A bundle that was cut: as in 2026-W52, or `latest`
+        #[arg(long)]
+        week: Option<String>,
     },
     /// Merge a bundle into the project's tests
     Apply {
@@ -88,69 +100,155 @@ enum Command {
         #[arg(long)]
         undo: bool,
     },
+    /// Delete all of a service's data, or a part of it, in stored bundles too
+    Erase {
+        /// Only this method, as in com.acme.Pricing#total, or this class or package
+        #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        method: Option<String>,
+    },
+    /// Show or change what agents capture, while they run
+    Sampling(sampling::Options),
     /// Write the Java agent's jar, for use with -javaagent
     Agent {
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
-    /// Start the agent in a JVM that is running. It sends to `evertest collector`
+    /// Start the agent in a JVM that is running. It sends to `evertest serve` or `collector`
     Attach {
         pid: u32,
         /// Where the agent finds the collector [default: `collector.listen`]
         #[arg(long, value_name = "URL")]
         collector: Option<String>,
     },
+    /// Collect, analyze, cut weekly bundles and serve the pages, until stopped
+    Serve(daemon::Options),
     /// Store what agents send, until stopped
-    Collector,
+    Collector(daemon::Options),
+    /// Judge what collectors store and cut weekly bundles, until stopped
+    Analyzer(daemon::Options),
     #[command(name = engine::SUBCOMMAND, hide = true)]
     Engine { library: PathBuf, folder: PathBuf },
 }
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    let is_daemon = matches!(arguments.command, Command::Serve(_) | Command::Collector(_) | Command::Analyzer(_));
+    let logs_json = is_daemon && (arguments.json || !std::io::stderr().is_terminal());
     let outcome = match &arguments.command {
         Command::Engine { library, folder } => engine::serve(library, folder).map(|()| ExitCode::SUCCESS),
-        _ => run(arguments),
+        _ => {
+            start_logging(is_daemon, logs_json);
+            in_runtime(run(&arguments))
+        }
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        if logs_json {
+            tracing::error!("{error:#}");
+        } else {
+            eprintln!("error: {}", harmless(&format!("{error:#}")));
+        }
         ExitCode::from(if error.is::<ConfigError>() { 2 } else { 1 })
     })
 }
 
-#[tokio::main]
-async fn run(arguments: Arguments) -> Result<ExitCode> {
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(false).with_target(false).init();
+fn start_logging(is_daemon: bool, as_json: bool) {
+    let level = if is_daemon { tracing::Level::INFO } else { tracing::Level::WARN };
+    let logs = tracing_subscriber::fmt()
+        .with_max_level(level)
+        .with_writer(std::io::stderr)
+        .with_ansi(false)
+        .with_target(false);
+    // Or a log on a full disk would end the process.
+    let logs = logs.log_internal_errors(false);
+    if as_json { logs.json().flatten_event(true).init() } else { logs.init() }
+}
+
+fn in_runtime(work: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
+    #[allow(deprecated, reason = "gRPC and the store's client use ring too, and its successor is a long C build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(work);
+    // An analysis that outlasted the drain is not waited for.
+    runtime.shutdown_timeout(std::time::Duration::from_secs(3));
+    outcome
+}
+
+async fn run(arguments: &Arguments) -> Result<ExitCode> {
+    use Command::*;
     let output = Output { json: arguments.json };
-    let load = || -> Result<Config> {
-        let mut config = Config::load(&arguments.config)?;
-        config.project.name = arguments.service.clone().unwrap_or(config.project.name);
-        Ok(config)
-    };
-    let open = async || -> Result<(Config, Store)> {
-        let config = load()?;
-        let store = Store::open(&config).await?;
-        Ok((config, store))
-    };
+    arguments.service.iter().try_for_each(|service| check_service(service))?;
+    ensure!(
+        arguments.remote.server.is_none()
+            || matches!(
+                arguments.command,
+                Baseline { .. }
+                    | Scenarios(_)
+                    | Explain { .. }
+                    | Bundle { .. }
+                    | Dismiss { .. }
+                    | Erase { .. }
+                    | Sampling(_)
+            ),
+        ConfigError("--server is for baseline, scenarios, explain, bundle, dismiss, erase and sampling".into())
+    );
     match &arguments.command {
-        Command::Record { command } => {
-            let (config, store) = open().await?;
-            return Ok(record::run(&config, &store, agent_run::command(command)?).await?.into());
+        Record { command } => {
+            let config = arguments.project()?;
+            return Ok(record::run(&config, &Store::open(&config).await?, agent_run::command(command)?).await?.into());
         }
-        Command::Doctor => return doctor::run(&load()?, output).await,
-        Command::Demo { dir } => demo::run(dir.as_deref(), output).await?,
-        Command::Init => init::run(&arguments.config, output)?,
-        Command::Agent { out } => agent::run(out, output)?,
-        Command::Attach { pid, collector } => attach::run(&load()?, *pid, collector.as_deref(), output)?,
-        Command::Apply { bundle } => apply::run(&load()?, bundle, output)?,
-        Command::Baseline { command } => baseline::run(&open().await?, command, output).await?,
-        Command::Analyze { ids } => analyze::run(&open().await?, ids, output).await?,
-        Command::Scenarios => scenarios::run(&open().await?, output).await?,
-        Command::Explain { id } => explain::run(&open().await?, id, output).await?,
-        Command::Bundle { out } => bundle::run(&open().await?, out, output).await?,
-        Command::Dismiss { ids, undo } => dismiss::run(&open().await?, ids, *undo, output).await?,
-        Command::Collector => collector::run(&open().await?).await?,
-        Command::Engine { .. } => unreachable!("it runs without a runtime"),
+        Doctor => return doctor::run(&arguments.load()?, output).await,
+        Demo { dir } => demo::run(dir.as_deref(), output).await?,
+        Init => init::run(&arguments.config, output)?,
+        Agent { out } => agent::run(out, output)?,
+        Attach { pid, collector } => attach::run(&arguments.project()?, *pid, collector.as_deref(), output)?,
+        Apply { bundle } => apply::run(&arguments.project()?, bundle, output)?,
+        Baseline { command } => baseline::run(&arguments.project()?, &arguments.api().await?, command, output).await?,
+        Analyze { ids } => {
+            let config = if arguments.service.is_some() { arguments.load()? } else { arguments.project()? };
+            analyze::run(&config, &Store::open(&config).await?, ids, output).await?
+        }
+        Scenarios(options) => scenarios::run(&arguments.api().await?, options, output).await?,
+        Explain { id } => explain::run(&arguments.api().await?, id, output).await?,
+        Bundle { out, week } => bundle::run(&arguments.api().await?, out, week.as_deref(), output).await?,
+        Dismiss { ids, undo } => dismiss::run(&arguments.api().await?, ids, *undo, output).await?,
+        Erase { method } => erase::run(&arguments.api().await?, method.as_deref(), output).await?,
+        Sampling(options) => sampling::run(&arguments.api().await?, options, output).await?,
+        Serve(options) => daemon::run(&arguments.config, Parts::Both, options).await?,
+        Collector(options) => daemon::run(&arguments.config, Parts::Collector, options).await?,
+        Analyzer(options) => daemon::run(&arguments.config, Parts::Analyzer, options).await?,
+        Engine { .. } => unreachable!("it runs without a runtime"),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+impl Arguments {
+    fn load(&self) -> Result<Config> {
+        let mut config = Config::load(&self.config)?;
+        config.project.name = self.service.clone().unwrap_or(config.project.name);
+        Ok(config)
+    }
+
+    fn project(&self) -> Result<Config> {
+        let (config, file) = (self.load()?, self.config.display());
+        ensure!(
+            config.has_project(),
+            ConfigError(format!("{file} has no [project], with its `name` and `include`. Run this in your project"))
+        );
+        Ok(config)
+    }
+
+    /// With `--server`, the config is needed only for the service's name.
+    async fn api(&self) -> Result<Api> {
+        let is_needless =
+            self.service.is_some() || (self.config.as_os_str() == Config::FILE_NAME && !self.config.exists());
+        let name_in = |config: &Config| Some(config.project.name.clone()).filter(|name| !name.is_empty());
+        match &self.remote.server {
+            Some(url) if is_needless => Api::remote(url, &self.remote, self.service.clone()),
+            Some(url) => Api::remote(url, &self.remote, name_in(&self.load()?)),
+            None => {
+                let config = self.load()?;
+                Ok(Api::local(&config, Store::open(&config).await?, name_in(&config)))
+            }
+        }
+    }
 }

@@ -12,7 +12,7 @@ pub struct Output {
 
 impl Output {
     pub fn print(self, json: serde_json::Value, text: &str) -> Result<()> {
-        let shown = if self.json { serde_json::to_string_pretty(&json)? } else { harmless(text) };
+        let shown = if self.json { harmless(&serde_json::to_string_pretty(&json)?) } else { harmless(text) };
         match writeln!(std::io::stdout(), "{}", shown.trim_end()) {
             // As with `| head`.
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -30,7 +30,9 @@ pub fn progress_bar(title: &'static str) -> ProgressBar {
     bar
 }
 
-/// Text from production must not drive the terminal.
-fn harmless(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.into() }).collect()
+/// Text from production must not drive the terminal, nor turn the line round. JSON means the same afterwards.
+pub fn harmless(text: &str) -> String {
+    let drives =
+        |c: char| (c.is_control() && c != '\n') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().map(|c| if drives(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
 }

@@ -1,9 +1,65 @@
 //! Which scenarios are worth storing: for each behaviour a few exact ones, and late ones only until then.
 
-use evertest_store::Kept;
+use std::collections::{HashMap, HashSet};
+
+use evertest_store::{Kept, ScenarioRow};
+
+/// Each deploy adds one, until retention takes it away.
+const MOST_VERSIONS: usize = 200;
+
+/// What the store holds of one behaviour, for each version of its code.
+pub type Holdings = Vec<Kept>;
+
+/// What one service will have in the store once the write in hand is done.
+pub struct Stock {
+    /// Of the behaviours in this write.
+    pub holdings: HashMap<String, Holdings>,
+    /// Of all its behaviours.
+    pub count: u64,
+    most: u64,
+    seen: HashSet<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Admission {
+    Wanted,
+    Duplicate,
+    TooManyBehaviours,
+}
+
+impl Stock {
+    pub fn new(count: u64, most: u32) -> Stock {
+        Stock { holdings: HashMap::new(), count, most: most.into(), seen: HashSet::new() }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.count >= self.most
+    }
+
+    pub fn has(&self, behaviour: &str) -> bool {
+        self.holdings.get(behaviour).is_some_and(|holdings| !holdings.is_empty())
+    }
+
+    pub fn admit(&mut self, row: &ScenarioRow, quota: u64) -> Admission {
+        if !self.has(&row.behaviour) {
+            if self.is_full() {
+                return Admission::TooManyBehaviours;
+            }
+            self.count += 1;
+        }
+        let holdings = self.holdings.entry(row.behaviour.clone()).or_default();
+        if holdings.len() < MOST_VERSIONS && holdings.iter().all(|kept| kept.code != row.code) {
+            holdings.push(Kept { code: row.code.clone(), ..Default::default() });
+        }
+        let kept = holdings.iter_mut().find(|kept| kept.code == row.code);
+        let is_wanted =
+            self.seen.insert(row.id.clone()) && kept.is_some_and(|kept| admit(kept, row.late, row.bytes, quota));
+        if is_wanted { Admission::Wanted } else { Admission::Duplicate }
+    }
+}
 
 /// Counts the scenario in if it is worth storing.
-pub fn admit(kept: &mut Kept, late: bool, bytes: u32, quota: u64) -> bool {
+fn admit(kept: &mut Kept, late: bool, bytes: u32, quota: u64) -> bool {
     if late {
         let wanted = kept.exact == 0 && kept.inexact < quota;
         kept.inexact += u64::from(wanted);
@@ -20,7 +76,44 @@ pub fn admit(kept: &mut Kept, late: bool, bytes: u32, quota: u64) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
+    use evertest_proto::{Behaviour, Capture, Hello, Scenario};
+    use proptest::{prelude::*, test_runner::RngSeed};
+
     use super::*;
+
+    fn row(&(shape, late, size): &(u8, bool, usize)) -> ScenarioRow {
+        let behaviour = Behaviour { shape: vec![shape.to_string()], ..Default::default() };
+        let capture = Capture { late, call_site: "x".repeat(size), ..Default::default() };
+        ScenarioRow::new(&Hello::default(), &Scenario { behaviour: Some(behaviour), capture: Some(capture) })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), ..Default::default() })]
+
+        #[test]
+        fn whatever_comes_each_behaviour_within_the_limit_keeps_a_few_and_none_twice(
+            offered in prop::collection::vec((0u8..8, any::<bool>(), prop_oneof![0usize..4, 0usize..4_000]), 0..200),
+            quota in 1u64..4,
+            most in 1u32..10,
+        ) {
+            let (rows, mut stock) = (Vec::from_iter(offered.iter().map(row)), Stock::new(0, most));
+            let stored: Vec<_> = rows.iter().filter(|row| stock.admit(row, quota) == Admission::Wanted).collect();
+            prop_assert_eq!(BTreeSet::from_iter(stored.iter().map(|row| &row.id)).len(), stored.len());
+            let behaviours = BTreeSet::from_iter(stored.iter().map(|row| &row.behaviour));
+            let distinct = BTreeSet::from_iter(rows.iter().map(|row| &row.behaviour)).len();
+            prop_assert_eq!((behaviours.len(), stock.count as usize), (distinct.min(most as usize), behaviours.len()));
+            for behaviour in behaviours {
+                let is_exact = |row: &&ScenarioRow| row.behaviour == *behaviour && !row.late;
+                let smallest = rows.iter().filter(is_exact).map(|row| row.bytes).min();
+                let kept: Vec<_> = stored.iter().copied().filter(is_exact).map(|row| row.bytes).collect();
+                // Each one past the quota is half the size of the one before.
+                prop_assert!(kept.len() as u64 <= quota + 12);
+                prop_assert!(smallest.is_none_or(|smallest| kept.iter().any(|bytes| bytes / 2 <= smallest)));
+            }
+        }
+    }
 
     fn admitted(scenarios: &[(bool, u32)]) -> Vec<bool> {
         let mut kept = Kept::default();

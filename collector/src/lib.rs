@@ -1,43 +1,43 @@
 //! Takes agents' streams, keeps a few scenarios of each behaviour, and acknowledges a batch once it is durable.
 
 mod dedupe;
+mod gate;
+mod rulebook;
 mod stream;
+mod suite;
 mod writer;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    net::SocketAddr,
-    time::Duration,
-};
+use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
-use evertest_proto::{Health, Rules, collector_server::CollectorServer};
-use evertest_store::{BaselineId, Store};
+use evertest_config::{ConfigError, Loaded};
+use evertest_proto::{Health, SuiteRun, collector_server::CollectorServer};
+use evertest_queue::Outlet;
+use evertest_store::Store;
 use tokio::{
     net::TcpListener,
     sync::{mpsc, oneshot, watch},
     task::JoinHandle,
 };
-use tonic::transport::{Server, server::TcpIncoming};
+use tonic::transport::{Identity, Server, ServerTlsConfig, server::TcpIncoming};
+
+pub use rulebook::Rulebook;
 
 /// Batches waiting to be written. Beyond this, streams are not read, and agents queue.
 const WAITING_BATCHES: usize = 32;
 
-pub struct Settings {
-    pub listen: SocketAddr,
-    pub rules: Rules,
-    /// What agents must present, if anything.
-    pub token: Option<String>,
-    /// The baseline that reports of tests go to. Without one they are refused.
-    pub baseline: Option<BaselineId>,
+pub enum Destination {
+    Store(Store, Option<Outlet>),
+    /// The agents run a suite. What it exercises is gathered in memory.
+    Baseline,
 }
 
-/// What has been stored since the start.
+/// What has come since the start.
 #[derive(Debug, Default)]
 pub struct Totals {
+    /// Those that were stored.
     pub scenarios: u64,
-    pub tests: BTreeSet<String>,
-    pub suite_behaviours: u64,
+    pub suite_run: SuiteRun,
     /// The latest word of each agent that has ended its stream or was still connected.
     pub health: BTreeMap<String, Health>,
     /// The last write failed, for this reason.
@@ -50,49 +50,62 @@ pub struct Collector {
     close_streams: watch::Sender<bool>,
     server: JoinHandle<Result<(), tonic::transport::Error>>,
     writer: JoinHandle<Totals>,
+    rules: JoinHandle<()>,
 }
 
 impl Collector {
-    pub async fn start(store: Store, settings: Settings) -> Result<Collector> {
-        let listener = listen(settings.listen).await?;
+    /// It follows `loaded` as that changes, but for its address and its certificate.
+    pub async fn start(loaded: watch::Receiver<Arc<Loaded>>, destination: Destination) -> Result<Collector> {
+        let config = loaded.borrow().config.clone();
+        let mut server = Server::builder().http2_keepalive_interval(Some(Duration::from_secs(30)));
+        if let Some(tls) = &config.tls {
+            let (certificate, key) = tls.read()?;
+            let tls = ServerTlsConfig::new().identity(Identity::from_pem(certificate, key));
+            server =
+                server.tls_config(tls).context(ConfigError("[tls] must name a PEM certificate and its key".into()))?;
+        }
+        let listener = listen(config.collector.listen).await?;
         let address = listener.local_addr()?;
+        let store = if let Destination::Store(store, _) = &destination { Some(store.clone()) } else { None };
+        let (rulebook, rules) = rulebook::follow(loaded, store).await?;
         let (jobs, waiting) = mpsc::channel(WAITING_BATCHES);
         let (close_streams, closing) = watch::channel(false);
         let (stop_accepting, stopped) = oneshot::channel();
-        let writer = writer::Writer::new(store, settings.rules.scenarios_per_behaviour, settings.baseline);
-        let service = stream::Service { jobs, rules: settings.rules, token: settings.token, closing };
-        let server = Server::builder()
-            .http2_keepalive_interval(Some(Duration::from_secs(30)))
-            .add_service(CollectorServer::new(service))
-            .serve_with_incoming_shutdown(TcpIncoming::from(listener).with_nodelay(Some(true)), async {
-                let _ = stopped.await;
-            });
-        Ok(Collector {
-            address,
-            stop_accepting,
-            close_streams,
-            server: tokio::spawn(server),
-            writer: tokio::spawn(writer.run(waiting)),
-        })
+        let is_for_baseline = matches!(destination, Destination::Baseline);
+        let writer = match destination {
+            Destination::Store(store, outlet) => {
+                tokio::spawn(writer::Writer::new(store, outlet, rulebook.clone()).run(waiting))
+            }
+            Destination::Baseline => tokio::spawn(suite::gather(waiting)),
+        };
+        let service = stream::Service { jobs, rulebook, gate: Arc::default(), is_for_baseline, closing };
+        let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+        let server = server.add_service(CollectorServer::new(service)).serve_with_incoming_shutdown(incoming, async {
+            let _ = stopped.await;
+        });
+        Ok(Collector { address, stop_accepting, close_streams, server: tokio::spawn(server), writer, rules })
     }
 
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
-    /// Gives connected agents `grace` to finish, ends their streams, and returns once all that came is written.
+    /// Gives connected agents `grace` to finish, ends each stream once its batch in hand is acknowledged, and returns
+    /// when all that came is written.
     pub async fn stop(mut self, grace: Duration) -> Result<Totals> {
         let _ = self.stop_accepting.send(());
-        if tokio::time::timeout(grace, &mut self.server).await.is_err() {
-            // tonic would wait for open streams without limit.
+        let has_ended = tokio::time::timeout(grace, &mut self.server).await.is_ok();
+        let _ = self.close_streams.send(true);
+        // tonic would wait without limit for a client that keeps its connection.
+        if !has_ended && tokio::time::timeout(Duration::from_secs(2), &mut self.server).await.is_err() {
             self.server.abort();
         }
-        let _ = self.close_streams.send(true);
+        self.rules.abort();
         Ok(self.writer.await?)
     }
 }
 
-pub async fn listen(address: SocketAddr) -> Result<TcpListener> {
+async fn listen(address: SocketAddr) -> Result<TcpListener> {
     TcpListener::bind(address).await.with_context(|| {
         format!(
             "cannot listen on {address}. Stop the program that uses this port, or set another in `collector.listen`"

@@ -1,36 +1,48 @@
 //! `evertest.toml`. `evertest.example.toml` describes each key.
 
+mod access;
 mod load;
+mod sampling;
+mod schedule;
 
-use std::{net::SocketAddr, path::PathBuf};
+use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf};
 
-use evertest_proto::{Limits, Rules};
+use evertest_proto::covers;
 use serde::Deserialize;
 
-pub use load::ConfigError;
+pub use access::{Holder, Role, Tls, TokenFiles, Tokens, read_token};
+pub use load::{ConfigError, check_service};
+pub use sampling::{KEYS, Rule, Sampling, check_scope};
+pub use schedule::{Cut, Week, now};
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Config {
+    /// A server needs none. Its name is then empty.
     pub project: Project,
-    #[serde(default)]
     pub sampling: Sampling,
-    #[serde(default)]
     pub redact: Redact,
-    #[serde(default)]
     pub collaborators: Collaborators,
-    #[serde(default)]
     pub bundle: Bundle,
-    #[serde(default)]
     pub collector: Collector,
-    #[serde(default)]
+    pub web: Web,
+    pub tokens: TokenFiles,
+    pub tls: Option<Tls>,
     pub store: Store,
+    pub kafka: Option<Kafka>,
     /// The file's folder. Every path in a loaded config is absolute.
     #[serde(skip)]
     pub root: PathBuf,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+/// A config with its tokens, as a daemon has it between two reloads.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loaded {
+    pub config: Config,
+    pub tokens: Tokens,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Project {
     pub name: String,
@@ -43,18 +55,6 @@ pub struct Project {
     pub classpath: Option<Vec<PathBuf>>,
     pub test: Option<Vec<String>>,
     pub format: Option<Vec<String>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Sampling {
-    pub enabled: bool,
-    pub captures_per_second: Option<u32>,
-    pub scenarios_per_behaviour: u32,
-    pub depth: u32,
-    pub elements: u32,
-    pub scenario_kib: u32,
-    pub queue_mib: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -74,15 +74,24 @@ pub struct Collaborators {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Bundle {
-    pub tests_per_method: usize,
-    pub tests: usize,
+    pub tests_per_method: u32,
+    pub tests: u32,
+    pub cut: Cut,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Collector {
     pub listen: SocketAddr,
-    pub token_file: Option<PathBuf>,
+    pub agents: u32,
+    pub items_per_second: u32,
+    pub behaviours_per_service: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Web {
+    pub listen: SocketAddr,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -92,6 +101,16 @@ pub struct Store {
     pub database: String,
     pub user: String,
     pub engine: Option<PathBuf>,
+    pub retention_days: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Kafka {
+    pub brokers: Vec<String>,
+    pub topic_prefix: String,
+    pub partitions: u32,
+    settings: toml::Table,
 }
 
 impl Config {
@@ -101,68 +120,65 @@ impl Config {
         self.root.join(".evertest")
     }
 
-    /// What agents are told. `default_rate` applies unless the config sets the captures a second.
-    pub fn rules(&self, default_rate: u32) -> Rules {
-        let sampling = &self.sampling;
-        Rules {
-            enabled: sampling.enabled,
-            captures_per_second: sampling.captures_per_second.unwrap_or(default_rate),
-            scenarios_per_behaviour: sampling.scenarios_per_behaviour,
-            limits: Some(Limits {
-                depth: sampling.depth,
-                elements: sampling.elements,
-                scenario_bytes: sampling.scenario_kib << 10,
-                queue_bytes: u64::from(sampling.queue_mib) << 20,
-            }),
-            redact_names: self.redact.names.clone(),
-            redact_types: self.redact.types.clone(),
-            collaborators: self.collaborators.add.clone(),
-            not_collaborators: self.collaborators.remove.clone(),
-            ..Default::default()
-        }
+    pub fn has_project(&self) -> bool {
+        !self.project.include.is_empty()
     }
 }
 
 impl Project {
-    /// Whether the agent watches a class. Its `Scope` has the same rule.
+    /// Whether the agent watches a class.
     pub fn watches(&self, class_name: &str) -> bool {
-        let any = |prefixes: &[String]| prefixes.iter().any(|prefix| Self::covers(prefix, class_name));
+        let any = |prefixes: &[String]| prefixes.iter().any(|prefix| covers(prefix, class_name));
         any(&self.include) && !any(&self.exclude)
-    }
-
-    pub fn covers(prefix: &str, class_name: &str) -> bool {
-        class_name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '$']))
     }
 }
 
-impl Default for Sampling {
-    fn default() -> Self {
-        Sampling {
-            enabled: true,
-            captures_per_second: None,
-            scenarios_per_behaviour: 3,
-            depth: 8,
-            elements: 1_000,
-            scenario_kib: 256,
-            queue_mib: 16,
+impl Kafka {
+    /// By librdkafka's names. TOML reads a name with dots and no quotes as tables within tables.
+    pub fn settings(&self) -> BTreeMap<String, String> {
+        let mut settings = BTreeMap::new();
+        let mut waiting: Vec<_> = self.settings.iter().map(|(name, value)| (name.clone(), value)).collect();
+        while let Some((name, value)) = waiting.pop() {
+            match value.as_table() {
+                Some(table) => waiting.extend(table.iter().map(|(rest, value)| (format!("{name}.{rest}"), value))),
+                None => drop(settings.insert(name, load::plain(value))),
+            }
         }
+        settings
     }
 }
 
 impl Default for Bundle {
     fn default() -> Self {
-        Bundle { tests_per_method: 5, tests: 200 }
+        Bundle { tests_per_method: 5, tests: 200, cut: Cut::default() }
     }
 }
 
 impl Default for Collector {
     fn default() -> Self {
-        Collector { listen: SocketAddr::from(([127, 0, 0, 1], 7417)), token_file: None }
+        Collector {
+            listen: SocketAddr::from(([127, 0, 0, 1], 7417)),
+            agents: 2_000,
+            items_per_second: 20_000,
+            behaviours_per_service: 1_000_000,
+        }
+    }
+}
+
+impl Default for Web {
+    fn default() -> Self {
+        Web { listen: SocketAddr::from(([127, 0, 0, 1], 7418)) }
     }
 }
 
 impl Default for Store {
     fn default() -> Self {
-        Store { url: None, database: "evertest".into(), user: "default".into(), engine: None }
+        Store { url: None, database: "evertest".into(), user: "default".into(), engine: None, retention_days: 30 }
+    }
+}
+
+impl Default for Kafka {
+    fn default() -> Self {
+        Kafka { brokers: Vec::new(), topic_prefix: "evertest".into(), partitions: 16, settings: toml::Table::new() }
     }
 }

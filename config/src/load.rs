@@ -2,7 +2,9 @@
 
 use std::{fs, io::ErrorKind, path::Path};
 
-use crate::Config;
+use crate::{Config, KEYS, Project, Sampling};
+
+const LONGEST_SERVICE: usize = 200;
 
 /// A mistake in the configuration or on the command line. It ends a command with exit code 2.
 #[derive(Debug, thiserror::Error)]
@@ -28,8 +30,10 @@ impl Config {
         config.check()?;
         let project = &mut config.project;
         let lists = [&mut project.classes, &mut project.sources, &mut project.test_sources, &mut project.classpath];
-        let single = [&mut config.collector.token_file, &mut config.store.engine];
-        for path in lists.into_iter().flatten().flatten().chain(single.into_iter().flatten()) {
+        let tokens = &mut config.tokens;
+        let tokens = [&mut tokens.agents, &mut tokens.readers, &mut tokens.ci, &mut tokens.operators];
+        let single = config.tls.iter_mut().flat_map(|tls| [&mut tls.certificate, &mut tls.key]);
+        for path in lists.into_iter().flatten().chain(tokens).flatten().chain(single).chain(&mut config.store.engine) {
             *path = root.join(&path);
         }
         config.root = root.into();
@@ -38,12 +42,11 @@ impl Config {
 
     fn check(&self) -> Result<(), String> {
         let (project, sampling) = (&self.project, &self.sampling);
-        if project.name.trim().is_empty() || project.name != project.name.trim() {
-            return Err(
-                "`project.name` is empty or has spaces around it. Name the service, as in name = \"shop\"".into()
-            );
+        let has_project = *project != Project::default();
+        if has_project {
+            check_service(&project.name).map_err(|mistake| format!("`project.name`: {mistake}"))?;
         }
-        if project.include.is_empty() {
+        if has_project && project.include.is_empty() {
             return Err("`project.include` is empty. List the packages to watch, as in include = [\"com.acme\"]".into());
         }
         for (key, prefixes) in [
@@ -64,16 +67,32 @@ impl Config {
                 return Err(format!("`{key}` is empty. Give the command word by word, or leave the key out"));
             }
         }
+        for ((key, _), value) in
+            KEYS.iter().zip(self.in_force("", &[], "")).filter(|((key, _), _)| !key.starts_with("redact"))
+        {
+            Sampling::default().set(key, &value).map_err(|mistake| mistake.replacen('`', "`sampling.", 1))?;
+        }
+        sampling
+            .written()
+            .try_for_each(|(_, rule)| rule.check())
+            .map_err(|mistake| format!("in [[sampling.rules]], {mistake}"))?;
+        if let Some(kafka) = &self.kafka {
+            if kafka.brokers.is_empty() {
+                return Err("`kafka.brokers` is empty. List some, as in [\"kafka:9092\"], or leave [kafka] out".into());
+            }
+            let prefix = &kafka.topic_prefix;
+            if prefix.is_empty() || !prefix.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)) {
+                return Err(format!("`kafka.topic_prefix` is {prefix:?}. Use letters, digits, '.', '_' and '-'"));
+            }
+        }
         for (key, value, most) in [
-            ("sampling.captures_per_second", sampling.captures_per_second.unwrap_or(1) as usize, 1_000_000),
-            ("sampling.scenarios_per_behaviour", sampling.scenarios_per_behaviour as usize, 100),
-            ("sampling.depth", sampling.depth as usize, 32),
-            ("sampling.elements", sampling.elements as usize, 10_000),
-            // gRPC takes messages of up to 4 MiB.
-            ("sampling.scenario_kib", sampling.scenario_kib as usize, 2_048),
-            ("sampling.queue_mib", sampling.queue_mib as usize, 4_096),
             ("bundle.tests_per_method", self.bundle.tests_per_method, 1_000_000),
             ("bundle.tests", self.bundle.tests, 1_000_000),
+            ("collector.agents", self.collector.agents, 1_000_000),
+            ("collector.items_per_second", self.collector.items_per_second, 1_000_000_000),
+            ("collector.behaviours_per_service", self.collector.behaviours_per_service, 1_000_000_000),
+            ("store.retention_days", self.store.retention_days, 36_500),
+            ("kafka.partitions", self.kafka.as_ref().map_or(1, |kafka| kafka.partitions), 10_000),
         ] {
             if !(1..=most).contains(&value) {
                 return Err(format!("`{key}` is {value}. Set it between 1 and {most}"));
@@ -88,7 +107,25 @@ impl Config {
     }
 }
 
-fn is_java_name(name: &str) -> bool {
+pub fn check_service(name: &str) -> Result<(), ConfigError> {
+    if name.is_empty() || name != name.trim() || name.len() > LONGEST_SERVICE || name.contains(char::is_control) {
+        return Err(ConfigError(format!(
+            "a service's name has 1 to {LONGEST_SERVICE} bytes, on one line and with no spaces around it, as in \"shop\""
+        )));
+    }
+    Ok(())
+}
+
+/// As it would be written on a command line.
+pub(crate) fn plain(value: &toml::Value) -> String {
+    match value {
+        toml::Value::String(text) => text.clone(),
+        toml::Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(","),
+        other => other.to_string(),
+    }
+}
+
+pub(crate) fn is_java_name(name: &str) -> bool {
     name.split('.').all(|part| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_$".contains(c)))
 }
 
@@ -109,10 +146,13 @@ mod tests {
 
     #[test]
     fn every_key_in_the_example_exists() {
-        let is_setting = |line: &&str| line.split_once(" = ").is_some_and(|(key, _)| !key.contains(' '));
+        let is_setting =
+            |line: &&str| line.starts_with('[') || line.split_once(" = ").is_some_and(|(key, _)| !key.contains(' '));
         let lines = include_str!("../evertest.example.toml").lines();
         let all: Vec<_> = lines.map(|line| line.strip_prefix("# ").filter(is_setting).unwrap_or(line)).collect();
-        assert_eq!(parse(&all.join("\n")).unwrap().project.classes, Some(vec!["/shop/target/classes".into()]));
+        let config = parse(&all.join("\n")).unwrap();
+        assert_eq!(config.project.classes, Some(vec!["/shop/target/classes".into()]));
+        assert_eq!(config.kafka.unwrap().settings()["security.protocol"], "SASL_SSL");
     }
 
     #[test]

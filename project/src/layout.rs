@@ -8,11 +8,11 @@ use std::{
 
 use anyhow::{Result, bail, ensure};
 use evertest_config::{Config, ConfigError};
-use evertest_proto::{digest, package_of};
+use evertest_proto::{covers, digest, package_of};
 
 use crate::{BuildTool, Module, Tree};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Project {
     pub modules: Vec<Module>,
 }
@@ -62,7 +62,7 @@ impl Project {
     }
 
     /// Each class's module, by its position. Fails unless there are classes, and each prefix in `include` has some.
-    pub fn classes(&self, config: &Config) -> Result<BTreeMap<String, usize>> {
+    pub fn classes(&self, watched: &evertest_config::Project) -> Result<BTreeMap<String, usize>> {
         let mut classes = BTreeMap::new();
         for (position, module) in self.modules.iter().enumerate().rev() {
             classes.extend(module.class_names()?.into_iter().map(|name| (name, position)));
@@ -77,8 +77,8 @@ impl Project {
             !classes.is_empty(),
             "there are no classes in {places}. Compile the project first, as with `mvn compile` or `gradle classes`"
         );
-        for prefix in &config.project.include {
-            if !classes.keys().any(|name| evertest_config::Project::covers(prefix, name)) {
+        for prefix in &watched.include {
+            if !classes.keys().any(|name| covers(prefix, name)) {
                 let packages: BTreeSet<_> =
                     classes.keys().map(|name| package_of(name)).filter(|package| !package.is_empty()).collect();
                 let some = packages.into_iter().take(5).collect::<Vec<_>>().join(", ");
@@ -88,7 +88,7 @@ impl Project {
             }
         }
         ensure!(
-            classes.keys().any(|name| config.project.watches(name)),
+            classes.keys().any(|name| watched.watches(name)),
             ConfigError("`project.exclude` leaves no class to watch. Make it narrower".into())
         );
         Ok(classes)

@@ -5,6 +5,7 @@ mod gradle;
 mod jdk;
 mod layout;
 mod maven;
+mod mentions;
 mod module;
 mod source;
 mod syntax;

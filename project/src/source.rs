@@ -17,6 +17,8 @@ pub struct Sources {
 }
 
 pub struct SourceFile {
+    /// As `com/acme/Pricing.java`.
+    pub path: String,
     syntax: Syntax,
 }
 
@@ -31,10 +33,17 @@ impl Sources {
         let file_name = if file_name.is_empty() { &top_level } else { file_name };
         let path =
             format!("{}/{file_name}", package_of(class_name).replace('.', "/")).trim_start_matches('/').to_owned();
+        // A scenario's class name must not lead out of the sources.
+        if path.split('/').any(|part| ["", ".."].contains(&part)) {
+            return Ok(None);
+        }
         if !self.parsed.contains_key(&path) {
             let bytes = self.trees.iter_mut().find_map(|tree| tree.read(&path).transpose()).transpose()?;
-            self.parsed
-                .insert(path.clone(), bytes.map(|bytes| Rc::new(SourceFile::parse(&String::from_utf8_lossy(&bytes)))));
+            let parse = |bytes: Vec<u8>| SourceFile {
+                path: path.clone(),
+                ..SourceFile::parse(&String::from_utf8_lossy(&bytes))
+            };
+            self.parsed.insert(path.clone(), bytes.map(parse).map(Rc::new));
         }
         Ok(self.parsed[&path].clone())
     }
@@ -42,7 +51,11 @@ impl Sources {
 
 impl SourceFile {
     pub fn parse(text: &str) -> SourceFile {
-        SourceFile { syntax: Syntax::parse(text.into()) }
+        SourceFile { path: String::new(), syntax: Syntax::parse(text.into()) }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.syntax.text
     }
 
     /// The exceptions that a method's Javadoc names, as written.

@@ -5,7 +5,7 @@ use std::fmt;
 use prost::Message;
 use sha2::{Digest, Sha256};
 
-use crate::{Behaviour, Scenario};
+use crate::{Baseline, Behaviour, Blob, Scenario};
 
 /// Names a behaviour, its scenarios and its test. It does not depend on the code's fingerprints.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,6 +38,36 @@ impl Scenario {
     pub fn id(&self) -> String {
         digest([self.encode_to_vec()])
     }
+}
+
+impl Blob {
+    pub const CHUNK_BYTES: usize = 4 << 20;
+
+    pub fn of(content: &[u8]) -> Blob {
+        Blob { chunks: content.chunks(Self::CHUNK_BYTES).map(chunk_id).collect() }
+    }
+}
+
+impl Baseline {
+    /// A suite that does the same again is the same baseline.
+    pub fn id(&self) -> String {
+        digest(self.suite_run.iter().flat_map(|run| &run.chunks))
+    }
+
+    pub fn chunks(&self) -> impl Iterator<Item = &String> {
+        self.blobs().flat_map(|blob| &blob.chunks)
+    }
+
+    pub fn blobs(&self) -> impl Iterator<Item = &Blob> {
+        let modules = self.upload.iter().flat_map(|upload| &upload.modules);
+        let jars = modules.flat_map(|m| [&m.classes, &m.sources, &m.test_sources, &m.classpath]).flatten();
+        self.suite_run.iter().chain(jars)
+    }
+}
+
+/// The whole hash, since a chunk holds code that will be run.
+pub fn chunk_id(content: &[u8]) -> String {
+    hex::encode(Sha256::digest(content))
 }
 
 /// Sixteen hexadecimal digits.

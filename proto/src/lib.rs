@@ -1,14 +1,17 @@
 //! `evertest.v1`: the one format for the wire and the store, and the ids that are derived from it.
 
+mod bounded;
+mod check;
 mod ids;
-mod json;
+pub mod json;
 mod names;
 mod text;
 
+pub use bounded::decode_bounded;
+pub use check::Flaw;
 pub use generated::*;
-pub use ids::{BehaviourId, digest};
-pub use json::to_json;
-pub use names::{package_of, simple_name};
+pub use ids::{BehaviourId, chunk_id, digest};
+pub use names::{covers, package_of, simple_name};
 
 #[allow(clippy::large_enum_variant)]
 mod generated {

@@ -50,6 +50,12 @@ impl fmt::Display for Verdict {
     }
 }
 
+/// Whether a package, a class or a method holds `name`, which is one of these too. The agent has the same rule.
+pub fn covers(scope: &str, name: &str) -> bool {
+    let continues = |rest: &str| rest.starts_with(['.', '$', '#']) && !scope.contains('#');
+    scope.is_empty() || name.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || continues(rest))
+}
+
 /// Empty for the default package.
 pub fn package_of(class_name: &str) -> &str {
     class_name.rsplit_once('.').map_or("", |(package, _)| package)

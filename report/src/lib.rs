@@ -1,4 +1,5 @@
-//! A bundle's `report.html`: one file, which needs nothing else to be read.
+//! A bundle's `report.html`: one file, which needs nothing else to be read. The templates of the pages are beside its
+//! own, and `web` fills them.
 
 use askama::Template;
 
@@ -11,7 +12,11 @@ pub struct Report {
     pub findings: Vec<ReportedTest>,
     pub tests: Vec<ReportedTest>,
     pub skipped: Vec<ReportedSkip>,
-    pub waiting: usize,
+    pub waiting: u64,
+    pub not_analyzed: u64,
+    /// The week of the bundle before, and its tests that this one lacks.
+    pub since: Option<String>,
+    pub retired: Vec<ReportedSkip>,
 }
 
 pub struct ReportedTest {
@@ -20,6 +25,8 @@ pub struct ReportedTest {
     pub name: String,
     /// As `about 1,200 times`.
     pub seen: String,
+    /// `added`, `changed` or `unchanged`.
+    pub change: String,
     pub problem: String,
     pub code: String,
     pub production_text: Vec<String>,
@@ -34,6 +41,10 @@ pub struct ReportedSkip {
 impl Report {
     pub fn html(&self) -> askama::Result<String> {
         self.render()
+    }
+
+    fn count(&self, change: &str) -> usize {
+        self.findings.iter().chain(&self.tests).filter(|test| test.change == change).count()
     }
 
     /// Each string once, so that a reviewer can check them all for what redaction missed.
@@ -54,19 +65,23 @@ mod tests {
             method: text(),
             name: text(),
             seen: text(),
+            change: text(),
             problem: text(),
             code: text(),
             production_text: vec![text()],
         };
-        let skipped = vec![ReportedSkip { id: text(), method: text(), reason: text() }];
+        let skipped = || vec![ReportedSkip { id: text(), method: text(), reason: text() }];
         let report = Report {
             service: text(),
             week: text(),
             revision: text(),
             findings: vec![test],
             tests: vec![],
-            skipped,
+            skipped: skipped(),
             waiting: 0,
+            not_analyzed: 0,
+            since: Some(text()),
+            retired: skipped(),
         };
         let html = report.html().unwrap();
         assert!(html.contains("&#60;script&#62;x") && !html.contains("<script"));

@@ -4,34 +4,97 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use clickhouse::Row;
-use evertest_proto::{Analysis, BehaviourId};
+use evertest_proto::{Analysis, BehaviourId, Verdict};
 use prost::Message;
 use serde::Serialize;
 
-use crate::{Store, fetch, scenarios::MessageRow};
+use crate::{BehaviourMessageRow, Store, fetch};
+
+type Analyses = BTreeMap<BehaviourId, Analysis>;
+
+#[derive(Row, Serialize)]
+struct AnalysisRow {
+    service: String,
+    behaviour: String,
+    method: String,
+    context: String,
+    verdict: i32,
+    has_test: bool,
+    root_cause: String,
+    depth: u32,
+    branches: Vec<u64>,
+    untested: Vec<u64>,
+    #[serde(with = "serde_bytes")]
+    message: Vec<u8>,
+}
 
 impl Store {
     /// Each replaces its behaviour's earlier analysis.
     pub async fn put_analyses(&self, service: &str, analyses: &[(BehaviourId, Analysis)]) -> Result<()> {
-        #[derive(Row, Serialize)]
-        struct AnalysisRow {
-            service: String,
-            behaviour: String,
-            #[serde(with = "serde_bytes")]
-            message: Vec<u8>,
-        }
         let row = |(id, analysis): &(BehaviourId, Analysis)| AnalysisRow {
             service: service.into(),
             behaviour: id.0.clone(),
+            method: analysis.behaviour.as_ref().map(|behaviour| behaviour.focal().to_string()).unwrap_or_default(),
+            context: analysis.context.clone(),
+            verdict: analysis.verdict,
+            has_test: analysis.test.is_some() && analysis.verdict() != Verdict::AlreadyTested,
+            root_cause: analysis.root_cause.clone(),
+            depth: analysis.depth,
+            branches: analysis.branches.iter().map(|branch| branch.key).collect(),
+            untested: analysis.branches.iter().filter(|branch| !branch.tested).map(|branch| branch.key).collect(),
             message: analysis.encode_to_vec(),
         };
         self.insert("analyses", &analyses.iter().map(row).collect::<Vec<_>>()).await
     }
 
-    pub async fn analyses(&self, service: &str) -> Result<BTreeMap<BehaviourId, Analysis>> {
-        let query = self.client.query("SELECT behaviour, message FROM analyses FINAL WHERE service = ?").bind(service);
-        let rows = fetch::<MessageRow>(query).await?;
-        rows.into_iter().map(|row| Ok((BehaviourId(row.behaviour), Analysis::decode(&*row.message)?))).collect()
+    pub async fn analyses(&self, service: &str, behaviours: &[&str]) -> Result<Analyses> {
+        let sql = "SELECT behaviour, message FROM analyses FINAL WHERE service = ? AND behaviour IN ?";
+        decoded(self.fetch_for(sql, service, behaviours).await?)
+    }
+
+    /// Those whose context starts with `code`; with `with_test`, only those that have a test for a bundle.
+    pub async fn analyses_on(&self, service: &str, code: &str, with_test: bool) -> Result<Analyses> {
+        let sql = "SELECT behaviour, message FROM analyses FINAL
+            WHERE service = ? AND startsWith(context, ?) AND has_test >= ?";
+        decoded(fetch(self.query(sql).bind(service).bind(code).bind(with_test)).await?)
+    }
+
+    /// The texts of source files, by their paths.
+    pub async fn put_sources(&self, service: &str, code: &str, files: BTreeMap<String, String>) -> Result<()> {
+        #[derive(Row, Serialize)]
+        struct SourceRow {
+            service: String,
+            file: String,
+            code: String,
+            text: String,
+        }
+        let row = |(file, text)| SourceRow { service: service.into(), file, code: code.into(), text };
+        self.insert("sources", &files.into_iter().map(row).collect::<Vec<_>>()).await
+    }
+
+    /// Nothing if the stored file is of other code than the analysis.
+    pub async fn source(&self, service: &str, analysis: &Analysis) -> Result<Option<String>> {
+        let sql = "SELECT text FROM sources FINAL WHERE service = ? AND file = ? AND startsWith(?, code)";
+        Ok(fetch(self.query(sql).bind(service).bind(&analysis.source_file).bind(&analysis.context)).await?.pop())
+    }
+
+    /// The empty text says that there is no trouble.
+    pub async fn set_trouble(&self, service: &str, trouble: &str) -> Result<()> {
+        #[derive(Row, Serialize)]
+        struct TroubleRow {
+            service: String,
+            trouble: String,
+        }
+        if self.trouble(service).await? == trouble {
+            return Ok(());
+        }
+        self.insert("troubles", &[TroubleRow { service: service.into(), trouble: trouble.into() }]).await
+    }
+
+    pub async fn trouble(&self, service: &str) -> Result<String> {
+        Ok(fetch::<String>(self.query("SELECT trouble FROM troubles FINAL WHERE service = ?").bind(service))
+            .await?
+            .concat())
     }
 
     pub async fn set_dismissed(&self, service: &str, ids: &[BehaviourId], dismissed: bool) -> Result<()> {
@@ -46,8 +109,11 @@ impl Store {
     }
 
     pub async fn dismissed(&self, service: &str) -> Result<BTreeSet<BehaviourId>> {
-        let query =
-            self.client.query("SELECT behaviour FROM dismissals FINAL WHERE service = ? AND dismissed").bind(service);
+        let query = self.query("SELECT behaviour FROM dismissals FINAL WHERE service = ? AND dismissed").bind(service);
         Ok(fetch::<String>(query).await?.into_iter().map(BehaviourId).collect())
     }
+}
+
+fn decoded(rows: Vec<BehaviourMessageRow>) -> Result<Analyses> {
+    rows.into_iter().map(|row| Ok((BehaviourId(row.behaviour), Analysis::decode(&*row.message)?))).collect()
 }

@@ -1,105 +1,62 @@
-//! What the project's own suite exercises.
+//! What the project's own suite exercises, and the files that came with it.
 
-use anyhow::Result;
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
 use clickhouse::Row;
-use evertest_proto::Behaviour;
+use evertest_proto::{Baseline, Blob, chunk_id};
 use prost::Message;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::{Store, fetch, in_time, random_token};
-
-/// Names one run of the suite.
-#[derive(Clone, Debug)]
-pub struct BaselineId(String);
-
-#[derive(Clone, Debug)]
-pub struct Baseline {
-    pub id: BaselineId,
-    pub tests: u64,
-}
-
-#[derive(Clone, Row, Serialize)]
-pub struct BaselineRow {
-    service: String,
-    baseline: String,
-    behaviour: String,
-    code: String,
-    test: String,
-    #[serde(with = "serde_bytes")]
-    message: Vec<u8>,
-}
-
-pub struct SuiteBehaviour {
-    pub behaviour: Behaviour,
-    /// The first few by name.
-    pub tests: Vec<String>,
-}
-
-impl BaselineId {
-    pub fn new() -> Result<Self> {
-        random_token().map(BaselineId)
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl BaselineRow {
-    pub fn new(service: &str, baseline: &BaselineId, test: &str, behaviour: &Behaviour) -> Self {
-        BaselineRow {
-            service: service.into(),
-            baseline: baseline.0.clone(),
-            behaviour: behaviour.id().0,
-            code: behaviour.code(),
-            test: test.into(),
-            message: behaviour.encode_to_vec(),
-        }
-    }
-}
+use crate::{MessageRow, Store, fetch, now};
 
 impl Store {
-    pub async fn add_baseline_rows(&self, rows: &[BaselineRow]) -> Result<()> {
-        self.insert("baseline_behaviours", rows).await
-    }
-
-    /// Makes this the service's baseline, and deletes the one before.
-    pub async fn commit_baseline(&self, service: &str, baseline: &Baseline) -> Result<()> {
-        let earlier = self.baseline(service).await?;
-        let sql = "INSERT INTO baselines (service, baseline, tests) VALUES (?, ?, ?)";
-        in_time(self.client.query(sql).bind(service).bind(&baseline.id.0).bind(baseline.tests).execute()).await?;
-        match earlier {
-            Some(earlier) => self.discard_baseline(&earlier.id).await,
-            None => Ok(()),
+    pub async fn add_chunk(&self, service: &str, content: Vec<u8>) -> Result<()> {
+        #[derive(Row, Serialize)]
+        struct ChunkRow {
+            service: String,
+            id: String,
+            #[serde(with = "serde_bytes")]
+            content: Vec<u8>,
+            stored_at: i64,
         }
+        self.insert(
+            "chunks",
+            &[ChunkRow { service: service.into(), id: chunk_id(&content), content, stored_at: now() }],
+        )
+        .await
     }
 
-    pub async fn discard_baseline(&self, id: &BaselineId) -> Result<()> {
-        in_time(self.client.query("ALTER TABLE baseline_behaviours DROP PARTITION ?").bind(&id.0).execute()).await
+    /// Those of `ids` that the service does not have.
+    pub async fn missing_chunks(&self, service: &str, ids: &[&str]) -> Result<BTreeSet<String>> {
+        let query = self.query("SELECT DISTINCT id FROM chunks WHERE service = ?").bind(service);
+        let stored = BTreeSet::from_iter(fetch::<String>(query).await?);
+        Ok(ids.iter().filter(|&&id| !stored.contains(id)).map(|&id| id.into()).collect())
+    }
+
+    pub async fn blob(&self, service: &str, blob: &Blob) -> Result<Vec<u8>> {
+        let mut content = Vec::new();
+        for id in &blob.chunks {
+            let query = self.query("SELECT content AS message FROM chunks WHERE service = ? AND id = ? LIMIT 1");
+            let chunk = fetch::<MessageRow>(query.bind(service).bind(id)).await?.pop();
+            content.extend(chunk.context("a part of the baseline is gone. Run `evertest baseline` again")?.message);
+        }
+        Ok(content)
+    }
+
+    /// Its chunks must be stored already.
+    pub async fn put_baseline(&self, service: &str, baseline: &Baseline) -> Result<()> {
+        #[derive(Row, Serialize)]
+        struct BaselineRow {
+            service: String,
+            #[serde(with = "serde_bytes")]
+            message: Vec<u8>,
+        }
+        self.insert("baselines", &[BaselineRow { service: service.into(), message: baseline.encode_to_vec() }]).await
     }
 
     pub async fn baseline(&self, service: &str) -> Result<Option<Baseline>> {
-        #[derive(Row, Deserialize)]
-        struct Current {
-            baseline: String,
-            tests: u64,
-        }
-        let query = self.client.query("SELECT baseline, tests FROM baselines FINAL WHERE service = ?").bind(service);
-        Ok(fetch::<Current>(query).await?.pop().map(|row| Baseline { id: BaselineId(row.baseline), tests: row.tests }))
-    }
-
-    pub async fn suite_behaviours(&self, id: &BaselineId) -> Result<Vec<SuiteBehaviour>> {
-        #[derive(Row, Deserialize)]
-        struct Grouped {
-            #[serde(with = "serde_bytes")]
-            message: Vec<u8>,
-            tests: Vec<String>,
-        }
-        let sql = "SELECT message, arraySlice(arraySort(groupUniqArray(test)), 1, 5) AS tests
-            FROM baseline_behaviours WHERE baseline = ? GROUP BY message ORDER BY message";
-        let rows = fetch::<Grouped>(self.client.query(sql).bind(&id.0)).await?;
-        rows.into_iter()
-            .map(|row| Ok(SuiteBehaviour { behaviour: Behaviour::decode(&*row.message)?, tests: row.tests }))
-            .collect()
+        let query = self.query("SELECT message FROM baselines FINAL WHERE service = ?").bind(service);
+        Ok(fetch::<MessageRow>(query).await?.pop().map(|row| Baseline::decode(&*row.message)).transpose()?)
     }
 }

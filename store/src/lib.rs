@@ -1,28 +1,47 @@
 //! ClickHouse, embedded or a server. It has no transactions, so every write here is idempotent.
 
+mod agents;
 mod analyses;
 mod baselines;
+mod browse;
+mod bundles;
+mod changes;
+mod deletion;
 pub mod engine;
 mod migrations;
 mod scenarios;
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, PoisonError, RwLock},
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result};
 use clickhouse::{Client, RowOwned, RowRead, RowWrite, query::Query};
 use evertest_config::Config;
+use evertest_metrics::STORE_SECONDS;
+use tokio::task::spawn_blocking;
 
-pub use baselines::{Baseline, BaselineId, BaselineRow, SuiteBehaviour};
-pub use scenarios::{CallsRow, Kept, RunRow, ScenarioRow, StoredBehaviour};
+pub use agents::{Agent, RunRow};
+pub use browse::{Filter, PackageBranches, VerdictCount};
+pub use bundles::{CutBundle, StoredBundle};
+pub use changes::{Action, Change, LiveRule, LiveRules};
+pub use scenarios::{CallsRow, Kept, News, ScenarioRow, StoredBehaviour, Which};
+
+use self::engine::Engine;
 
 /// The client's own default is to wait for ever.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+/// A query's text may have 256 KiB.
+const IDS_A_QUERY: usize = 5_000;
+
 #[derive(Clone)]
 pub struct Store {
-    client: Client,
+    /// Its address changes when the embedded engine is started again.
+    client: Arc<RwLock<Client>>,
     /// Keeps the embedded engine running. It stops when the last clone in the last process is dropped.
-    _engine: Option<std::sync::Arc<engine::Engine>>,
+    engine: Option<Arc<Engine>>,
 }
 
 impl Store {
@@ -37,39 +56,77 @@ impl Store {
             }
             None => {
                 let (folder, library) = (config.data_folder(), settings.engine.clone());
-                let engine =
-                    tokio::task::spawn_blocking(move || engine::Engine::join(&folder, library.as_deref())).await??;
-                let client = client.with_url(engine.url()).with_user(engine::USER).with_password(engine.password());
-                (client, Some(engine.into()))
+                let engine = spawn_blocking(move || Engine::join(&folder, library.as_deref())).await??;
+                (client.with_user(engine::USER), Some(engine.into()))
             }
         };
-        let store = Store { client: client.clone().with_database(&settings.database), _engine: engine };
-        migrations::apply(&client, &store, &settings.database).await.with_context(|| match &settings.url {
+        let store = Store { client: Arc::new(client.into()), engine };
+        store.keep_engine_running().await?;
+        migrations::apply(&store.client(), &settings.database).await.with_context(|| match &settings.url {
             Some(url) => {
                 format!("cannot use ClickHouse at {url}. Check [store] in the config, and $EVERTEST_STORE_PASSWORD")
             }
-            None => "cannot set up the embedded store".into(),
+            None => "cannot open the embedded store".into(),
         })?;
+        store.change_client(|client| client.with_database(&settings.database));
         Ok(store)
     }
 
+    /// Starts the embedded engine, if that is in use and has died.
+    pub async fn keep_engine_running(&self) -> Result<()> {
+        if let Some(engine) = self.engine.clone() {
+            let address = spawn_blocking(move || engine.address()).await??;
+            self.change_client(|client| client.with_url(address.url()).with_password(address.password));
+        }
+        Ok(())
+    }
+
     pub async fn version(&self) -> Result<String> {
-        Ok(fetch::<String>(self.client.query("SELECT version()")).await?.concat())
+        Ok(fetch::<String>(self.query("SELECT version()")).await?.concat())
+    }
+
+    fn client(&self) -> Client {
+        self.client.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn change_client(&self, change: impl FnOnce(Client) -> Client) {
+        let mut client = self.client.write().unwrap_or_else(PoisonError::into_inner);
+        *client = change(client.clone());
+    }
+
+    fn query(&self, sql: &str) -> Query {
+        self.client().query(sql)
+    }
+
+    /// The query has two blanks: the service, and then a list of ids.
+    async fn fetch_for<R: RowOwned + RowRead>(&self, sql: &str, service: &str, ids: &[&str]) -> Result<Vec<R>> {
+        let mut rows = Vec::new();
+        for ids in ids.chunks(IDS_A_QUERY) {
+            rows.extend(fetch::<R>(self.query(sql).bind(service).bind(ids)).await?);
+        }
+        Ok(rows)
     }
 
     async fn insert<R: RowOwned + RowWrite>(&self, table: &str, rows: &[R]) -> Result<()> {
-        if rows.is_empty() {
-            return Ok(());
-        }
-        let write = async {
-            let mut insert = self.client.insert::<R>(table).await?;
-            for row in rows {
-                insert.write(row).await?;
-            }
-            insert.end().await
-        };
-        in_time(write).await.with_context(|| format!("cannot write to the table {table}"))
+        insert(&self.client(), table, rows).await
     }
+}
+
+async fn insert<R: RowOwned + RowWrite>(client: &Client, table: &str, rows: &[R]) -> Result<()> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let write = async {
+        let mut insert = client.insert::<R>(table).await?;
+        for row in rows {
+            insert.write(row).await?;
+        }
+        insert.end().await
+    };
+    let started = Instant::now();
+    let outcome = in_time(write).await.with_context(|| format!("cannot write to the table {table}"));
+    STORE_SECONDS.record(table, started.elapsed());
+    outcome
 }
 
 async fn fetch<R: RowOwned + RowRead>(query: Query) -> Result<Vec<R>> {
@@ -78,6 +135,24 @@ async fn fetch<R: RowOwned + RowRead>(query: Query) -> Result<Vec<R>> {
 
 async fn in_time<T>(work: impl Future<Output = clickhouse::error::Result<T>>) -> Result<T> {
     Ok(tokio::time::timeout(PATIENCE, work).await.context("ClickHouse did not answer in time")??)
+}
+
+fn now() -> i64 {
+    evertest_config::now().as_second()
+}
+
+/// A column of bytes, as a row of its own.
+#[derive(clickhouse::Row, serde::Deserialize)]
+struct MessageRow {
+    #[serde(with = "serde_bytes")]
+    message: Vec<u8>,
+}
+
+#[derive(clickhouse::Row, serde::Deserialize)]
+struct BehaviourMessageRow {
+    behaviour: String,
+    #[serde(with = "serde_bytes")]
+    message: Vec<u8>,
 }
 
 /// Thirty-two hexadecimal digits that nobody can guess.

@@ -4,17 +4,17 @@
 use anyhow::{Result, ensure};
 use clickhouse::{Client, sql::Identifier};
 
-use crate::{Store, fetch, in_time};
+use crate::{fetch, in_time};
 
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_scenarios.sql")];
 
 const HISTORY: &str = "CREATE TABLE IF NOT EXISTS migrations (version UInt32, applied_at DateTime DEFAULT now())
     ENGINE = ReplacingMergeTree ORDER BY version";
 
-pub async fn apply(server: &Client, store: &Store, database: &str) -> Result<()> {
+pub async fn apply(server: &Client, database: &str) -> Result<()> {
     in_time(server.query("CREATE DATABASE IF NOT EXISTS ? ENGINE = Atomic").bind(Identifier(database)).execute())
         .await?;
-    let client = &store.client;
+    let client = server.clone().with_database(database);
     in_time(client.query(HISTORY).execute()).await?;
     let applied =
         fetch::<u32>(client.query("SELECT max(version) FROM migrations")).await?.into_iter().sum::<u32>() as usize;

@@ -4,27 +4,29 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use clickhouse::Row;
-use evertest_proto::{BehaviourId, Health, Hello, Scenario};
+use evertest_proto::{BehaviourId, CallEstimate, Hello, Scenario};
 use prost::Message;
 use serde::{Deserialize, Serialize};
 
-use crate::{Store, fetch};
+use crate::{BehaviourMessageRow, Store, fetch, now};
 
-/// A query's text may have 256 KiB.
-const IDS_A_QUERY: usize = 5_000;
+/// The columns of `StoredBehaviour`, for a `GROUP BY behaviour`.
+const GROUPED: &str = "behaviour, any(method) AS name, min(recorded_at) AS first_recorded_at,
+    lower(hex(sumDistinct(sipHash64(id)))) AS evidence";
 
 #[derive(Clone, Row, Serialize)]
 pub struct ScenarioRow {
     pub service: String,
     pub behaviour: String,
-    id: String,
-    method: String,
+    pub id: String,
+    pub method: String,
     pub code: String,
     version: String,
     pub late: bool,
     pub bytes: u32,
     #[serde(with = "serde_bytes")]
     message: Vec<u8>,
+    recorded_at: i64,
 }
 
 #[derive(Clone, Row, Serialize)]
@@ -32,18 +34,10 @@ pub struct CallsRow {
     pub service: String,
     pub behaviour: String,
     pub code: String,
-    pub run: String,
-    pub calls: u64,
-}
-
-#[derive(Clone, Row, Serialize)]
-pub struct RunRow {
-    service: String,
     run: String,
-    version: String,
-    sequence: u64,
-    #[serde(with = "serde_bytes")]
-    message: Vec<u8>,
+    method: String,
+    calls: u64,
+    counted_at: i64,
 }
 
 /// What the store holds of one behaviour, in one version of the code.
@@ -62,10 +56,31 @@ pub struct Kept {
 pub struct StoredBehaviour {
     pub id: BehaviourId,
     pub method: String,
-    /// Their ids, in order.
-    pub scenarios: Vec<String>,
-    /// An estimate, and at least one.
-    pub calls: u64,
+    /// In seconds from 1970.
+    pub first_recorded_at: i64,
+    /// Changes with its set of scenarios.
+    pub evidence: String,
+}
+
+/// Which of a service's behaviours.
+#[derive(Clone, Copy)]
+pub enum Which<'a> {
+    All,
+    These(&'a [&'a str]),
+    OfMethod(&'a str),
+    /// Those with no analysis whose context is this followed by their evidence.
+    Unjudged(&'a str),
+}
+
+/// Changes whenever a service has something new for an analyzer.
+#[derive(Clone, Debug, PartialEq, Row, Deserialize)]
+pub struct News {
+    pub service: String,
+    scenarios: u64,
+    /// In seconds from 1970.
+    pub first_recorded_at: i64,
+    last_recorded_at: i64,
+    pub baseline: i64,
 }
 
 impl ScenarioRow {
@@ -82,18 +97,29 @@ impl ScenarioRow {
             late: scenario.capture.as_ref().is_some_and(|capture| capture.late),
             bytes: message.len() as u32,
             message,
+            recorded_at: now(),
         }
-    }
-
-    pub fn id(&self) -> &str {
-        &self.id
     }
 }
 
-impl RunRow {
-    pub fn new(agent: &Hello, sequence: u64, health: &Health) -> Self {
-        let Hello { service, version, run, .. } = agent.clone();
-        RunRow { service, run, version, sequence, message: health.encode_to_vec() }
+impl CallsRow {
+    pub fn new(agent: &Hello, estimate: &CallEstimate) -> Self {
+        let behaviour = estimate.behaviour.clone().unwrap_or_default();
+        CallsRow {
+            service: agent.service.clone(),
+            behaviour: behaviour.id().0,
+            code: behaviour.code(),
+            run: agent.run.clone(),
+            method: behaviour.focal().to_string(),
+            calls: estimate.calls,
+            counted_at: now(),
+        }
+    }
+}
+
+impl StoredBehaviour {
+    pub fn class_name(&self) -> &str {
+        self.method.split('#').next().unwrap_or_default()
     }
 }
 
@@ -106,68 +132,72 @@ impl Store {
         self.insert("calls", rows).await
     }
 
-    pub async fn add_runs(&self, rows: &[RunRow]) -> Result<()> {
-        self.insert("runs", rows).await
-    }
-
     pub async fn kept(&self, service: &str, behaviours: &[&str]) -> Result<Vec<Kept>> {
         let sql = "SELECT behaviour, code, countIf(NOT late) AS exact, countIf(late) AS inexact,
                 minIf(bytes, NOT late) AS smallest
             FROM scenarios FINAL WHERE service = ? AND behaviour IN ? GROUP BY behaviour, code";
-        let mut kept = Vec::new();
-        for ids in behaviours.chunks(IDS_A_QUERY) {
-            kept.extend(fetch::<Kept>(self.client.query(sql).bind(service).bind(ids)).await?);
-        }
-        Ok(kept)
+        self.fetch_for(sql, service, behaviours).await
+    }
+
+    pub async fn count_behaviours(&self, service: &str) -> Result<u64> {
+        let query = self.query("SELECT uniqExact(sipHash64(behaviour)) FROM scenarios WHERE service = ?").bind(service);
+        Ok(fetch::<u64>(query).await?.into_iter().sum())
+    }
+
+    /// For each service that has scenarios.
+    pub async fn news(&self) -> Result<Vec<News>> {
+        let sql = "SELECT ?fields FROM (
+                SELECT service, count() AS scenarios, min(recorded_at) AS first_recorded_at, max(recorded_at) AS last_recorded_at
+                FROM scenarios GROUP BY service
+            ) AS recorded LEFT JOIN (
+                SELECT service, toUnixTimestamp64Micro(max(finished_at)) AS baseline FROM baselines GROUP BY service
+            ) AS taken USING service ORDER BY service";
+        fetch(self.query(sql)).await
     }
 
     /// Ordered by method.
-    pub async fn behaviours(&self, service: &str) -> Result<Vec<StoredBehaviour>> {
-        #[derive(Row, Deserialize)]
-        struct Grouped {
-            behaviour: String,
-            method: String,
-            ids: Vec<String>,
-            estimate: u64,
-        }
-        let sql = "SELECT behaviour, method, ids, greatest(total, 1) AS estimate FROM (
-                SELECT behaviour, method, arraySort(groupUniqArray(id)) AS ids
-                FROM scenarios WHERE service = ? GROUP BY behaviour, method
-            ) AS recorded LEFT JOIN (
-                SELECT behaviour, sum(calls) AS total FROM calls FINAL WHERE service = ? GROUP BY behaviour
-            ) AS counted USING behaviour ORDER BY method, behaviour";
-        let rows = fetch::<Grouped>(self.client.query(sql).bind(service).bind(service)).await?;
-        let behaviour = |row: Grouped| StoredBehaviour {
-            id: BehaviourId(row.behaviour),
-            method: row.method,
-            scenarios: row.ids,
-            calls: row.estimate,
+    pub async fn behaviours(&self, service: &str, which: Which<'_>) -> Result<Vec<StoredBehaviour>> {
+        let grouped = |condition: &str| {
+            format!("SELECT {GROUPED} FROM scenarios WHERE service = ? {condition} GROUP BY behaviour")
         };
-        Ok(rows.into_iter().map(behaviour).collect())
+        let rows: Vec<(String, String, i64, String)> = match which {
+            Which::All => fetch(self.query(&grouped("")).bind(service)).await?,
+            Which::These(ids) => self.fetch_for(&grouped("AND behaviour IN ?"), service, ids).await?,
+            Which::OfMethod(method) => fetch(self.query(&grouped("AND method = ?")).bind(service).bind(method)).await?,
+            Which::Unjudged(context) => {
+                let sql = grouped("")
+                    + " HAVING sipHash64(behaviour, concat(?, evidence)) NOT IN (
+                        SELECT sipHash64(behaviour, context) FROM analyses FINAL WHERE service = ?)";
+                fetch(self.query(&sql).bind(service).bind(context).bind(service)).await?
+            }
+        };
+        let behaviour = |(id, method, first_recorded_at, evidence)| StoredBehaviour {
+            id: BehaviourId(id),
+            method,
+            first_recorded_at,
+            evidence,
+        };
+        let mut behaviours: Vec<_> = rows.into_iter().map(behaviour).collect();
+        behaviours.sort_by(|a, b| (&a.method, &a.id).cmp(&(&b.method, &b.id)));
+        Ok(behaviours)
+    }
+
+    /// Estimates. A behaviour that has not been counted is left out.
+    pub async fn calls(&self, service: &str, behaviours: &[&str]) -> Result<BTreeMap<BehaviourId, u64>> {
+        let sql =
+            "SELECT behaviour, sum(calls) FROM calls FINAL WHERE service = ? AND behaviour IN ? GROUP BY behaviour";
+        let rows = self.fetch_for::<(String, u64)>(sql, service, behaviours).await?;
+        Ok(rows.into_iter().map(|(id, calls)| (BehaviourId(id), calls.max(1))).collect())
     }
 
     /// Each behaviour's scenarios, the exact and small ones first.
-    pub async fn scenarios(
-        &self,
-        service: &str,
-        behaviours: &[&BehaviourId],
-    ) -> Result<BTreeMap<BehaviourId, Vec<Scenario>>> {
+    pub async fn scenarios(&self, service: &str, behaviours: &[&str]) -> Result<BTreeMap<BehaviourId, Vec<Scenario>>> {
         let sql = "SELECT behaviour, message FROM scenarios FINAL WHERE service = ? AND behaviour IN ?
             ORDER BY late, bytes, id";
         let mut scenarios = BTreeMap::<_, Vec<_>>::new();
-        for ids in behaviours.chunks(IDS_A_QUERY) {
-            let ids: Vec<_> = ids.iter().map(|id| &id.0).collect();
-            for row in fetch::<MessageRow>(self.client.query(sql).bind(service).bind(ids)).await? {
-                scenarios.entry(BehaviourId(row.behaviour)).or_default().push(Scenario::decode(&*row.message)?);
-            }
+        for row in self.fetch_for::<BehaviourMessageRow>(sql, service, behaviours).await? {
+            scenarios.entry(BehaviourId(row.behaviour)).or_default().push(Scenario::decode(&*row.message)?);
         }
         Ok(scenarios)
     }
-}
-
-#[derive(Row, Deserialize)]
-pub(crate) struct MessageRow {
-    pub behaviour: String,
-    #[serde(with = "serde_bytes")]
-    pub message: Vec<u8>,
 }

@@ -1,4 +1,4 @@
-//! An archive that needs only a JDK. The binary finds the engine in `lib/` beside its own folder.
+//! An archive that needs only a JDK and OpenSSL. The binary finds the engine in `lib/` beside its own folder.
 
 use std::{
     env::consts,

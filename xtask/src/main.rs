@@ -1,6 +1,8 @@
 //! The project's chores: `cargo xtask --help`.
 
+mod cluster;
 mod dist;
+mod pages;
 mod quality;
 mod subject;
 mod suites;
@@ -23,6 +25,8 @@ enum Chore {
     Format,
     /// Build an archive with the binary and the embedded ClickHouse, in target/dist
     Dist,
+    /// Start a Kafka broker and a ClickHouse server on loopback, until Ctrl-C
+    Cluster,
     /// Run Commons CLI's, CSV's and Lang's suites with and without the agent, and compare each test's result
     Suites {
         /// Only these, such as commons-csv
@@ -37,13 +41,26 @@ enum Chore {
 enum Benchmark {
     /// How many behaviours of five libraries get a test, and how good those tests are
     Quality(quality::Options),
+    /// How long the pages take with a million scenarios
+    Pages,
 }
 
 fn main() -> Result<()> {
     std::env::set_current_dir(root())?;
     match Chore::parse() {
         Chore::Test => {
-            require(&["javac", "mvn", "gradle", "npm", "cc"])?;
+            require(&[
+                "javac",
+                "mvn",
+                "gradle",
+                "npm",
+                "cc",
+                "make",
+                "openssl",
+                "chromium",
+                "chromedriver",
+                "unshare",
+            ])?;
             run(maven().arg("test"))?;
             run(cargo().args(["test", "--locked", "--workspace"]))
         }
@@ -60,7 +77,9 @@ fn main() -> Result<()> {
             run(maven().args(["-Plint", "spotless:apply"]))
         }
         Chore::Dist => dist::build(&release_binary()?),
+        Chore::Cluster => cluster::run(&release_binary()?),
         Chore::Suites { libraries } => suites::compare(&release_binary()?, &libraries),
+        Chore::Bench(Benchmark::Pages) => pages::bench(&release_binary()?),
         Chore::Bench(Benchmark::Quality(options)) => quality::bench(&release_binary()?, &options),
     }
 }
@@ -80,7 +99,7 @@ fn require(tools: &[&str]) -> Result<()> {
     let missing: Vec<_> = tools.iter().copied().filter(|tool| !is_there(tool)).collect();
     ensure!(
         missing.is_empty(),
-        "{} must be on PATH. This needs a JDK, Maven, Gradle, npm and a C toolchain",
+        "{} must be on PATH. This needs a JDK, Maven, Gradle, npm, a C toolchain, OpenSSL, and Chromium with its driver",
         missing.join(" and ")
     );
     Ok(())

@@ -1,12 +1,60 @@
-//! A recorded value in one line, for a person.
+//! A scenario's values, each in one line, for a person.
 
-use evertest_proto::{State, Value, node, simple_name, value::Kind};
+use evertest_proto::{Capture, State, Value, collaborator_call::Outcome, node, simple_name, value::Kind};
 
 use crate::{compare::View, render::primitive};
 
 const DEEPEST: usize = 3;
 const MOST_PARTS: usize = 10;
 const LONGEST_TEXT: usize = 200;
+
+/// What went into the call and what came out, each with its label.
+pub fn values(capture: &Capture) -> Vec<(String, String)> {
+    let (before, after) = (capture.before.clone().unwrap_or_default(), capture.after.clone().unwrap_or_default());
+    let mut rows = Vec::new();
+    let mut row = |label: &str, text: String| rows.push((label.to_owned(), text));
+    let name = |index: usize| {
+        let recorded = capture.parameter_names.get(index).filter(|name| !name.is_empty());
+        recorded.cloned().unwrap_or(format!("argument {}", index + 1))
+    };
+    let receiver = before.receiver.iter().map(|value| ("this".into(), value, after.receiver.as_ref()));
+    let arguments =
+        before.arguments.iter().enumerate().map(|(index, value)| (name(index), value, after.arguments.get(index)));
+    for (name, value, later) in receiver.chain(arguments) {
+        let value = describe(&before, value);
+        let later = later.map(|later| describe(&after, later)).filter(|later| *later != value);
+        row(&name, value);
+        later.into_iter().for_each(|later| row("  becomes", later));
+    }
+    for read in &capture.static_reads {
+        let value = describe(&before, &read.value.clone().unwrap_or_default());
+        row("reads", format!("{}.{} = {value}", simple_name(&read.class_name), read.field));
+    }
+    for call in &capture.collaborator_calls {
+        let (method, given) = (call.method.clone().unwrap_or_default(), call.arguments.clone().unwrap_or_default());
+        let arguments: Vec<_> = given.arguments.iter().map(|argument| describe(&given, argument)).collect();
+        let outcome = match &call.outcome {
+            Some(Outcome::Answer(value)) => format!(", which returns {}", describe(&before, value)),
+            Some(Outcome::Thrown(value)) => format!(", which throws {}", describe(&before, value)),
+            Some(Outcome::ReturnedArgument(_)) => ", which returns its argument".into(),
+            None => String::new(),
+        };
+        row("calls", format!("{}.{}({}){outcome}", simple_name(&method.class_name), method.name, arguments.join(", ")));
+    }
+    after.result.iter().for_each(|result| row("returns", describe(&after, result)));
+    if let Some(failure) = &capture.failure {
+        let message = failure.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
+        row("throws", format!("{}{message}", failure.types.first().map_or("", String::as_str)));
+    }
+    row("called from", capture.call_site.clone());
+    rows
+}
+
+/// What a reader of those values should know.
+pub fn caveats(capture: &Capture) -> Vec<&'static str> {
+    let all = [(capture.late, "Captured at the call's exit."), (capture.redacted, "Some values are stand-ins.")];
+    all.into_iter().filter(|(applies, _)| *applies).map(|(_, caveat)| caveat).collect()
+}
 
 pub fn describe(state: &State, value: &Value) -> String {
     view(View::of(state, Some(value)), 0)

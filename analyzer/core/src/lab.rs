@@ -9,10 +9,21 @@ pub trait Lab {
     /// Nothing if the class cannot be loaded.
     fn class(&self, name: &str) -> Option<Rc<ClassInfo>>;
 
+    fn standing(&self, class_name: &str) -> Standing;
+
     fn replay(&self, program: Program) -> Result<Replay, Halt>;
 
     /// Gives the next replay fresh static state.
     fn start_over(&self);
+}
+
+/// What a class is to the project.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    Watched,
+    /// It is the project's own, or the project's code refers to it.
+    Named,
+    Foreign,
 }
 
 /// Why code did not run to its end.

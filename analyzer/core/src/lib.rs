@@ -22,5 +22,5 @@ pub mod verdict;
 pub mod words;
 
 pub use classes::Classes;
-pub use lab::{Halt, Lab, Skip, environments};
+pub use lab::{Halt, Lab, Skip, Standing, environments};
 pub use plan::MOCKITO;

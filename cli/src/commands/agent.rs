@@ -12,6 +12,6 @@ pub fn run(out: &Path, output: Output) -> Result<()> {
         format!("java -javaagent:{}=collector=http://127.0.0.1:7417,service=NAME,include=com.acme …", out.display());
     output.print(
         json!({ "agent": out }),
-        &format!("Wrote the agent. With `evertest collector` running, use it as in:\n  {usage}"),
+        &format!("Wrote the agent. With `evertest serve` running, use it as in:\n  {usage}"),
     )
 }

@@ -1,17 +1,38 @@
 use anyhow::Result;
-use evertest_analyzer::{Summary, analyze};
+use evertest_analyzer::{Analyzer, Code};
+use evertest_config::Config;
 use evertest_core::words::count;
+use evertest_proto::Verdict;
+use evertest_queue::Share;
+use evertest_store::Store;
+use serde::Serialize;
 
-use super::{Opened, scenarios::find};
+use super::explain;
 use crate::{
+    api::Api,
     jars,
     output::{Output, progress_bar},
 };
 
-pub async fn run((config, store): &Opened, ids: &[String], output: Output) -> Result<()> {
-    let behaviours = if ids.is_empty() { Vec::new() } else { store.behaviours(&config.project.name).await? };
-    let asked_for = ids.iter().map(|id| Ok(find(&behaviours, id)?.id.clone())).collect::<Result<_>>()?;
-    let summary = analyze(config, store, jars::VERIFIER, &asked_for, &progress_bar("Analyzing")).await?;
+/// But for the first, of all the service's behaviours, not only the new ones.
+#[derive(Default, Serialize)]
+pub struct Summary {
+    analyzed: usize,
+    already_tested: u64,
+    need_test: u64,
+    error_prone: u64,
+    /// With a verified test or finding, and without.
+    verified: u64,
+    skipped: u64,
+    has_baseline: bool,
+}
+
+pub async fn run(config: &Config, store: &Store, ids: &[String], output: Output) -> Result<()> {
+    let (api, mut asked_for) = (Api::local(config, store.clone(), Some(config.project.name.clone())), Vec::new());
+    for id in ids {
+        asked_for.push(explain::find(&api, id).await?.id);
+    }
+    let summary = analyze(config, store, &Vec::from_iter(asked_for.iter().map(String::as_str))).await?;
     let mut text = format!("Analyzed {}.\n{}", count(summary.analyzed, "new behaviour"), verdicts(&summary));
     if summary.already_tested + summary.need_test + summary.error_prone == 0 {
         text = "Nothing is recorded yet. Run `evertest record -- CMD…` first.".into();
@@ -25,6 +46,26 @@ pub async fn run((config, store): &Opened, ids: &[String], output: Output) -> Re
         }
     }
     output.print(serde_json::to_value(&summary)?, &text)
+}
+
+pub async fn analyze(config: &Config, store: &Store, asked_for: &[&str]) -> Result<Summary> {
+    let service = &config.project.name;
+    let (code, progress) = (Code::of(config, store, service).await?, &progress_bar("Analyzing"));
+    let analyzer =
+        Analyzer { config, store, verifier_jar: jars::VERIFIER, share: &Share::All, stop: &false.into(), progress };
+    let analyzed = analyzer.analyze(&code, asked_for).await;
+    progress.finish_and_clear();
+    let mut summary = Summary { analyzed: analyzed?, has_baseline: code.baseline.is_some(), ..Summary::default() };
+    for count in store.count_verdicts(service).await? {
+        *match Verdict::try_from(count.verdict) {
+            Ok(Verdict::AlreadyTested) => &mut summary.already_tested,
+            Ok(Verdict::ErrorProne) => &mut summary.error_prone,
+            _ => &mut summary.need_test,
+        } += count.behaviours;
+        summary.verified += count.with_test;
+    }
+    summary.skipped = summary.need_test + summary.error_prone - summary.verified;
+    Ok(summary)
 }
 
 pub fn verdicts(summary: &Summary) -> String {

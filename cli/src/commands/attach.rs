@@ -26,7 +26,8 @@ pub fn run(config: &Config, pid: u32, collector: Option<&str>, output: Output) -
     let listen = config.collector.listen;
     let local =
         if listen.ip().is_unspecified() { SocketAddr::from((Ipv4Addr::LOCALHOST, listen.port())) } else { listen };
-    let collector = collector.map_or(format!("http://{local}"), String::from);
+    let collector =
+        collector.map_or(format!("http{}://{local}", if config.tls.is_some() { "s" } else { "" }), String::from);
     let options = options(config, &collector)?;
     // The JVM goes on reading the jar, so it stays.
     let folder =
@@ -48,18 +49,19 @@ pub fn run(config: &Config, pid: u32, collector: Option<&str>, output: Output) -
     let _ = folder.keep();
     output.print(
         json!({ "pid": pid, "collector": collector }),
-        &format!("Attached to {pid}, until it exits. It sends to {collector}, where `evertest collector` stores what it sees."),
+        &format!("Attached to {pid}, until it exits. It sends to {collector}, where `evertest serve` or `collector` stores what it sees."),
     )
 }
 
 fn options(config: &Config, collector: &str) -> Result<String> {
-    let token_file = config.collector.token_file.as_ref().map(|file| file.display().to_string()).unwrap_or_default();
+    let token_file = config.tokens.agents.first().map(|file| file.display().to_string()).unwrap_or_default();
     let options = [
         ("collector", collector.into()),
         ("service", config.project.name.clone()),
         ("include", config.project.include.join(";")),
         ("exclude", config.project.exclude.join(";")),
         ("token_file", token_file),
+        ("ca_file", config.tls.as_ref().map(|tls| tls.certificate.display().to_string()).unwrap_or_default()),
     ];
     if let Some((key, value)) = options.iter().find(|(_, value)| value.contains(',')) {
         bail!(ConfigError(format!("the agent's option `{key}` would be {value:?}, and an option cannot hold a comma")));

@@ -1,13 +1,23 @@
 use std::path::Path;
 
 use anyhow::Result;
+use axum::http::Method;
+use evertest_analyzer::bundle::{Manifest, check_destination, unpack};
 use evertest_core::words::count;
+use evertest_web::api::bundles::PENDING;
 
-use super::Opened;
-use crate::output::Output;
+use crate::{
+    api::{Api, segment},
+    output::Output,
+};
 
-pub async fn run((config, store): &Opened, out: &Path, output: Output) -> Result<()> {
-    let manifest = evertest_analyzer::bundle(config, store, out, this_week()).await?;
+pub async fn run(api: &Api, out: &Path, week: Option<&str>, output: Output) -> Result<()> {
+    let manifest = pull(api, out, week).await?;
+    if manifest.not_analyzed > 0 && week.is_none() {
+        let remedy = if api.is_remote() { "The analyzer has yet to get to them" } else { "Run `evertest analyze`" };
+        let behind = count(manifest.not_analyzed, "behaviour");
+        eprintln!("warning: the bundle leaves out {behind} not analyzed on the code as it is now. {remedy}");
+    }
     let (findings, folder) = (manifest.findings(), out.display());
     let mut text = format!(
         "Wrote {} and {} to {folder}",
@@ -15,6 +25,10 @@ pub async fn run((config, store): &Opened, out: &Path, output: Output) -> Result
         count(manifest.tests.len() - findings, "test")
     );
     text += &if manifest.waiting == 0 { ".".into() } else { format!("; {} more are waiting.", manifest.waiting) };
+    if let Some(since) = &manifest.since {
+        let (added, changed, retired) = (manifest.count("added"), manifest.count("changed"), manifest.retired.len());
+        text += &format!("\nSince {since}: {added} added, {changed} changed, {retired} retired.");
+    }
     text += &format!("\nRead {}", out.join("report.html").display());
     if !manifest.tests.is_empty() {
         text += &format!(", then: evertest apply {folder}");
@@ -22,7 +36,8 @@ pub async fn run((config, store): &Opened, out: &Path, output: Output) -> Result
     output.print(serde_json::to_value(&manifest)?, &text)
 }
 
-/// The ISO week in UTC, as `2026-W52`.
-pub fn this_week() -> String {
-    jiff::Timestamp::now().strftime("%G-W%V").to_string()
+pub async fn pull(api: &Api, out: &Path, week: Option<&str>) -> Result<Manifest> {
+    check_destination(out)?;
+    let path = format!("/bundles/{}", segment(week.unwrap_or(PENDING))?);
+    unpack(&api.send(Method::GET, &path, &[], Vec::new()).await?, out)
 }

@@ -1,4 +1,4 @@
-use std::process::ExitCode;
+use std::{collections::HashSet, net::TcpListener, process::ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use evertest_analyzer::Site;
@@ -11,23 +11,29 @@ use serde_json::json;
 use crate::{jars, output::Output};
 
 pub async fn run(config: &Config, output: Output) -> Result<ExitCode> {
-    let mut checks = vec![("config", Ok(format!("service {}", config.project.name))), ("jdk", jdk())];
-    match Project::locate(config) {
-        Ok(project) => {
+    let mut checks = vec![("config", access(config)), ("jdk", jdk())];
+    match config.has_project().then(|| Project::locate(config)) {
+        Some(Ok(project)) => {
             let classes = classes(config, &project);
             let can_verify = classes.is_ok() && checks.iter().all(|(_, outcome)| outcome.is_ok());
             checks.extend([("classes", classes), ("sources", sources(&project))]);
             checks.extend(can_verify.then(|| ("verifier", verifier(config, &project))));
         }
-        Err(error) => checks.push(("project", Err(error))),
+        Some(Err(error)) => checks.push(("project", Err(error))),
+        None => {}
     }
     checks.push(("store", store(config).await));
-    let listen = config.collector.listen;
-    let port = evertest_collector::listen(listen).await.map(|_| format!("{listen} is free"));
+    if let Some(kafka) = &config.kafka {
+        let topics = format!("{} has the topics {}.*", kafka.brokers.join(", "), kafka.topic_prefix);
+        checks.push(("kafka", evertest_queue::check(kafka).await.map(|()| topics)));
+    }
 
     let mut rows: Vec<_> = checks.iter().map(|(name, outcome)| row(name, outcome, "FAIL")).collect();
-    // Only `evertest collector` needs it, and that may be what is using it.
-    rows.push(row("collector", &port, "note"));
+    // Only a daemon needs them, and that may be what is using them.
+    for (name, address) in [("collector", config.collector.listen), ("web", config.web.listen)] {
+        let port = TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"));
+        rows.push(row(name, &port.map(|_| format!("{address} is free")), "note"));
+    }
     let text: String = rows.iter().map(|(status, name, detail)| format!("{status:<5}{name:<10}{detail}\n")).collect();
     let json = rows
         .iter()
@@ -47,6 +53,16 @@ fn row<'a>(name: &'a str, outcome: &Result<String>, failure: &'a str) -> (&'a st
     }
 }
 
+fn access(config: &Config) -> Result<String> {
+    config.tokens.read()?.check_cover(Some(config.collector.listen), config.web.listen)?;
+    config.tls.as_ref().map(evertest_config::Tls::read).transpose()?;
+    Ok(if config.has_project() {
+        format!("service {}", config.project.name)
+    } else {
+        "a server, with no [project]".into()
+    })
+}
+
 fn jdk() -> Result<String> {
     let jdk = Jdk::find()?;
     Ok(format!("Java {} ({})", jdk.version()?, jdk.tool("java").display()))
@@ -55,7 +71,7 @@ fn jdk() -> Result<String> {
 fn classes(config: &Config, project: &Project) -> Result<String> {
     Ok(format!(
         "{} to watch",
-        count(project.classes(config)?.keys().filter(|name| config.project.watches(name)).count(), "class")
+        count(project.classes(&config.project)?.keys().filter(|name| config.project.watches(name)).count(), "class")
     ))
 }
 
@@ -70,9 +86,9 @@ fn sources(project: &Project) -> Result<String> {
 }
 
 fn verifier(config: &Config, project: &Project) -> Result<String> {
-    let mut lines = Vec::new();
+    let (mut lines, mentioned) = (Vec::new(), HashSet::new());
     for module in &project.modules {
-        let Some(site) = Site::open(config, project, module, jars::VERIFIER)? else { continue };
+        let Some(site) = Site::open(&config.project, project, module, &mentioned, jars::VERIFIER)? else { continue };
         let workshop = site.workshop()?;
         let place = if project.modules.len() > 1 { format!("in {}, ", module.folder) } else { String::new() };
         let style = workshop
@@ -89,14 +105,13 @@ fn verifier(config: &Config, project: &Project) -> Result<String> {
 
 async fn store(config: &Config) -> Result<String> {
     let store = Store::open(config).await?;
-    let baseline = store
-        .baseline(&config.project.name)
-        .await?
-        .map_or("no baseline".into(), |baseline| format!("a baseline of {}", count(baseline.tests, "test")));
-    let behaviours = count(store.behaviours(&config.project.name).await?.len(), "behaviour");
+    let mut holds = count(store.services().await?.len(), "service");
+    if config.has_project() {
+        let baseline = store.baseline(&config.project.name).await?;
+        let baseline = baseline
+            .map_or("no baseline".into(), |baseline| format!("a baseline of {}", count(baseline.tests, "test")));
+        holds = format!("{} and {baseline}", count(store.count_behaviours(&config.project.name).await?, "behaviour"));
+    }
     let version = store.version().await.context("ClickHouse gave no version")?;
-    Ok(format!(
-        "ClickHouse {version} ({}), with {behaviours} and {baseline}",
-        config.store.url.as_deref().unwrap_or("embedded")
-    ))
+    Ok(format!("ClickHouse {version} ({}), with {holds}", config.store.url.as_deref().unwrap_or("embedded")))
 }

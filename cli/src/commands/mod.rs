@@ -1,4 +1,4 @@
-//! One file for each command.
+//! One file for each command, but for the daemons.
 
 pub mod agent;
 pub mod analyze;
@@ -6,14 +6,12 @@ pub mod apply;
 pub mod attach;
 pub mod baseline;
 pub mod bundle;
-pub mod collector;
 pub mod demo;
 pub mod dismiss;
 pub mod doctor;
+pub mod erase;
 pub mod explain;
 pub mod init;
 pub mod record;
+pub mod sampling;
 pub mod scenarios;
-
-/// The config, and its store.
-type Opened = (evertest_config::Config, evertest_store::Store);

@@ -1,4 +1,5 @@
 use anyhow::Result;
+use evertest_collector::Destination;
 use evertest_config::Config;
 use evertest_core::words::count;
 use evertest_store::Store;
@@ -10,9 +11,12 @@ const CAPTURES_A_SECOND: u32 = 10_000;
 
 /// Returns the command's exit code. Standard output is the command's too, so all is said on standard error.
 pub async fn run(config: &Config, store: &Store, command: Command) -> Result<u8> {
-    let finished = agent_run::run(config, store, command, config.rules(CAPTURES_A_SECOND), None).await?;
+    let mut config = config.clone();
+    config.sampling.captures_per_second.get_or_insert(CAPTURES_A_SECOND);
+    config.sampling.overhead_percent.get_or_insert(0.0);
+    let finished = agent_run::run(&config, command, Destination::Store(store.clone(), None)).await?;
     if finished.totals.health.is_empty() {
-        eprintln!("evertest: nothing was recorded: {}", agent_run::nothing_watched(config));
+        eprintln!("evertest: nothing was recorded: {}", agent_run::nothing_watched(&config));
         return Ok(finished.exit_code);
     }
     eprintln!("evertest: stored {}", count(finished.totals.scenarios, "new scenario"));

@@ -1,68 +1,43 @@
-use anyhow::{Result, bail};
-use evertest_config::ConfigError;
+use std::cmp::Reverse;
+
+use anyhow::Result;
 use evertest_core::words::thousands;
-use evertest_proto::{Analysis, Scenario, simple_name, to_json};
-use evertest_store::StoredBehaviour;
-use serde_json::json;
+use evertest_web::api::scenarios::Listing;
 
-use super::Opened;
-use crate::output::Output;
+use crate::{api::Api, output::Output};
 
-pub async fn run((config, store): &Opened, output: Output) -> Result<()> {
-    let service = &config.project.name;
-    let (mut behaviours, mut analyses) = (store.behaviours(service).await?, store.analyses(service).await?);
-    behaviours.sort_by_key(|behaviour| std::cmp::Reverse(analyses.get(&behaviour.id).map(Analysis::verdict)));
-    let mut scenarios =
-        store.scenarios(service, &behaviours.iter().map(|behaviour| &behaviour.id).collect::<Vec<_>>()).await?;
-    let mut text = format!("{:<18}{:<16}{:>10}  METHOD\n", "ID", "VERDICT", "~CALLS");
-    let mut entries = Vec::new();
-    for behaviour in &behaviours {
-        let analysis = analyses.remove(&behaviour.id).unwrap_or_default();
-        let scenario = judged(scenarios.remove(&behaviour.id).unwrap_or_default(), &analysis);
-        if output.json {
-            entries.push(entry(behaviour, &analysis, &scenario));
+#[derive(clap::Args)]
+pub struct Options {
+    /// Only those with this verdict
+    #[arg(long, value_parser = ["already-tested", "need-test", "error-prone"])]
+    verdict: Option<String>,
+    /// Only those whose method has this in its name
+    #[arg(long, value_name = "TEXT")]
+    method: Option<String>,
+}
+
+pub async fn run(api: &Api, options: &Options, output: Output) -> Result<()> {
+    let (verdict, method) =
+        (options.verdict.as_deref().unwrap_or_default(), options.method.as_deref().unwrap_or_default());
+    let (mut rows, mut next) = (Vec::new(), Some(String::new()));
+    while let Some(after) = next {
+        let listing: Listing =
+            api.get("/scenarios", &[("verdict", verdict), ("method", method), ("after", &after)]).await?;
+        for entry in listing.scenarios {
+            let verdict = entry.analysis.verdict();
+            let line = format!("{:<18}{verdict:<16}{:>10}  {}\n", entry.id, thousands(entry.calls), entry.headline());
+            rows.push((Reverse(verdict), line, serde_json::to_value(output.json.then_some(entry))?));
         }
-        let recorded = scenario.behaviour.unwrap_or_default();
-        let thrown =
-            recorded.thrown.map(|thrown| format!(" throws {}", simple_name(&thrown.r#type))).unwrap_or_default();
-        let (id, verdict, calls) = (&behaviour.id, analysis.verdict(), thousands(behaviour.calls));
-        text +=
-            &format!("{id:<18}{verdict:<16}{calls:>10}  {}({}){thrown}\n", behaviour.method, recorded.shape.join(", "));
+        next = listing.next;
     }
-    if behaviours.is_empty() {
-        text = format!("Nothing is recorded for the service {service}. Run `evertest record -- CMD…` first.");
-    }
+    rows.sort_by_key(|(verdict, ..)| *verdict);
+    let (lines, entries): (String, Vec<_>) = rows.into_iter().map(|(_, line, entry)| (line, entry)).unzip();
+    let text = match (lines.is_empty(), verdict.is_empty() && method.is_empty()) {
+        (true, true) => {
+            "Nothing is recorded for this service. Run `evertest record -- CMD…`, or check --service.".into()
+        }
+        (true, false) => "No scenario fits.".into(),
+        (false, _) => format!("{:<18}{:<16}{:>10}  METHOD\n{lines}", "ID", "VERDICT", "~CALLS"),
+    };
     output.print(entries.into(), &text)
-}
-
-/// The scenario that the analysis rests on, or else the best.
-pub fn judged(scenarios: Vec<Scenario>, analysis: &Analysis) -> Scenario {
-    scenarios.into_iter().min_by_key(|scenario| scenario.id() != analysis.scenario).unwrap_or_default()
-}
-
-/// The verdict is null until it has been analyzed.
-pub fn entry(behaviour: &StoredBehaviour, analysis: &Analysis, scenario: &Scenario) -> serde_json::Value {
-    json!({
-        "id": behaviour.id.0,
-        "method": behaviour.method,
-        "verdict": (!analysis.context.is_empty()).then(|| analysis.verdict().to_string()),
-        "calls": behaviour.calls,
-        "behaviour": scenario.behaviour.as_ref().map(to_json),
-        "analysis": to_json(analysis),
-        "capture": scenario.capture.as_ref().map(to_json),
-    })
-}
-
-/// By its id, or by a start that only its id has.
-pub fn find<'a>(behaviours: &'a [StoredBehaviour], given: &str) -> Result<&'a StoredBehaviour> {
-    let start = given.trim_start_matches("evertest:");
-    match behaviours
-        .iter()
-        .filter(|behaviour| !start.is_empty() && behaviour.id.0.starts_with(start))
-        .collect::<Vec<_>>()[..]
-    {
-        [only] => Ok(only),
-        [] => bail!(ConfigError(format!("no scenario has the id {given:?}. `evertest scenarios` lists them"))),
-        ref several => bail!(ConfigError(format!("{} ids start with {given:?}. Give more of it", several.len()))),
-    }
 }

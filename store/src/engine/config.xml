@@ -9,8 +9,10 @@
       <handler><type>dynamic_query_handler</type></handler>
     </rule>
   </http_handlers>
-  <!-- What a collector has acknowledged must survive a power cut. -->
+  <!-- What is erased leaves the disk at once. -->
   <merge_tree>
+    <old_parts_lifetime>0</old_parts_lifetime>
+    <min_rows_to_fsync_after_merge>1</min_rows_to_fsync_after_merge>
     <fsync_after_insert>1</fsync_after_insert>
     <fsync_part_directory>1</fsync_part_directory>
   </merge_tree>

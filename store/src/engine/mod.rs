@@ -16,7 +16,7 @@ use std::{
     net::{Ipv4Addr, TcpListener, TcpStream},
     os::unix::{fs::DirBuilderExt, process::CommandExt},
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::{Child, Command, Stdio},
     thread,
     time::{Duration, Instant},
 };
@@ -39,12 +39,31 @@ const LONGEST_STOP: Duration = Duration::from_secs(10);
 /// One command's share in the running engine.
 pub struct Engine {
     folder: PathBuf,
+    library: Option<PathBuf>,
     users: File,
-    port: u16,
-    password: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Address {
+    pub port: u16,
+    pub password: String,
+}
+
+impl Address {
+    pub fn free() -> Result<Address> {
+        Ok(Address {
+            port: TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port(),
+            password: random_token()?,
+        })
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
 }
 
 impl Engine {
+    /// While this is held, an engine on the folder goes on running.
     pub fn join(data_folder: &Path, library: Option<&Path>) -> Result<Engine> {
         let folder = data_folder.join("store");
         fs::DirBuilder::new()
@@ -57,45 +76,39 @@ impl Engine {
 
         let users = lock_file(&folder, "users")?;
         users.lock_shared()?;
-        let starting = lock_file(&folder, "starting")?;
+        Ok(Engine { folder, library: library.map(PathBuf::from), users })
+    }
+
+    /// It is started if it is not running.
+    pub fn address(&self) -> Result<Address> {
+        let starting = lock_file(&self.folder, "starting")?;
         starting.lock()?;
-        let mut engine = Engine { folder, users, port: 0, password: String::new() };
-        if engine.is_running()? {
-            let address = fs::read_to_string(engine.folder.join("address"))?;
+        if self.is_running()? {
+            let address = fs::read_to_string(self.folder.join("address"))?;
             let (port, password) = address.split_once(' ').context("the engine's address file is damaged")?;
-            (engine.port, engine.password) = (port.parse()?, password.into());
-        } else {
-            engine.start(&locate(library)?)?;
+            return Ok(Address { port: port.parse()?, password: password.into() });
         }
-        Ok(engine)
+        let address = Address::free()?;
+        let mut child = self.start(&std::env::current_exe()?, &address)?;
+        thread::spawn(move || child.wait());
+        Ok(address)
     }
 
-    pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}", self.port)
-    }
-
-    pub fn password(&self) -> &str {
-        &self.password
-    }
-
-    fn is_running(&self) -> Result<bool> {
-        Ok(lock_file(&self.folder, "running")?.try_lock_shared().is_err())
-    }
-
-    fn start(&mut self, library: &Path) -> Result<()> {
-        self.port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
-        self.password = random_token()?;
-        let fill =
-            |template: &str| template.replace("{port}", &self.port.to_string()).replace("{password}", &self.password);
+    /// `binary` is evertest's.
+    pub fn start(&self, binary: &Path, address: &Address) -> Result<Child> {
+        let library = locate(self.library.as_deref())?;
+        let fill = |template: &str| {
+            template.replace("{port}", &address.port.to_string()).replace("{password}", &address.password)
+        };
         fs::write(self.folder.join("config.xml"), fill(include_str!("config.xml")))?;
         fs::write(self.folder.join("users.xml"), fill(include_str!("users.xml")))?;
         fs::write(self.folder.join("address"), fill("{port} {password}"))?;
 
         let log_path = self.folder.join("engine.log");
         let log = File::create(&log_path)?;
-        let mut child = Command::new(std::env::current_exe()?)
+        let mut child = Command::new(binary)
             .arg(SUBCOMMAND)
-            .args([library, &self.folder])
+            .args([&library, &self.folder])
             .stdin(Stdio::null())
             .stdout(log.try_clone()?)
             .stderr(log)
@@ -104,14 +117,18 @@ impl Engine {
             .spawn()
             .context("cannot start the embedded store")?;
         let started = Instant::now();
-        while TcpStream::connect((Ipv4Addr::LOCALHOST, self.port)).is_err() {
+        while TcpStream::connect((Ipv4Addr::LOCALHOST, address.port)).is_err() {
             if child.try_wait()?.is_some() || started.elapsed() > LONGEST_START {
                 child.kill()?;
                 bail!("the embedded store did not start: {}", fs::read_to_string(&log_path)?.trim());
             }
             thread::sleep(POLL);
         }
-        Ok(())
+        Ok(child)
+    }
+
+    fn is_running(&self) -> Result<bool> {
+        Ok(lock_file(&self.folder, "running")?.try_lock_shared().is_err())
     }
 
     /// The last user waits for the engine to stop, so that the folder is at rest when a command returns.

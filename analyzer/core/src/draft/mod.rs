@@ -10,6 +10,7 @@ mod pins;
 mod search;
 mod stage;
 mod stubs;
+mod vet;
 
 use std::collections::BTreeSet;
 
@@ -21,7 +22,7 @@ use self::{
     stage::{Fidelity, Stage, Staging},
 };
 use crate::{
-    Classes, Lab, Skip,
+    Classes, Lab, Skip, Standing,
     classes::flag,
     expr::{Expr, Statement},
 };
@@ -97,10 +98,10 @@ struct Rehearsal {
 
 pub fn draft(request: &Request) -> Result<Draft, Skip> {
     let capture = capture_of(request.scenario)?;
-    let outcome = Drafter::new(request, &prepared(capture.clone()))?.draft();
+    let outcome = Drafter::new(request, &prepared(request, capture.clone()))?.draft();
     if outcome.is_err() && lacks_answers(request.scenario) {
         for guess in late::guesses(capture, request.siblings) {
-            if let Ok(draft) = Drafter::new(request, &prepared(guess))?.draft() {
+            if let Ok(draft) = Drafter::new(request, &prepared(request, guess))?.draft() {
                 return Ok(draft);
             }
         }
@@ -111,7 +112,7 @@ pub fn draft(request: &Request) -> Result<Draft, Skip> {
 /// What a scenario of older code does on the code as it is now.
 pub fn on_current_code(request: &Request) -> Result<Scenario, Skip> {
     let recorded = capture_of(request.scenario)?;
-    let capture = prepared(recorded.clone());
+    let capture = prepared(request, recorded.clone());
     let drafter = Drafter::new(request, &capture)?;
     let staging = Staging { fidelity: Fidelity::Reflective, pins_all: true, ..Staging::default() };
     let rehearsal = drafter.rehearse(staging)??;
@@ -135,12 +136,14 @@ pub fn is_overflow(behaviour: &Behaviour) -> bool {
 }
 
 fn capture_of(scenario: &Scenario) -> Result<&Capture, Skip> {
+    scenario.check().map_err(|flaw| Skip(format!("no agent records such a scenario: {}. Erase it", flaw.reason())))?;
     let whole = scenario.capture.as_ref().filter(|capture| capture.before.is_some() && scenario.behaviour.is_some());
     whole.ok_or_else(|| Skip("the scenario has no values. Record it again".into()))
 }
 
-/// Marks the collaborators in whose place only their own mock will do.
-fn prepared(mut capture: Capture) -> Capture {
+/// Vets it, and marks the collaborators in whose place only their own mock will do.
+fn prepared(request: &Request, mut capture: Capture) -> Capture {
+    vet::vet(Classes { lab: request.lab, package: "", generics: true }, &mut capture);
     let called: BTreeSet<_> = capture.collaborator_calls.iter().filter_map(|call| call.collaborator).collect();
     let nodes = capture.before.iter_mut().flat_map(|before| &mut before.heap).flat_map(|heap| &mut heap.nodes);
     for (node, index) in nodes.zip(0..).filter(|(node, _)| node.kind() == node::Kind::Collaborator) {
@@ -164,6 +167,9 @@ impl<'a> Drafter<'a> {
             unreachable!("`capture_of` has checked both")
         };
         let id = behaviour.focal();
+        if request.lab.standing(&id.class_name) != Standing::Watched {
+            return Err(Skip("its class is outside the project's `include`. Give the agent the same packages".into()));
+        }
         let classes = Classes { lab: request.lab, package: package_of(&id.class_name), generics: request.generics };
         let class = classes.get(&id.class_name).ok_or_else(|| {
             Skip(format!(

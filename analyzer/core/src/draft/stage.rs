@@ -6,9 +6,9 @@ use evertest_proto::{MethodId, Program, Replay, Scenario, node};
 
 use super::{Drafter, Pinned, Rehearsal, stubs::Stub};
 use crate::{
-    Halt, Skip,
+    Halt, Skip, Standing,
     checks::Moment,
-    classes::{id_of, parameter_types},
+    classes::{id_of, is_jdk, parameter_types},
     compare::{View, heap_of, inputs, reachable},
     environments,
     expr::{Expr, Statement},
@@ -155,6 +155,10 @@ impl Drafter<'_> {
             (_, Some(node), _) if node.cut => {
                 format!("{what} was cut at a limit. Raise `scenario_kib` or `depth` under [sampling]")
             }
+            (_, Some(node), _) if self.is_foreign(&node.r#type) => format!(
+                "{what} needs a {}, which the project's code never refers to, so it is not built. Test it by hand",
+                node.r#type
+            ),
             (_, Some(node), _) => format!(
                 "{what} needs a {}, which cannot be recorded. List its type in `collaborators.add` to have it mocked",
                 node.r#type
@@ -165,6 +169,10 @@ impl Drafter<'_> {
             ),
             (.., None) => format!("a test cannot name the value of {what}. Make its type package-private"),
         })
+    }
+
+    fn is_foreign(&self, class_name: &str) -> bool {
+        !is_jdk(class_name) && self.classes.lab.standing(class_name) == Standing::Foreign
     }
 
     pub(super) fn missing_mockito(&self, values: &[View]) -> Option<String> {

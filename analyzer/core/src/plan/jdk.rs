@@ -23,6 +23,12 @@ const LOCALES: [(&str, &str); 9] = [
     ("ja-JP", "JAPAN"),
 ];
 
+/// What the agent takes apart into a constructor's arguments. A scenario cannot have any other constructor called.
+const CONSTRUCTED: &str = "AffineTransform BasicStroke Color DecimalFormat DecimalFormatSymbols Dimension \
+    Ellipse2D$Double FieldPosition Font GradientPaint Insets Line2D$Double Line2D$Float Point Point2D$Double \
+    Point2D$Float Polygon Rectangle Rectangle2D$Double Rectangle2D$Float ReentrantLock ReentrantReadWriteLock \
+    SimpleDateFormat SimpleTimeZone StampedLock";
+
 /// The cap, join, mitre limit and dashes of a stroke that was given only a width.
 const PLAIN_STROKE: [Expr; 4] = [
     Expr::Literal(Value { kind: Some(Kind::IntValue(2)) }),
@@ -63,6 +69,7 @@ pub fn value(classes: &Classes, type_name: &str, parts: Vec<Expr>, declared: &Ja
 
     Some(match type_name.rsplit('.').next()? {
         _ if classes.is_subtype(type_name, "java.lang.Throwable") => return exception(classes, type_name, parts),
+        _ if !type_name.starts_with("java.") => return None,
         "Clock" => call("fixed(java.time.Instant,java.time.ZoneId)", parts),
         "CompletableFuture" => call("completedFuture(java.lang.Object)", parts),
         "Collections$ReverseComparator" => {
@@ -130,7 +137,8 @@ pub fn value(classes: &Classes, type_name: &str, parts: Vec<Expr>, declared: &Ja
         ),
         "GregorianCalendar" => calendar(parts)?,
         _ if type_name.starts_with("java.lang.reflect.") => return reflected(type_name, parts, ty),
-        _ => return constructed(classes, type_name, parts),
+        name if CONSTRUCTED.split(' ').any(|known| known == name) => return constructed(classes, type_name, parts),
+        _ => return None,
     })
 }
 

@@ -61,7 +61,7 @@ fn grouped(number: i64) -> String {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
+    use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
 
@@ -94,6 +94,18 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), ..Default::default() })]
+
+        #[test]
+        fn any_number_reads_back_as_itself(long: i64, bits: u64) {
+            let written = |kind| primitive(&Value { kind: Some(kind) });
+            prop_assume!(![i64::MIN, i64::MAX].contains(&long) && f64::from_bits(bits).is_finite());
+            prop_assert_eq!(written(Kind::LongValue(long)).replace('_', ""), format!("{long}L"));
+            let double = written(Kind::DoubleValue(f64::from_bits(bits)));
+            prop_assert!(double.contains(['.', 'e']), "javac would take {} for an int", double);
+            prop_assert_eq!(double.parse().map(f64::to_bits), Ok(bits));
+        }
+
         #[test]
         fn any_string_survives_javac(units in prop::collection::vec(prop_oneof![any::<u16>(), 0u16..128, Just(92), Just(117)], 0..40)) {
             let source: String = units.iter().map(|&unit| escaped(unit, '"')).collect();

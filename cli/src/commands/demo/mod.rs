@@ -2,21 +2,21 @@
 
 mod example;
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
-use evertest_analyzer::{analyze, bundle};
+use evertest_analyzer::is_new_or_empty;
 use evertest_config::{Config, ConfigError};
 use evertest_core::words::count;
 use evertest_store::Store;
 use serde_json::json;
 
 use self::example::Example;
-use super::{analyze::verdicts, baseline, bundle::this_week, record};
-use crate::{
-    jars,
-    output::{Output, progress_bar},
+use super::{
+    analyze::{analyze, verdicts},
+    baseline, bundle, record,
 };
+use crate::{api::Api, output::Output};
 
 pub async fn run(folder: Option<&Path>, output: Output) -> Result<()> {
     let jdk = evertest_project::Jdk::find()?;
@@ -25,21 +25,21 @@ pub async fn run(folder: Option<&Path>, output: Output) -> Result<()> {
         Some(folder) => std::path::absolute(folder)?,
         None => tempfile::Builder::new().prefix("evertest-demo-").tempdir()?.keep(),
     };
-    let is_empty = fs::read_dir(&root).map_or(!root.exists(), |mut entries| entries.next().is_none());
-    ensure!(is_empty, ConfigError(format!("{} is not empty. Choose a new folder", root.display())));
+    ensure!(is_new_or_empty(&root), ConfigError(format!("{} is not empty. Choose a new folder", root.display())));
 
     eprintln!("[1/5] Compiling a small shop in {}", root.display());
     let example = Example::unpack(jdk, &root)?;
     let config = Config::load(&root.join(Config::FILE_NAME))?;
     let store = Store::open(&config).await?;
+    let api = Api::local(&config, store.clone(), None);
     eprintln!("[2/5] evertest record: 100,000 checkouts");
     ensure!(record::run(&config, &store, example.workload().into()).await? == 0, "the example's workload failed");
     eprintln!("[3/5] evertest baseline: the shop's own tests");
-    baseline::take(&config, &store, example.suite(None).into()).await?;
+    baseline::take(&config, &api, example.suite(None).into()).await?;
     eprintln!("[4/5] evertest analyze, evertest bundle");
-    let summary = analyze(&config, &store, jars::VERIFIER, &Default::default(), &progress_bar("Analyzing")).await?;
+    let summary = analyze(&config, &store, &[]).await?;
     let out = root.join("bundle");
-    let manifest = bundle(&config, &store, &out, this_week()).await?;
+    let manifest = bundle::pull(&api, &out, None).await?;
     eprintln!("[5/5] Measuring coverage with JaCoCo");
     let before = example.branch_coverage()?;
     example.compile_tests(&out.join("java"))?;
@@ -61,7 +61,7 @@ pub async fn run(folder: Option<&Path>, output: Output) -> Result<()> {
         count(manifest.tests.len() - manifest.findings(), "test"),
         out.display()
     );
-    text += &format!("Read its report.html, or look around: cd {} && evertest scenarios", root.display());
+    text += &format!("Read its report.html, or look around: cd {} && evertest serve", root.display());
     let coverage = |coverage: example::Coverage| json!({ "covered": coverage.covered, "total": coverage.total });
     output.print(json!({ "summary": summary, "bundle": out, "branches_before": coverage(before), "branches_after": coverage(after) }), &text)
 }

@@ -18,7 +18,16 @@ pub struct Manifest {
     pub skipped: Vec<SkippedEntry>,
     /// Verified tests that the caps left for a later bundle.
     #[serde(default)]
-    pub waiting: usize,
+    pub waiting: u64,
+    /// Behaviours that had no verdict on this code yet.
+    #[serde(default)]
+    pub not_analyzed: u64,
+    /// The week of the cut bundle that it is compared with.
+    #[serde(default)]
+    pub since: Option<String>,
+    /// That bundle's tests which this one lacks.
+    #[serde(default)]
+    pub retired: Vec<SkippedEntry>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -35,6 +44,9 @@ pub struct TestEntry {
     /// An estimate of how often production runs it.
     #[serde(default)]
     pub calls: u64,
+    /// Since that bundle: `added`, `changed` or `unchanged`.
+    #[serde(default)]
+    pub change: String,
     /// For a finding: what goes wrong, and where.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub problem: String,
@@ -67,6 +79,10 @@ impl Manifest {
             manifest.format
         );
         Ok(manifest)
+    }
+
+    pub fn count(&self, change: &str) -> usize {
+        self.tests.iter().filter(|test| test.change == change).count()
     }
 
     pub fn findings(&self) -> usize {

@@ -1,0 +1,162 @@
+//! A bundle's Java, its manifest and its report.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use evertest_core::{
+    naming::tell_apart,
+    render::{Framework, HELPER_CLASS, HELPER_SOURCE},
+    verdict::places,
+    words::{some_of, times},
+};
+use evertest_project::{TestFile, TestMethod};
+use evertest_proto::{Analysis, BehaviourId, Bundle, BundledTest, GeneratedTest, LeftOut, Verdict};
+use evertest_report::{Report, ReportedSkip, ReportedTest};
+
+use super::{
+    Files, REPORT,
+    manifest::{self, Expect, Manifest, SkippedEntry, TestEntry, source_path},
+};
+
+/// The columns that a Javadoc line may have, within its class.
+const WIDTH: usize = 116;
+
+pub fn files(bundle: &Bundle) -> Result<Files> {
+    let entries = |list: &[LeftOut]| {
+        list.iter().cloned().map(|LeftOut { id, method, reason }| SkippedEntry { id, method, reason }).collect()
+    };
+    let mut files = Files::new();
+    let manifest = Manifest {
+        format: manifest::FORMAT,
+        service: bundle.service.clone(),
+        week: bundle.week.clone(),
+        revision: bundle.revision.clone(),
+        tests: add_tests(bundle, &mut files),
+        skipped: entries(&bundle.skipped),
+        waiting: bundle.waiting,
+        not_analyzed: bundle.not_analyzed,
+        since: Some(bundle.since.clone()).filter(|week| !week.is_empty()),
+        retired: entries(&bundle.retired),
+    };
+    files.insert(REPORT.into(), report(&manifest, bundle).html()?.into());
+    files.insert(manifest::FILE.into(), (serde_json::to_string_pretty(&manifest)? + "\n").into());
+    Ok(files)
+}
+
+fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
+    let mut classes = BTreeMap::new();
+    let mut entries = Vec::new();
+    for (bundled, name) in bundle.tests.iter().zip(names(bundle)) {
+        let (test, method) = (test_of(bundled), analysis_of(bundled).behaviour.unwrap_or_default().focal().clone());
+        let is_finding = analysis_of(bundled).verdict() == Verdict::ErrorProne;
+        let class = format!("{}{}", test.subject, if is_finding { "FindingTest" } else { "RecordedTest" });
+        let class_name = format!("{}.{class}", test.package_name).trim_start_matches('.').to_owned();
+        let is_junit4 = test.imports.iter().any(|import| import == Framework::JUnit4.test_annotation());
+        let file =
+            classes.entry(class_name.clone()).or_insert_with(|| TestFile::empty(&test.package_name, &class, is_junit4));
+        let name = file.add(&method_of(bundled, &name));
+        files.extend(
+            test.resources.iter().map(|resource| (format!("resources/{}", resource.path), resource.content.clone())),
+        );
+        if test.needs_helper {
+            files.insert(format!("java/{}", source_path(HELPER_CLASS)), HELPER_SOURCE.into());
+        }
+        entries.push(TestEntry {
+            id: bundled.id.clone(),
+            method: bundled.method.clone(),
+            signature: method.signature(),
+            module: analysis_of(bundled).module,
+            verdict: analysis_of(bundled).verdict().to_string(),
+            expect: if is_finding { Expect::Fail } else { Expect::Pass },
+            origin: "recorded".into(),
+            test: format!("{class_name}#{name}"),
+            calls: bundled.calls,
+            change: bundled.news().as_str_name().to_lowercase(),
+            problem: test.problem,
+        });
+    }
+    files.extend(
+        classes
+            .into_iter()
+            .map(|(class_name, file)| (format!("java/{}", source_path(&class_name)), file.text().into())),
+    );
+    entries
+}
+
+fn analysis_of(bundled: &BundledTest) -> Analysis {
+    bundled.analysis.clone().unwrap_or_default()
+}
+
+fn test_of(bundled: &BundledTest) -> GeneratedTest {
+    analysis_of(bundled).test.unwrap_or_default()
+}
+
+/// For each test: its own name, unless another test of its class has that too.
+fn names(bundle: &Bundle) -> Vec<String> {
+    let tests: Vec<_> = bundle.tests.iter().map(test_of).collect();
+    let mut namesakes = BTreeMap::<_, Vec<_>>::new();
+    for (position, test) in tests.iter().enumerate() {
+        namesakes.entry((&test.package_name, &test.subject, &test.name)).or_default().push(position);
+    }
+    let mut names = BTreeMap::new();
+    for ((.., name), positions) in namesakes {
+        let facts: Vec<_> = positions.iter().map(|&position| &tests[position].facts[..]).collect();
+        names.extend(positions.into_iter().zip(tell_apart(name, &facts)));
+    }
+    names.into_values().collect()
+}
+
+fn method_of(bundled: &BundledTest, name: &str) -> TestMethod {
+    let test = test_of(bundled);
+    let gains = analysis_of(bundled).gains;
+    let places = places(&gains);
+    let why = match (test.problem.as_str(), &places[..]) {
+        ("", []) if gains.is_empty() => "no test has an input of this shape".into(),
+        ("", []) => "no test ends this way".into(),
+        ("", places) => format!("no test takes this path at {}", some_of(places, 2)),
+        (problem, _) => format!("fails with {problem}"),
+    };
+    // A class file may give its source any name, and that must not end the comment or start an escape.
+    let text = format!("Seen in production {}; {why}.", times(bundled.calls))
+        .replace(['*', '\\', '\n', '\r'], "_")
+        .replace("<init>", "new");
+    let javadoc = match text.split_once("; ").filter(|_| text.len() + "/**  */".len() > WIDTH) {
+        Some((seen, why)) => format!("/**\n * {seen};\n * {why}\n */"),
+        None => format!("/** {text} */"),
+    };
+    let code = test.code.replacen(&format!("void {}(", test.name), &format!("void {name}("), 1);
+    let method = TestMethod::new(BehaviourId(bundled.id.clone()), test.imports, &javadoc, &code);
+    TestMethod { class_annotations: test.class_annotations, members: test.members, ..method }
+}
+
+fn report(manifest: &Manifest, bundle: &Bundle) -> Report {
+    let reported = |(entry, bundled): (&TestEntry, &BundledTest)| ReportedTest {
+        id: entry.id.clone(),
+        method: entry.method.clone(),
+        name: entry.test.clone(),
+        seen: times(entry.calls),
+        change: entry.change.clone(),
+        problem: entry.problem.clone(),
+        code: method_of(bundled, entry.test.rsplit('#').next().unwrap_or_default()).code,
+        production_text: test_of(bundled).production_text,
+    };
+    let (findings, tests) =
+        manifest.tests.iter().zip(&bundle.tests).map(reported).partition(|test| !test.problem.is_empty());
+    let skipped = |entry: &SkippedEntry| ReportedSkip {
+        id: entry.id.clone(),
+        method: entry.method.clone(),
+        reason: entry.reason.clone(),
+    };
+    Report {
+        service: manifest.service.clone(),
+        week: manifest.week.clone(),
+        revision: manifest.revision.clone(),
+        findings,
+        tests,
+        skipped: manifest.skipped.iter().map(skipped).collect(),
+        waiting: manifest.waiting,
+        not_analyzed: manifest.not_analyzed,
+        since: manifest.since.clone(),
+        retired: manifest.retired.iter().map(skipped).collect(),
+    }
+}

@@ -1,0 +1,140 @@
+//! The code that a service's scenarios are judged on: the build that came with its baseline, or else the project here.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use evertest_config::{Config, ConfigError};
+use evertest_core::suite::{Exercised, Suite};
+use evertest_project::{Module, Project, adopted_ids};
+use evertest_proto::{Baseline, BehaviourId, Blob, SuiteBehaviour, SuiteRun, Upload, digest};
+use evertest_store::Store;
+use prost::Message;
+use tempfile::NamedTempFile;
+use tokio::task::block_in_place;
+
+/// Evidence names only a few.
+const TESTS_A_BEHAVIOUR: usize = 5;
+
+pub struct Code {
+    pub service: String,
+    /// Names all that a verified test rests on. Each analysis's context starts with it.
+    pub id: String,
+    /// For a project that is here, it has no modules.
+    pub terms: Upload,
+    pub baseline: Option<Baseline>,
+    here: Option<Project>,
+}
+
+impl Code {
+    pub async fn of(config: &Config, store: &Store, service: &str) -> Result<Code> {
+        let baseline = store.baseline(service).await?;
+        let (terms, here) = match baseline.as_ref().and_then(|baseline| baseline.upload.clone()) {
+            Some(upload) => (upload, None),
+            None if config.has_project() && config.project.name == service => block_in_place(|| -> Result<_> {
+                let project = Project::locate(config)?;
+                Ok((Upload { digest: project.digest()?, ..terms(config, &project)? }, Some(project)))
+            })?,
+            None => bail!(ConfigError(format!(
+                "the code of {service} is not here. Run `evertest baseline --server URL` in its project, to upload it"
+            ))),
+        };
+        let (include, exclude) = (terms.include.join(" "), terms.exclude.join(" "));
+        let id = digest([&terms.digest, &include, &exclude, env!("CARGO_PKG_VERSION")]);
+        Ok(Code { service: service.into(), id, terms, baseline, here })
+    }
+
+    /// An analysis is up to date if its context is this, followed by its behaviour's evidence.
+    pub fn context(&self) -> String {
+        format!("{}-{}-", self.id, self.baseline.as_ref().map(Baseline::id).unwrap_or_default())
+    }
+
+    pub fn is_here(&self) -> bool {
+        self.here.is_some()
+    }
+
+    pub fn adopted(&self) -> BTreeSet<BehaviourId> {
+        self.terms.adopted.iter().cloned().map(BehaviourId).collect()
+    }
+
+    pub fn watched(&self) -> evertest_config::Project {
+        let Upload { include, exclude, .. } = self.terms.clone();
+        evertest_config::Project { name: self.service.clone(), include, exclude, ..Default::default() }
+    }
+
+    pub async fn suite(&self, store: &Store) -> Result<Option<Suite>> {
+        let Some(blob) = self.baseline.as_ref().and_then(|baseline| baseline.suite_run.as_ref()) else {
+            return Ok(None);
+        };
+        let run = SuiteRun::decode(&*store.blob(&self.service, blob).await?)
+            .context("the baseline is damaged. Run `evertest baseline` again")?;
+        let exercised = |SuiteBehaviour { behaviour, tests }| {
+            let names = tests.into_iter().take(TESTS_A_BEHAVIOUR).filter_map(|test| run.tests.get(test as usize));
+            Exercised { behaviour: behaviour.unwrap_or_default(), tests: names.cloned().collect() }
+        };
+        Ok(Some(Suite::new(run.behaviours.into_iter().map(exercised))))
+    }
+
+    /// An upload's jars are written below the data folder, and those of earlier uploads are deleted.
+    pub async fn project(&self, config: &Config, store: &Store) -> Result<Project> {
+        if let Some(project) = &self.here {
+            return Ok(project.clone());
+        }
+        let folder = builds_folder(config, &self.service);
+        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        let mut used = BTreeSet::new();
+        let mut modules = Vec::new();
+        for module in &self.terms.modules {
+            let mut lists = [const { Vec::new() }; 4];
+            let blobs = [&module.classes, &module.sources, &module.test_sources, &module.classpath];
+            for (list, blobs) in lists.iter_mut().zip(blobs) {
+                for blob in blobs {
+                    list.push(self.jar(store, &folder, blob).await?);
+                }
+            }
+            used.extend(lists.concat());
+            let [classes, sources, test_sources, classpath] = lists;
+            let folder = module.folder.clone();
+            modules.push(Module { folder, classes, sources, test_sources, classpath, test_resources: None });
+        }
+        let jars = fs::read_dir(&folder)?.flatten().map(|entry| entry.path());
+        for old in jars.filter(|file| file.extension().is_some_and(|ending| ending == "jar") && !used.contains(file)) {
+            let _ = fs::remove_file(old);
+        }
+        Ok(Project { modules })
+    }
+
+    async fn jar(&self, store: &Store, folder: &Path, blob: &Blob) -> Result<PathBuf> {
+        let path = folder.join(evertest_proto::chunk_id(blob.chunks.concat().as_bytes()) + ".jar");
+        if !path.exists() {
+            let mut file = NamedTempFile::new_in(folder)?;
+            let content = store.blob(&self.service, blob).await?;
+            file.write_all(&content).with_context(|| format!("cannot write to {}", folder.display()))?;
+            file.as_file().sync_all()?;
+            file.persist(&path)?;
+        }
+        Ok(path)
+    }
+}
+
+pub fn builds_folder(config: &Config, service: &str) -> PathBuf {
+    config.data_folder().join("builds").join(digest([service]))
+}
+
+/// All of an upload but its digest and its modules.
+pub fn terms(config: &Config, project: &Project) -> Result<Upload> {
+    project.classes(&config.project)?;
+    Ok(Upload {
+        revision: Project::revision(config),
+        include: config.project.include.clone(),
+        exclude: config.project.exclude.clone(),
+        adopted: adopted_ids(&project.all(|module| &module.test_sources))?.into_iter().map(|id| id.0).collect(),
+        tests_per_method: config.bundle.tests_per_method,
+        tests: config.bundle.tests,
+        ..Upload::default()
+    })
+}

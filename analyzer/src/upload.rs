@@ -1,0 +1,60 @@
+//! Packs a project for an analyzer on another machine.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use evertest_config::{Config, ConfigError};
+use evertest_project::{Project, Tree};
+use evertest_proto::{Blob, Upload, UploadedModule, digest};
+
+use crate::{bundle::zip, code::terms};
+
+pub struct Packed {
+    pub upload: Upload,
+    /// Each folder and jar, with its chunks. `jar_of` gives its content again, so that only one is in memory at a time.
+    pub parts: BTreeMap<PathBuf, Blob>,
+}
+
+pub fn pack(config: &Config) -> Result<Packed> {
+    let project = Project::locate(config)?;
+    let mut upload = terms(config, &project)?;
+    let mut parts = BTreeMap::new();
+    let mut blobs = |entries: &[PathBuf]| -> Result<Vec<Blob>> {
+        for entry in entries {
+            if !parts.contains_key(entry) {
+                parts.insert(entry.clone(), Blob::of(&jar_of(entry)?));
+            }
+        }
+        Ok(entries.iter().map(|entry| parts[entry].clone()).collect())
+    };
+    for module in &project.modules {
+        if let Some(missing) = module.classpath.iter().find(|entry| !entry.exists()) {
+            bail!(ConfigError(format!("`project.classpath` has {}, which does not exist", missing.display())));
+        }
+        upload.modules.push(UploadedModule {
+            folder: module.folder.clone(),
+            classes: blobs(&module.classes)?,
+            sources: blobs(&module.sources)?,
+            test_sources: blobs(&module.test_sources)?,
+            classpath: blobs(&module.classpath)?,
+        });
+    }
+    let decisive = upload.modules.iter().flat_map(|module| [&module.classes, &module.sources, &module.classpath]);
+    let chunks = decisive.flatten().flat_map(|blob| blob.chunks.clone());
+    upload.digest = digest(chunks.chain([project.prefers_assertj()?.to_string()]));
+    Ok(Packed { upload, parts })
+}
+
+/// A folder gives the same bytes whenever it holds the same files.
+pub fn jar_of(entry: &Path) -> Result<Vec<u8>> {
+    if entry.is_file() {
+        return fs::read(entry).with_context(|| format!("cannot read {}", entry.display()));
+    }
+    let mut tree = Tree::open(entry)?;
+    let read = |name: String| Ok((name.clone(), tree.read(&name)?.unwrap_or_default()));
+    zip(&Tree::open(entry)?.files("")?.into_iter().map(read).collect::<Result<_>>()?)
+}

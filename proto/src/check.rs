@@ -1,0 +1,116 @@
+//! Whether a scenario could have come from an agent. Names from it become Java and file names, so they must be names.
+
+use crate::{Behaviour, MethodId, Scenario, State, Value, collaborator_call::Outcome, value::Kind};
+
+/// An agent goes 32 deep at most, and again from what a call loads or is told.
+const DEEPEST: usize = 128;
+const MOST_OBJECTS: usize = 100_000;
+const LONGEST_NAME: usize = 4_096;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flaw {
+    NoJavaName,
+    BrokenReference,
+    TooDeep,
+    TooManyObjects,
+}
+
+impl Flaw {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Flaw::NoJavaName => "a name is no Java name",
+            Flaw::BrokenReference => "a reference leads nowhere",
+            Flaw::TooDeep => "nested more than 128 deep",
+            Flaw::TooManyObjects => "more than 100,000 objects",
+        }
+    }
+}
+
+impl Scenario {
+    pub fn check(&self) -> Result<(), Flaw> {
+        self.behaviour.as_ref().ok_or(Flaw::NoJavaName)?.check()?;
+        let Some(capture) = &self.capture else { return Ok(()) };
+        let mut later = Vec::new();
+        for read in &capture.static_reads {
+            type_name(&read.class_name).and(member(&read.field))?;
+            later.extend(&read.value);
+        }
+        for call in &capture.collaborator_calls {
+            method(&call.method)?;
+            call.arguments.iter().try_for_each(|arguments| state(arguments, Vec::new()))?;
+            if let Some(Outcome::Answer(value) | Outcome::Thrown(value)) = &call.outcome {
+                later.push(value);
+            }
+            for change in &call.changes {
+                member(&change.field)?;
+                later.extend(&change.value);
+            }
+        }
+        capture.failure.iter().flat_map(|failure| &failure.types).try_for_each(|name| type_name(name))?;
+        capture.callers.iter().try_for_each(|caller| method(&caller.method))?;
+        capture.after.iter().try_for_each(|after| state(after, Vec::new()))?;
+        state(capture.before.as_ref().unwrap_or(&State::default()), later)
+    }
+}
+
+impl Behaviour {
+    pub fn check(&self) -> Result<(), Flaw> {
+        method(&self.method)?;
+        self.paths.iter().try_for_each(|path| method(&path.method))?;
+        let Some(thrown) = &self.thrown else { return Ok(()) };
+        type_name(&thrown.r#type).and(thrown.site.iter().try_for_each(|site| method(&site.method)))
+    }
+}
+
+/// `roots` are the values elsewhere that refer into its heap.
+fn state<'a>(state: &'a State, mut roots: Vec<&'a Value>) -> Result<(), Flaw> {
+    let nodes = state.heap.as_ref().map_or(&[][..], |heap| &heap.nodes);
+    if nodes.len() > MOST_OBJECTS {
+        return Err(Flaw::TooManyObjects);
+    }
+    let held_by =
+        |index: usize| nodes[index].items.iter().chain(nodes[index].fields.iter().flat_map(|field| &field.value));
+    roots.extend(state.receiver.iter().chain(&state.arguments).chain(&state.result));
+    for node in nodes {
+        type_name(&node.r#type)?;
+        node.fields.iter().try_for_each(|field| member(&field.name))?;
+    }
+    for value in roots.iter().copied().chain((0..nodes.len()).flat_map(held_by)) {
+        match &value.kind {
+            Some(Kind::Constant(constant)) => type_name(&constant.r#type).and(member(&constant.name))?,
+            Some(Kind::ClassName(name)) => type_name(name)?,
+            Some(Kind::Node(index)) if *index as usize >= nodes.len() => return Err(Flaw::BrokenReference),
+            _ => {}
+        }
+    }
+    let mut seen = vec![false; nodes.len()];
+    for _ in 0..=DEEPEST {
+        let new = |value: &Value| match value.kind {
+            Some(Kind::Node(index)) if !std::mem::replace(&mut seen[index as usize], true) => Some(index as usize),
+            _ => None,
+        };
+        roots = roots.into_iter().filter_map(new).flat_map(held_by).collect();
+    }
+    if roots.is_empty() { Ok(()) } else { Err(Flaw::TooDeep) }
+}
+
+fn method(id: &Option<MethodId>) -> Result<(), Flaw> {
+    let id = id.as_ref().filter(|id| !id.class_name.is_empty() && !id.name.is_empty()).ok_or(Flaw::NoJavaName)?;
+    name(&id.class_name, "._$-").and(name(&id.name, "_$-<>")).and(name(&id.descriptor, "_$-()[;/"))
+}
+
+/// A hidden class has a slash in its name.
+fn type_name(text: &str) -> Result<(), Flaw> {
+    name(text, "._$-[]/+")
+}
+
+fn member(text: &str) -> Result<(), Flaw> {
+    name(text, "_$-")
+}
+
+fn name(text: &str, punctuation: &str) -> Result<(), Flaw> {
+    let fits = |c: char| {
+        c.is_alphanumeric() || punctuation.contains(c) || !(c.is_ascii() || c.is_control() || c.is_whitespace())
+    };
+    if text.len() <= LONGEST_NAME && text.chars().all(fits) { Ok(()) } else { Err(Flaw::NoJavaName) }
+}

@@ -1,0 +1,52 @@
+//! What agents say of themselves.
+
+use anyhow::Result;
+use clickhouse::Row;
+use evertest_proto::{Health, Hello};
+use jiff::Timestamp;
+use prost::Message;
+use serde::{Deserialize, Serialize};
+
+use crate::{Store, fetch, now};
+
+#[derive(Clone, Row, Serialize, Deserialize)]
+pub struct RunRow {
+    service: String,
+    run: String,
+    version: String,
+    host: String,
+    sequence: u64,
+    #[serde(with = "serde_bytes")]
+    message: Vec<u8>,
+    heard_at: i64,
+}
+
+/// One life of one JVM.
+pub struct Agent {
+    pub hello: Hello,
+    pub health: Health,
+    pub heard_at: Timestamp,
+}
+
+impl RunRow {
+    pub fn new(agent: &Hello, sequence: u64, health: &Health) -> Self {
+        let Hello { service, version, run, host } = agent.clone();
+        RunRow { service, run, version, host, sequence, message: health.encode_to_vec(), heard_at: now() }
+    }
+}
+
+impl Store {
+    pub async fn add_runs(&self, rows: &[RunRow]) -> Result<()> {
+        self.insert("runs", rows).await
+    }
+
+    /// Those that were heard last.
+    pub async fn agents(&self, service: &str, most: usize) -> Result<Vec<Agent>> {
+        let sql = "SELECT ?fields FROM runs FINAL WHERE service = ? ORDER BY heard_at DESC, run LIMIT ?";
+        let agent = |RunRow { service, run, version, host, message, heard_at, .. }| {
+            let hello = Hello { service, version, run, host };
+            Ok(Agent { hello, health: Health::decode(&*message)?, heard_at: Timestamp::from_second(heard_at)? })
+        };
+        fetch::<RunRow>(self.query(sql).bind(service).bind(most)).await?.into_iter().map(agent).collect()
+    }
+}

@@ -1,0 +1,80 @@
+//! Erasing on request, and by age. The rows are rewritten away, not just hidden.
+
+use anyhow::{Context, Result};
+use clickhouse::{query::Query, sql::Identifier};
+use jiff::Timestamp;
+
+use crate::{Store, fetch, in_time, now};
+
+/// Rules and the log of changes outlast all else, so that what was turned off or redacted stays so.
+const OF_A_SERVICE: [&str; 10] =
+    ["scenarios", "analyses", "calls", "bundles", "baselines", "chunks", "sources", "runs", "troubles", "dismissals"];
+
+/// As `evertest_proto::covers` has it, for the column `method`.
+const IN_SCOPE: &str = "(method = ? OR (position(?, '#') = 0 AND arrayExists(next -> startsWith(method, concat(?, next)), ['.', '$', '#'])))";
+
+/// An upload that is under way has chunks that no baseline names yet.
+const LONGEST_UPLOAD_SECONDS: i64 = 24 * 3_600;
+
+impl Store {
+    /// Returns how many scenarios there were.
+    pub async fn erase_service(&self, service: &str) -> Result<u64> {
+        let mut counts = Vec::new();
+        for table in OF_A_SERVICE {
+            counts.push(self.delete(table, service, "true", |query| query).await?);
+        }
+        Ok(counts[0])
+    }
+
+    /// A package's, a class's or a method's scenarios, counts and analyses. Returns how many scenarios there were.
+    pub async fn erase_scope(&self, service: &str, scope: &str) -> Result<u64> {
+        let mut counts = Vec::new();
+        for table in &OF_A_SERVICE[..3] {
+            counts
+                .push(self.delete(table, service, IN_SCOPE, |query| query.bind(scope).bind(scope).bind(scope)).await?);
+        }
+        Ok(counts[0])
+    }
+
+    /// Deletes what is older, but for the latest bundle and the scenarios of the behaviours in `keep`. Returns how many
+    /// scenarios that was.
+    pub async fn expire(&self, service: &str, before: Timestamp, keep: &[&str]) -> Result<u64> {
+        let before = before.as_second();
+        let old = "recorded_at < ? AND behaviour NOT IN ?";
+        let scenarios = self.delete("scenarios", service, old, |query| query.bind(before).bind(keep)).await?;
+        self.delete("calls", service, "counted_at < ?", |query| query.bind(before)).await?;
+        self.delete("runs", service, "heard_at < ?", |query| query.bind(before)).await?;
+        if let Some(latest) = self.bundles(service).await?.first() {
+            self.delete("bundles", service, "cut_at < ? AND week < ?", |query| query.bind(before).bind(&latest.week))
+                .await?;
+        }
+        let baseline = self.baseline(service).await?.unwrap_or_default();
+        let (used, abandoned) = (Vec::from_iter(baseline.chunks()), now() - LONGEST_UPLOAD_SECONDS);
+        self.delete("chunks", service, "stored_at < ? AND id NOT IN ?", |query| query.bind(abandoned).bind(&used))
+            .await?;
+        self.delete_orphans(service).await?;
+        Ok(scenarios)
+    }
+
+    /// An analysis holds values of its scenarios, so it must not outlast them.
+    pub async fn delete_orphans(&self, service: &str) -> Result<()> {
+        let orphan = "behaviour NOT IN (SELECT behaviour FROM scenarios WHERE service = ?)";
+        self.delete("analyses", service, orphan, |query| query.bind(service)).await.map(drop)
+    }
+
+    /// `fill` binds the blanks of `condition`. A table is rewritten only if it has such rows.
+    async fn delete(&self, table: &str, service: &str, condition: &str, fill: impl Fn(Query) -> Query) -> Result<u64> {
+        let query = |start: &str| {
+            let query = self.query(&format!("{start} WHERE service = ? AND {condition}"));
+            let patient = query.with_setting("max_query_size", "16000000").with_setting("mutations_sync", "2");
+            fill(patient.bind(Identifier(table)).bind(service))
+        };
+        let rows = fetch::<u64>(query("SELECT count() FROM ?")).await?.into_iter().sum();
+        if rows > 0 {
+            in_time(query("ALTER TABLE ? DELETE").execute())
+                .await
+                .with_context(|| format!("cannot delete from {table}"))?;
+        }
+        Ok(rows)
+    }
+}

@@ -1,0 +1,4 @@
+//! The daemons, as operators run them.
+
+pub mod rig;
+pub mod wire;

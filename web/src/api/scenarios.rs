@@ -1,0 +1,153 @@
+//! Listing, showing and dismissing.
+
+use axum::{
+    Extension, Json,
+    extract::{Path, Query, State},
+};
+use evertest_config::Rule;
+use evertest_proto::{Analysis, Behaviour, BehaviourId, Capture, Verdict, json};
+use evertest_store::{Action, Filter, Store};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Web,
+    failure::{Failure, Reply},
+    guard::Caller,
+    service::Service,
+};
+
+const MOST_A_PAGE: usize = 500;
+
+/// A behaviour, with the scenario that its analysis rests on, or else its best.
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    pub id: String,
+    pub method: String,
+    /// Null until it has been analyzed.
+    pub verdict: Option<String>,
+    pub calls: u64,
+    pub dismissed: bool,
+    #[serde(with = "json")]
+    pub behaviour: Behaviour,
+    #[serde(with = "json")]
+    pub analysis: Analysis,
+    #[serde(with = "json")]
+    pub capture: Capture,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Search {
+    pub verdict: String,
+    /// A part of the method's name.
+    pub method: String,
+    /// The `next` of the page before.
+    pub after: String,
+    pub limit: Option<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Listing {
+    pub scenarios: Vec<Entry>,
+    pub next: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Dismissal {
+    pub ids: Vec<String>,
+    pub dismissed: bool,
+}
+
+pub(crate) async fn list(
+    State(web): State<Web>,
+    Service(service): Service,
+    Query(search): Query<Search>,
+) -> Reply<Json<Listing>> {
+    let verdicts = [Verdict::AlreadyTested, Verdict::NeedTest, Verdict::ErrorProne];
+    let verdict = verdicts.into_iter().find(|verdict| verdict.to_string() == search.verdict);
+    let limit = search.limit.unwrap_or(MOST_A_PAGE);
+    if verdict.is_none() && !search.verdict.is_empty() {
+        return Err(Failure::mistake("`verdict` is already-tested, need-test or error-prone"));
+    } else if !(1..=MOST_A_PAGE).contains(&limit) {
+        return Err(Failure::mistake(format!("`limit` is between 1 and {MOST_A_PAGE}")));
+    }
+    let filter =
+        Filter { verdict, method: search.method.trim(), after: search.after.rsplit_once(' ').unwrap_or_default() };
+    let ids = web.store.list(&service, &filter, limit + 1).await?;
+    let scenarios = entries(&web.store, &service, &ids[..limit.min(ids.len())]).await?;
+    let next = scenarios.last().filter(|_| ids.len() > limit).map(|last| format!("{} {}", last.method, last.id));
+    Ok(Json(Listing { scenarios, next }))
+}
+
+pub(crate) async fn one(
+    State(web): State<Web>,
+    Service(service): Service,
+    Path(id): Path<String>,
+) -> Reply<Json<Entry>> {
+    let found = entries(&web.store, &service, &[find(&web.store, &service, &id).await?]).await?.pop();
+    Ok(Json(found.ok_or(Failure::missing("it has just been erased"))?))
+}
+
+pub(crate) async fn dismiss(
+    State(web): State<Web>,
+    Service(service): Service,
+    Extension(Caller(who)): Extension<Caller>,
+    Json(Dismissal { ids: given, dismissed }): Json<Dismissal>,
+) -> Reply<Json<Dismissal>> {
+    let mut ids = Vec::new();
+    for start in &given {
+        ids.push(find(&web.store, &service, start).await?);
+    }
+    web.store.set_dismissed(&service, &Vec::from_iter(ids.iter().cloned().map(BehaviourId)), dismissed).await?;
+    let action = if dismissed { Action::Dismiss } else { Action::Undismiss };
+    let changes: Vec<_> = ids.iter().map(|id| (action, Rule { key: id.clone(), ..Rule::default() })).collect();
+    web.store.add_changes(&service, &who.to_string(), &changes).await?;
+    Ok(Json(Dismissal { ids, dismissed }))
+}
+
+/// In the order of `ids`.
+pub(crate) async fn entries(store: &Store, service: &str, ids: &[String]) -> Reply<Vec<Entry>> {
+    let keys: Vec<_> = ids.iter().map(String::as_str).collect();
+    let (mut scenarios, mut analyses, calls, dismissed) = tokio::try_join!(
+        store.scenarios(service, &keys),
+        store.analyses(service, &keys),
+        store.calls(service, &keys),
+        store.dismissed(service)
+    )?;
+    let entry = |id: BehaviourId| {
+        let analysis = analyses.remove(&id).unwrap_or_default();
+        let scenario = scenarios.remove(&id)?.into_iter().min_by_key(|scenario| scenario.id() != analysis.scenario)?;
+        let behaviour = scenario.behaviour.unwrap_or_default();
+        Some(Entry {
+            method: behaviour.focal().to_string(),
+            verdict: (!analysis.context.is_empty()).then(|| analysis.verdict().to_string()),
+            calls: calls.get(&id).copied().unwrap_or(1),
+            dismissed: dismissed.contains(&id),
+            id: id.0,
+            behaviour,
+            analysis,
+            capture: scenario.capture.unwrap_or_default(),
+        })
+    };
+    Ok(ids.iter().cloned().map(BehaviourId).filter_map(entry).collect())
+}
+
+/// By its id, or by a start that only its id has.
+async fn find(store: &Store, service: &str, given: &str) -> Reply<String> {
+    let start = given.trim_start_matches("evertest:");
+    let could_be = (1..=16).contains(&start.len());
+    match &if could_be { store.ids_starting(service, start, 2).await? } else { Vec::new() }[..] {
+        [only] => Ok(only.clone()),
+        [] => Err(Failure::missing(format!("no scenario has the id {given:?}. `evertest scenarios` lists them"))),
+        _ => Err(Failure::mistake(format!("several ids start with {given:?}. Give more of it"))),
+    }
+}
+
+impl Entry {
+    /// As `com.acme.Pricing#total(positive) throws ArithmeticException`.
+    pub fn headline(&self) -> String {
+        let thrown = self.behaviour.thrown.as_ref().map(|thrown| evertest_proto::simple_name(&thrown.r#type));
+        let ending = thrown.map(|name| format!(" throws {name}")).unwrap_or_default();
+        format!("{}({}){ending}", self.method, self.behaviour.shape.join(", "))
+    }
+}

@@ -1,0 +1,87 @@
+//! The HTTP API, the pages, and what an operator's monitoring asks. Local commands call the same API, in their own process.
+
+pub mod api;
+mod failure;
+mod guard;
+mod health;
+mod pages;
+mod service;
+
+use std::{
+    net::{SocketAddr, TcpListener},
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use axum::{Extension, Router, middleware};
+use axum_server::{Handle, tls_rustls::RustlsConfig};
+use evertest_config::{ConfigError, Holder, Loaded, Role};
+use evertest_store::Store;
+use tokio::{sync::watch, task::JoinHandle};
+
+use self::guard::Caller;
+
+#[derive(Clone)]
+pub struct Web {
+    pub loaded: watch::Receiver<Arc<Loaded>>,
+    pub store: Store,
+    /// Once it is set, the process is not ready.
+    pub draining: Arc<AtomicBool>,
+}
+
+pub struct Server {
+    pub address: SocketAddr,
+    handle: Handle<SocketAddr>,
+    task: JoinHandle<std::io::Result<()>>,
+}
+
+impl Web {
+    /// The API alone, for someone who can open the store anyway.
+    pub fn for_owner(self, name: String) -> Router {
+        let caller = Caller(Holder { name, role: Role::Operator });
+        api::routes().layer(Extension(caller)).layer(middleware::from_fn(failure::dress)).with_state(self)
+    }
+
+    pub async fn serve(self) -> Result<Server> {
+        let config = self.loaded().config.clone();
+        let listener = TcpListener::bind(config.web.listen).with_context(|| {
+            let address = config.web.listen;
+            format!("cannot listen on {address}. Stop the program that uses this port, or set another in `web.listen`")
+        })?;
+        listener.set_nonblocking(true)?;
+        let (address, handle) = (listener.local_addr()?, Handle::new());
+        let routes = api::routes()
+            .merge(pages::routes())
+            .merge(health::metrics())
+            .fallback(failure::no_such_route)
+            .layer(middleware::from_fn_with_state(self.clone(), guard::identify))
+            .merge(health::probes())
+            .layer(middleware::from_fn(guard::isolate))
+            .layer(middleware::from_fn(failure::dress))
+            .with_state(self)
+            .into_make_service();
+        let task = match &config.tls {
+            Some(tls) => {
+                let (certificate, key) = tls.read()?;
+                let tls = RustlsConfig::from_pem(certificate, key).await;
+                let tls = tls.context(ConfigError("[tls] must name a PEM certificate and its key".into()))?;
+                tokio::spawn(axum_server::from_tcp_rustls(listener, tls)?.handle(handle.clone()).serve(routes))
+            }
+            None => tokio::spawn(axum_server::from_tcp(listener)?.handle(handle.clone()).serve(routes)),
+        };
+        Ok(Server { address, handle, task })
+    }
+
+    fn loaded(&self) -> Arc<Loaded> {
+        self.loaded.borrow().clone()
+    }
+}
+
+impl Server {
+    /// Requests in hand have `grace` to finish.
+    pub async fn stop(self, grace: Duration) -> Result<()> {
+        self.handle.graceful_shutdown(Some(grace));
+        Ok(self.task.await??)
+    }
+}

@@ -1,0 +1,100 @@
+//! The pages. They show what the API's handlers answer, and have forms but no scripts. The templates are in `report/`.
+
+mod fleet;
+mod overview;
+mod sampling;
+mod scenarios;
+mod source;
+
+use askama::Template;
+use axum::{
+    Router,
+    extract::{FromRequestParts, State},
+    http::request::Parts,
+    middleware::from_fn_with_state,
+    response::Html,
+    routing::{get, post},
+};
+
+use crate::{
+    Web,
+    failure::{Failure, Reply},
+    guard::{Caller, Right, require},
+    service::{self, Service},
+};
+
+const TABS: [(&str, &str); 5] = [
+    ("/", "Findings"),
+    ("/scenarios", "Scenarios"),
+    ("/bundles", "Bundles"),
+    ("/agents", "Agents"),
+    ("/sampling", "Sampling"),
+];
+
+type Page = Reply<Html<String>>;
+
+/// What every page has around its content.
+struct Frame {
+    web: Web,
+    caller: Caller,
+    /// Empty while there is none.
+    service: String,
+    services: Vec<String>,
+    tab: &'static str,
+}
+
+pub fn routes() -> Router<Web> {
+    let needing = |right| from_fn_with_state(right, require);
+    Router::new()
+        .route("/", get(overview::show))
+        .route("/scenarios", get(scenarios::list))
+        .route("/scenarios/{id}", get(scenarios::show))
+        .route("/bundles", get(fleet::bundles))
+        .route("/bundles/{week}", get(fleet::report))
+        .route("/agents", get(fleet::agents))
+        .route("/sampling", get(sampling::show))
+        .route_layer(needing(Right::Read))
+        .route("/scenarios/{id}", post(scenarios::dismiss).route_layer(needing(Right::Contribute)))
+        .route("/sampling", post(sampling::change).route_layer(needing(Right::Operate)))
+}
+
+fn page(template: impl Template) -> Page {
+    Ok(Html(template.render()?))
+}
+
+impl FromRequestParts<Web> for Frame {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, web: &Web) -> Reply<Frame> {
+        let mut services = web.store.services().await?;
+        let service = service::named(parts, web)?.or(services.first().cloned()).unwrap_or_default();
+        services.extend(Some(service.clone()).filter(|service| !service.is_empty() && !services.contains(service)));
+        let tab = TABS.iter().map(|(path, _)| *path).rfind(|path| parts.uri.path().starts_with(path)).unwrap_or("/");
+        let caller = parts.extensions.get::<Caller>().cloned().ok_or(anyhow::anyhow!("the caller is unknown"))?;
+        Ok(Frame { web: web.clone(), caller, service, services, tab })
+    }
+}
+
+impl Frame {
+    fn link(&self, path: &str) -> String {
+        self.link_with(path, &[])
+    }
+
+    fn link_with(&self, path: &str, more: &[(&str, &str)]) -> String {
+        let pairs = [("service", self.service.as_str())].into_iter().chain(more.iter().copied());
+        let query = serde_urlencoded::to_string(pairs.filter(|(_, value)| !value.is_empty()).collect::<Vec<_>>());
+        format!("{path}?{}", query.unwrap_or_default()).trim_end_matches('?').into()
+    }
+
+    fn scenario(&self, id: &str) -> String {
+        self.link(&format!("/scenarios/{id}"))
+    }
+
+    fn state(&self) -> State<Web> {
+        State(self.web.clone())
+    }
+
+    fn service(&self) -> Service {
+        Service(self.service.clone())
+    }
+}

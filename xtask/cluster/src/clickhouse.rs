@@ -1,0 +1,49 @@
+//! The engine that evertest embeds, run as a server of its own.
+
+use std::{
+    path::{Path, PathBuf},
+    process::Child,
+};
+
+use anyhow::Result;
+use evertest_store::{
+    engine::{Address, Engine, USER},
+    random_token,
+};
+
+pub struct ClickHouse {
+    pub address: Address,
+    engine: Engine,
+    binary: PathBuf,
+    process: Child,
+}
+
+impl ClickHouse {
+    /// `binary` is evertest's.
+    pub fn start(folder: &Path, binary: &Path) -> Result<ClickHouse> {
+        let (engine, address) =
+            (Engine::join(folder, None)?, Address { port: crate::free_port(), password: random_token()? });
+        Ok(ClickHouse { process: engine.start(binary, &address)?, address, engine, binary: binary.into() })
+    }
+
+    /// For `evertest.toml`. The password goes in `EVERTEST_STORE_PASSWORD`.
+    pub fn config(&self) -> String {
+        format!("[store]\nurl = \"{}\"\nuser = \"{USER}\"\n", self.address.url())
+    }
+
+    pub fn kill(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+
+    pub fn start_again(&mut self) -> Result<()> {
+        self.process = self.engine.start(&self.binary, &self.address)?;
+        Ok(())
+    }
+}
+
+impl Drop for ClickHouse {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
