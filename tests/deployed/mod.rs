@@ -1,4 +1,11 @@
 //! The daemons, as operators run them.
 
+mod faults;
+mod limits;
+mod pages;
 pub mod rig;
+mod sampling;
+mod security;
+mod upgrades;
+mod weeks;
 pub mod wire;

@@ -1,0 +1,303 @@
+//! Processes die, disks fill and messages rot, and nothing is lost or doubled.
+
+use std::{
+    collections::BTreeSet,
+    fs::{self, File},
+    io::Write,
+    thread,
+    time::{Duration, Instant},
+};
+
+use evertest_cluster::{ClickHouse, Kafka, Secured, free_port};
+use nix::sys::signal::Signal;
+use rdkafka::{
+    ClientConfig, Message,
+    consumer::{BaseConsumer, Consumer},
+    producer::{FutureProducer, FutureRecord},
+};
+use serde_json::Value;
+
+use super::{rig::*, security::make_certificate};
+use crate::sandbox::*;
+
+const PARTS: usize = 6;
+/// Each fault has a round of new methods before it, one while it lasts, and one after it.
+const ROUNDS_A_FAULT: usize = 3;
+const CALLS_A_ROUND: usize = 2;
+
+/// Busy JVMs that also keep meeting new behaviours.
+struct Load {
+    applications: Vec<Application>,
+    rounds: usize,
+}
+
+impl Load {
+    fn start(project: &Sandbox, collectors: &[&Daemon]) -> Load {
+        let start = |collector: &&Daemon| Application::start(project, &collector.agents, "", &["busy"]);
+        Load { applications: collectors.iter().map(start).collect(), rounds: 0 }
+    }
+
+    fn round(&mut self) {
+        for application in &mut self.applications {
+            for part in (0..PARTS).cycle().take(PARTS * CALLS_A_ROUND) {
+                assert_eq!(
+                    application.call(&format!("Part{part} step{} 5", self.rounds)),
+                    (5 * self.rounds + 1).to_string()
+                );
+            }
+        }
+        self.rounds += 1;
+    }
+
+    /// Returns when the round has come, so that a kill meets the work on it.
+    fn round_until_stored(&mut self, daemon: &Daemon) {
+        self.round();
+        daemon.stored(&format!("#step{}", self.rounds - 1));
+    }
+
+    /// An agent keeps all that is not acknowledged, so all that it ran must be there, and not only what was acknowledged.
+    fn assert_whole(self, daemon: &Daemon, project: &Sandbox) {
+        let is_step = |entry: &Value| entry["method"].as_str().unwrap().contains("#step");
+        let calls = self.applications.len() * CALLS_A_ROUND;
+        let is_done =
+            |entry: &Value| entry["analysis"]["test"].is_object() && entry["calls"].as_u64() >= Some(calls as u64);
+        let steps = eventually("every behaviour is stored, counted and has its test", || {
+            let steps: Vec<_> = daemon.scenarios().into_iter().filter(is_step).collect();
+            (steps.len() >= PARTS * self.rounds && steps.iter().all(is_done)).then_some(steps)
+        });
+        self.applications.into_iter().for_each(Application::end);
+        assert_eq!(steps.len(), PARTS * self.rounds);
+        assert!(daemon.scenarios().iter().filter(|entry| is_step(entry)).all(|entry| entry["calls"] == calls));
+
+        let manifest = daemon.json(project, &["bundle", "--out", "bundle"]);
+        let methods: Vec<_> =
+            entries(&manifest, "tests").filter(|test| is_step(test)).map(|test| test["method"].to_string()).collect();
+        assert_eq!((methods.len(), BTreeSet::from_iter(&methods).len()), (steps.len(), steps.len()));
+        project.assert_as_promised(&manifest);
+    }
+}
+
+#[test]
+fn a_cluster_loses_and_doubles_nothing_when_each_of_its_processes_is_killed() {
+    let (project, host) = (project(PARTS, 4 * ROUNDS_A_FAULT), Sandbox::empty());
+    let mut clickhouse = ClickHouse::start(&host.path("clickhouse"), env!("CARGO_BIN_EXE_evertest").as_ref()).unwrap();
+    let mut kafka = Kafka::start(&host.path("kafka"), None).unwrap();
+    let machines = [(); 4].map(|()| server(&(ports() + &clickhouse.config() + &kafka.config())));
+    let mut daemons = machines.iter().zip(["collector", "collector", "analyzer", "analyzer"]).map(|(machine, part)| {
+        let mut command = machine.evertest(&[part]);
+        command.env("EVERTEST_STORE_PASSWORD", &clickhouse.address.password);
+        Daemon::start(machine, command)
+    });
+    let [mut collector, other_collector, mut analyzer, other_analyzer] = [(); 4].map(|()| daemons.next().unwrap());
+    other_collector.upload(&project);
+    let share_out = |analyzers: [&Daemon; 2]| {
+        until("each analyzer has half of the partitions", || {
+            analyzers.iter().all(|each| each.metric("kafka_partitions") == 8.0)
+        })
+    };
+    share_out([&analyzer, &other_analyzer]);
+    let mut load = Load::start(&project, &[&collector, &collector, &other_collector]);
+
+    load.round_until_stored(&other_collector);
+    collector.kill();
+    load.round();
+    collector.start_again(&[]);
+    load.round();
+
+    load.round_until_stored(&other_collector);
+    until("the analyzer is at work", || {
+        analyzer.metric("queue_depth{queue=\"behaviours\"") + analyzer.metric("verdicts_total") > 0.0
+    });
+    analyzer.kill();
+    load.round();
+    for part in 0..PARTS {
+        other_collector.judged(&format!("Part{part}#step{}", load.rounds - 1));
+    }
+    analyzer.start_again(&[]);
+    share_out([&analyzer, &other_analyzer]);
+    load.round();
+
+    load.round_until_stored(&other_collector);
+    kafka.kill();
+    load.round();
+    other_collector.judged(&format!("#step{}", load.rounds - 1));
+    kafka.start_again().unwrap();
+    load.round();
+
+    load.round_until_stored(&other_collector);
+    clickhouse.kill();
+    load.round();
+    until("a write has failed", || collector.metric("retries_total{reason=\"store write\"") > 0.0);
+    assert_eq!(
+        [answer(collector.request("GET", "/healthz")).0, answer(collector.request("GET", "/readyz")).0],
+        [200, 503]
+    );
+    clickhouse.start_again().unwrap();
+    load.round();
+
+    load.assert_whole(&other_collector, &project);
+    let mut analyzers = [analyzer, other_analyzer];
+    for each in &analyzers {
+        assert!(each.metric("verdicts_total") > 0.0 && each.metric("kafka_notices_total{step=\"finished\"") > 0.0);
+        until("the lag is gone", || each.metric("kafka_consumer_lag") == 0.0);
+    }
+
+    analyzers.iter_mut().for_each(Daemon::stop);
+    analyzers.iter_mut().for_each(|each| each.start_again(&[("EVERTEST_DAYS_AHEAD", "14")]));
+    until("the two weeks that were missed are cut", || {
+        collector.api("bundles").as_array().is_some_and(|cut| cut.len() == 2)
+    });
+    let rows =
+        crate::collector::sql(&clickhouse.address, "SELECT concat('rows ', toString(count())) FROM evertest.bundles");
+    assert_contains(&rows, "rows 2");
+}
+
+#[test]
+fn serve_loses_and_doubles_nothing_when_it_or_its_engine_is_killed() {
+    let (project, machine) = (project(PARTS, 2 * ROUNDS_A_FAULT), server(&ports()));
+    let mut daemon = Daemon::serve(&machine);
+    daemon.upload(&project);
+    let mut load = Load::start(&project, &[&daemon; 3]);
+
+    load.round_until_stored(&daemon);
+    daemon.kill_engine();
+    load.round();
+    load.round_until_stored(&daemon);
+
+    load.round_until_stored(&daemon);
+    until("the analyzer is at work", || {
+        daemon.metric("queue_depth{queue=\"behaviours\"") + daemon.metric("verdicts_total") > 0.0
+    });
+    daemon.kill();
+    load.round();
+    daemon.start_again(&[]);
+    load.round();
+
+    load.assert_whole(&daemon, &project);
+    daemon.stop();
+}
+
+#[test]
+fn two_minutes_with_an_absent_a_stalled_or_a_refusing_collector_do_no_harm() {
+    const METHODS: usize = 60;
+    const QUEUE_BYTES: u64 = 16 << 20;
+    let project = project(2, METHODS);
+    project.write("agent.token", "the-token-of-the-agent");
+    let machines = [(); 3].map(|()| server(&format!("{}[tokens]\nagents = ['fleet.token']", ports())));
+    machines.iter().for_each(|machine| machine.write("fleet.token", "the-token-of-the-agent"));
+    machines[2].write("fleet.token", "the-token-of-another-agent");
+    let mut collectors = machines.each_ref().map(|machine| Daemon::start(machine, machine.evertest(&["collector"])));
+    collectors[0].stop();
+    let mut applications =
+        collectors.each_ref().map(|each| Application::start(&project, &each.agents, ",token_file=agent.token", &[]));
+    applications[1].call("Rates band 1");
+    collectors[1].stored("#band");
+    collectors[1].process.signal(Signal::SIGSTOP);
+
+    // Each long text is 200 kB, and the JVM has 64 MB.
+    applications
+        .iter_mut()
+        .for_each(|application| assert_eq!(application.call("Rates perItem 1 0"), "ArithmeticException"));
+    let started = Instant::now();
+    for call in (0..).take_while(|_| started.elapsed() < Duration::from_secs(120)) {
+        for application in &mut applications {
+            assert_eq!(
+                application.call(&format!("Part{} weigh{} *40000", call / METHODS % 2, call % METHODS)),
+                "200000"
+            );
+        }
+        thread::sleep(Duration::from_millis(150));
+    }
+
+    assert!(collectors[2].metric("drops_total{reason=\"agent without a valid token\"") > 0.0);
+    collectors[0].start_again(&[]);
+    collectors[1].process.signal(Signal::SIGCONT);
+    machines[2].write("fleet.token", "the-token-of-the-agent");
+    for (collector, application) in collectors.iter().zip(applications) {
+        // It was called once, two minutes ago.
+        let path = "scenarios?service=app&method=perItem";
+        until("what was queued has come", || collector.api(path)["scenarios"][0].is_object());
+        let agent = eventually("the agent says what it left out", || {
+            Some(collector.api("agents?service=app")[0].clone())
+                .filter(|agent| agent["drops"].to_string().contains("queue"))
+        });
+        let peak = agent["peak_queue_bytes"].as_u64().unwrap();
+        assert!((QUEUE_BYTES / 2..=QUEUE_BYTES).contains(&peak), "{agent}");
+        application.end();
+    }
+}
+
+#[test]
+fn a_full_disk_costs_a_retry_and_a_crashed_verifier_one_test() {
+    let project = project(0, 0);
+    project.configure(&ports());
+    fs::create_dir(project.path(".evertest")).unwrap();
+    let mut on_small_disk = project.command("unshare");
+    let script = "mount -t tmpfs -o size=64m tmpfs .evertest && exec \"$0\" serve";
+    on_small_disk.args(["--user", "--map-root-user", "--mount", "sh", "-c", script, env!("CARGO_BIN_EXE_evertest")]);
+    let daemon = Daemon::start(&project, on_small_disk);
+    let mut application = Application::start(&project, &daemon.agents, "", &[]);
+
+    let filler = format!("/proc/{}/cwd/.evertest/filler", daemon.process.0.id());
+    let mut file = File::create(&filler).unwrap();
+    let mut fill = || while file.write_all(&[1; 4_096]).is_ok() {};
+    fill();
+    ["Rates band 500", "Rates reserve 2", "Rates surcharge 1"].iter().for_each(|line| drop(application.call(line)));
+    until("the full disk shows", || {
+        fill();
+        daemon.metric("retries_total{reason=\"store full\"") > 0.0
+    });
+    drop(file);
+    fs::remove_file(filler).unwrap();
+
+    assert_contains(
+        daemon.judged("#reserve")["analysis"]["skip_reason"].as_str().unwrap(),
+        "brought the verifier down",
+    );
+    assert!(["#band", "#surcharge"].iter().all(|method| daemon.judged(method)["analysis"]["test"].is_object()));
+    assert!(daemon.metric("verifier_failures_total{reason=\"crashed\"") > 0.0);
+}
+
+#[test]
+fn an_unreadable_message_goes_to_the_dead_letters_of_a_broker_with_tls_and_sasl() {
+    let project = project(0, 0);
+    make_certificate(&project);
+    project.write("identity.pem", &(project.read("server.key") + &project.read("server.crt")));
+    let port = free_port();
+    let secured = Secured { port, identity: &project.path("identity.pem"), password: "open-sesame" };
+    let kafka = Kafka::start(&project.path("kafka"), Some(secured)).unwrap();
+    let settings = format!(
+        "security.protocol = 'SASL_SSL'\nsasl.mechanism = 'PLAIN'\nsasl.username = 'evertest'\nssl.ca.location = {:?}",
+        project.path("ca.crt")
+    );
+    project.configure(&format!(
+        "{}[kafka]\nbrokers = ['127.0.0.1:{port}']\ntopic_prefix = 'team'\n[kafka.settings]\n{settings}",
+        ports()
+    ));
+    let with_password = |command: &str, password: &str| {
+        let mut command = project.evertest(&[command]);
+        command.env("EVERTEST_KAFKA_PASSWORD", password);
+        command
+    };
+    let daemon = Daemon::start(&project, with_password("serve", "open-sesame"));
+    until("it has joined its group", || daemon.metric("kafka_partitions") == 16.0);
+    assert_contains(&stdout(&with_password("doctor", "wrong").output().unwrap()), "FAIL kafka");
+
+    let mut plain = ClientConfig::new();
+    plain.set("bootstrap.servers", format!("127.0.0.1:{}", kafka.port));
+    let (producer, patience) = (plain.create::<FutureProducer>().unwrap(), Duration::from_secs(60));
+    for partition in 0..16 {
+        let garbage = FutureRecord::to("team.scenarios").partition(partition).key("k").payload(b"\xff\xff rotten");
+        block_on(producer.send(garbage, patience)).unwrap();
+    }
+    let mut application = Application::start(&project, &daemon.agents, "", &[]);
+    application.call("Rates band 500");
+    daemon.judged("#band");
+    until("all are finished with", || daemon.metric("kafka_notices_total{step=\"finished\"") > 16.0);
+    assert_eq!(daemon.metric("drops_total{reason=\"unreadable Kafka message\""), 16.0);
+
+    let reader: BaseConsumer = plain.set("group.id", "test").set("auto.offset.reset", "earliest").create().unwrap();
+    reader.subscribe(&["team.dead"]).unwrap();
+    let letter = eventually("a dead letter is read", || reader.poll(patience)).unwrap();
+    assert_eq!(letter.payload().unwrap(), b"\xff\xff rotten");
+}

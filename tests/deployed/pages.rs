@@ -1,0 +1,230 @@
+//! The pages, in headless Chromium. Screenshots go to `target/tmp/screenshots`.
+
+use std::{
+    fs,
+    io::{Read, Write},
+    net::TcpListener,
+    os::unix::process::CommandExt,
+    process::{Command, Stdio},
+    thread,
+};
+
+use evertest_cluster::free_port;
+use fantoccini::{
+    Client, ClientBuilder, Locator,
+    actions::{InputSource, KeyAction, KeyActions},
+    key::Key,
+};
+use hyper_util::client::legacy::connect::HttpConnector;
+use nix::{sys::signal::Signal, unistd::Pid};
+use serde_json::{Value, json};
+
+use super::rig::*;
+use crate::sandbox::*;
+
+struct Browser {
+    client: Client,
+    driver: Running,
+}
+
+impl Browser {
+    fn open(profile: &Sandbox) -> Browser {
+        let port = free_port();
+        let mut driver = Command::new("chromedriver");
+        let driver =
+            Running(driver.arg(format!("--port={port}")).stdout(Stdio::null()).process_group(0).spawn().unwrap());
+        let folder = format!("--user-data-dir={}", profile.path("chromium").display());
+        let flags = [
+            "--headless",
+            "--no-sandbox",
+            "--disable-dev-shm-usage",
+            "--disable-background-networking",
+            "--window-size=1120,1400",
+            &folder,
+        ];
+        let mut builder = ClientBuilder::new(HttpConnector::new());
+        builder.capabilities(json!({ "goog:chromeOptions": { "args": flags } }).as_object().unwrap().clone());
+        let client =
+            eventually("Chromium is up", || block_on(builder.connect(&format!("http://127.0.0.1:{port}"))).ok());
+        Browser { client, driver }
+    }
+
+    fn go(&self, url: &str) {
+        block_on(self.client.goto(url)).unwrap();
+    }
+
+    fn run(&self, script: &str) -> Value {
+        block_on(self.client.execute(script, Vec::new())).unwrap_or_default()
+    }
+
+    #[track_caller]
+    fn shows(&self, selector: &str, expected: &str) {
+        let script =
+            format!("return [...document.querySelectorAll({selector:?})].map(each => each.innerText).join('|')");
+        until(&format!("{selector} shows {expected:?}"), || {
+            self.run(&script).as_str().is_some_and(|text| text.contains(expected))
+        });
+    }
+
+    fn press(&self, keys: &str) {
+        let strokes = keys.chars().flat_map(|value| [KeyAction::Down { value }, KeyAction::Up { value }]);
+        block_on(self.client.perform_actions(strokes.fold(KeyActions::new("keys".into()), KeyActions::then))).unwrap();
+    }
+
+    /// Presses Tab until it is on the control with this text or name, and then types.
+    #[track_caller]
+    fn use_keys(&self, control: &str, keys: &str) {
+        let has_focus = || {
+            let focused =
+                self.run("const it = document.activeElement; return it.matches('a,button') ? it.innerText : it.name");
+            focused.as_str().is_some_and(|text| text.starts_with(control))
+        };
+        let reached = (0..60).any(|_| {
+            self.press(&Key::Tab.to_string());
+            has_focus()
+        });
+        assert!(reached, "the keyboard does not reach {control}");
+        self.press(&keys.replace('\n', &Key::Enter.to_string()));
+    }
+
+    /// Nothing on a page may be fetched, lack a label, or be wider than the window.
+    #[track_caller]
+    fn check_and_shoot(&self, name: &str) {
+        let faults = self.run(
+            "return [performance.getEntriesByType('resource').length, document.documentElement.scrollWidth > innerWidth,
+                [...document.querySelectorAll('input:not([type=hidden]), select')].some(it => !it.labels.length && !it.ariaLabel)]",
+        );
+        assert_eq!(faults, json!([0, false, false]), "{name}");
+        let folder = format!("{}/screenshots", env!("CARGO_TARGET_TMPDIR"));
+        fs::create_dir_all(&folder).unwrap();
+        let page = block_on(self.client.find(Locator::Css("html"))).unwrap();
+        fs::write(format!("{folder}/{name}.png"), block_on(page.screenshot()).unwrap()).unwrap();
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        let _ = nix::sys::signal::killpg(Pid::from_raw(self.driver.0.id() as i32), Signal::SIGKILL);
+    }
+}
+
+#[test]
+fn a_tester_and_an_operator_need_only_a_keyboard() {
+    let (project, machine) = (project(0, 0), server(&ports()));
+    let (mut daemon, browser) = (Daemon::serve(&machine), Browser::open(&machine));
+    for (path, hint) in [
+        ("", "-javaagent"),
+        ("scenarios", "-javaagent"),
+        ("bundles", "None has been cut"),
+        ("agents", "-javaagent"),
+        ("sampling", "none is known"),
+    ] {
+        browser.go(&format!("{}/{path}", daemon.web));
+        browser.shows(".empty", hint);
+        browser.check_and_shoot(&format!("empty-{path}"));
+    }
+
+    daemon.upload(&project);
+    let markup = "<img/src=x/onerror=document.title=1>";
+    let mut application = Application::start(&project, &daemon.agents, ",version=<img/src>", &[]);
+    for line in [
+        "Rates band 20",
+        "Rates band 500",
+        &format!("Rates label {markup}"),
+        "Rates label *60000",
+        "Rates perItem 10 0",
+    ] {
+        application.call(line);
+    }
+    until("all have verdicts", || daemon.scenarios().iter().filter(|entry| entry["verdict"].is_string()).count() == 5);
+    browser.go(&daemon.web);
+    browser.shows("main > :nth-child(2)", "ArithmeticException");
+    browser.check_and_shoot("findings");
+    browser.shows(".chart .number", "Production|Tested|6|3");
+
+    browser.use_keys("fleet.Rates#perItem", "\n");
+    browser.shows(".source .throws", "return total / items;");
+    browser.shows("pre", "assertDoesNotThrow(() -> Rates.perItem(10, 0));");
+    browser.check_and_shoot("finding");
+    browser.use_keys("Dismiss", "\n");
+    browser.shows("[role=status]", "stays out of later bundles");
+    assert_eq!(daemon.stored("#perItem")["dismissed"], true);
+    browser.use_keys("Findings", "\n");
+    browser.shows(".empty", "None is open");
+
+    browser.use_keys("need-test", "\n");
+    browser.shows("table", "fleet.Rates#label");
+    browser.check_and_shoot("scenarios");
+    browser.use_keys("method", "BAND\n");
+    until("one is left", || browser.run("return document.querySelectorAll('td a').length") == 1);
+    browser.use_keys("fleet.Rates#band", "\n");
+    browser.shows(".source .untested", "grams > 100");
+    browser.shows(".source .tested", "grams > 2_000");
+    browser.shows(".pairs", "no test takes its branches at Rates.java:14");
+    browser.check_and_shoot("scenario");
+    let marked_up = daemon.of("#label").into_iter().find(|entry| entry.to_string().contains("onerror")).unwrap();
+    browser.go(&format!("{}/scenarios/{}", daemon.web, marked_up["id"].as_str().unwrap()));
+    browser.shows(".pairs", markup);
+    assert_eq!(browser.run("return document.images.length"), 0);
+
+    browser.use_keys("Sampling", "\n");
+    browser.shows("h1", "Sampling");
+    browser.use_keys("scope", "fleet.Rates");
+    browser.use_keys("value", "off\n");
+    browser.shows("[role=alert]", "Set it to true or false");
+    browser.run("document.querySelector('[name=value]').select()");
+    browser.press(&format!("false{}", Key::Enter));
+    browser.shows("#changes", "set enabled=false for fleet.Rates");
+    browser.check_and_shoot("sampling");
+    until("the agent has the rule", || daemon.api("agents")[0]["rules_revision"] == 1);
+    browser.use_keys("Unset", "\n");
+    browser.shows(".empty", "There are none");
+
+    browser.use_keys("Agents", "\n");
+    browser.shows("td", "|<img/src>|");
+    browser.shows("td", "127.0.0.1");
+    browser.check_and_shoot("agents");
+    daemon.stop();
+    daemon.start_again(&[("EVERTEST_DAYS_AHEAD", "7")]);
+    let week = eventually("a bundle is cut", || daemon.api("bundles")[0]["week"].as_str().map(String::from));
+    browser.use_keys("Bundles", "\n");
+    browser.shows("td", "added, 0 changed, 0 retired");
+    browser.check_and_shoot("bundles");
+    browser.use_keys(&week, "\n");
+    browser.shows(".texts", markup);
+    browser.check_and_shoot("report");
+    browser.go(&format!("{}/scenarios/ffff", daemon.web));
+    browser.shows("[role=alert]", "no scenario has the id");
+}
+
+#[test]
+fn a_page_on_another_port_of_loopback_can_neither_read_nor_change() {
+    let machine = server(&ports());
+    let (daemon, browser) = (Daemon::start(&machine, machine.evertest(&["collector"])), Browser::open(&machine));
+    let other_site = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (url, web) = (format!("http://{}", other_site.local_addr().unwrap()), &daemon.web);
+    let page = format!(
+        "HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n<iframe src='{web}/'></iframe><a href='{web}/'>link</a>
+        <form method=post action='{web}/sampling?service=app'><input name=scope><input name=key value=depth><input name=value value=3></form>
+        <script>Promise.allSettled([
+            fetch('{web}/api/v1/services'),
+            fetch('{web}/api/v1/erasures?service=app', {{method: 'POST', mode: 'no-cors', body: '{{\"scope\": \"\"}}'}}),
+        ]).then(all => document.body.append(all.map(each => each.status).join()))</script>"
+    );
+    thread::spawn(move || {
+        for mut stream in other_site.incoming().flatten() {
+            let page = page.clone();
+            thread::spawn(move || stream.read(&mut [0; 8_192]).and_then(|_| stream.write_all(page.as_bytes())));
+        }
+    });
+    browser.go(&url);
+    browser.shows("body", "rejected,rejected");
+    browser.run("document.forms[0].submit()");
+    browser.shows("[role=alert]", "a page on another origin may not use evertest");
+    assert_eq!(daemon.api("sampling?service=app")["changes"], json!([]));
+    assert_eq!(daemon.metric("drops_total{reason=\"request from another origin\""), 4.0);
+
+    browser.go(&url);
+    browser.use_keys("link", "\n");
+    browser.shows("h1", "Nothing is recorded yet");
+}

@@ -1,0 +1,74 @@
+//! Rules reach a running agent.
+
+use std::{thread, time::Duration};
+
+use super::rig::*;
+use crate::sandbox::*;
+
+/// The promise is what is tested here, so this is no guess at how long something takes.
+fn wait_as_promised() {
+    thread::sleep(Duration::from_secs(5));
+}
+
+#[test]
+fn rules_from_a_command_or_the_config_are_in_force_within_five_seconds() {
+    let (project, config) = (project(2, 3), ports());
+    let machine = server(&config);
+    let daemon = Daemon::start(&machine, machine.evertest(&["collector"]));
+    let mut application = Application::start(&project, &daemon.agents, ",exclude=fleet.Main;fleet.Part1", &[]);
+    application.call("Rates band 1");
+    daemon.stored("#band");
+
+    let set = |arguments: &[&str]| succeed(&mut daemon.remote(&project, &[&["sampling"], arguments].concat()));
+    assert_contains(&set(&["set", "enabled=false", "--scope", "fleet.Part0"]), "It reaches 1 live agent");
+    set(&["set", "enabled=true", "--scope", "fleet.Part0#step1"]);
+    set(&["set", "enabled=true", "--scope", "fleet.Part1"]);
+    // A local command works beside a running daemon.
+    machine.run(&["sampling", "set", "redact_names=ticket"]);
+    machine.write(
+        "evertest.toml",
+        &format!("{config}[[sampling.rules]]\nscope = 'fleet.Rates#surcharge'\nenabled = false"),
+    );
+    wait_as_promised();
+    for line in ["Part0 step0 1", "Part1 step0 1", "Rates surcharge 1", "Part0 step1 1", "Rates check hunter TCK-alpha"]
+    {
+        application.call(line);
+    }
+    let capture = daemon.stored("#check")["capture"].to_string();
+    assert!(!capture.contains("hunter") && !capture.contains("TCK-alpha"), "{capture}");
+    let methods: Vec<_> = daemon.scenarios().iter().map(|entry| entry["method"].as_str().unwrap().to_owned()).collect();
+    assert_eq!(methods, ["fleet.Part0#step1", "fleet.Rates#band", "fleet.Rates#check"]);
+
+    set(&["unset", "enabled", "--scope", "fleet.Part0"]);
+    set(&["unset", "redact_names"]);
+    machine.write("evertest.toml", &format!("{config}[sampling]\ndepth = 0"));
+    wait_as_promised();
+    for line in ["Rates surcharge 1", "Rates check Hunter2 beta", "Part0 step0 1"] {
+        application.call(line);
+    }
+    daemon.stored("Part0#step0");
+    let checks = serde_json::to_string(&daemon.of("#check")).unwrap();
+    assert!(checks.contains("beta") && !checks.contains("Hunter2"), "the agent's own rule stays: {checks}");
+    assert!(daemon.of("#surcharge").is_empty(), "a config with a mistake changes nothing");
+    assert_eq!(daemon.metric("drops_total{reason=\"config with a mistake\""), 1.0);
+    assert_eq!(daemon.api("agents")[0]["rules_revision"], 6);
+
+    let shown = set(&["show"]);
+    for line in [
+        "machine (operator): unset enabled for fleet.Part0",
+        ": reload enabled=false for fleet.Rates#surcharge",
+        "(operator): set redact_names=ticket",
+    ] {
+        assert_contains(&shown, line);
+    }
+    for (arguments, message) in [
+        (&["set", "depth=4", "include=java"][..], "there is no key `include`"),
+        (&["set", "depth=99"], "between 1 and 32"),
+        (&["set", "depth"], "write it like enabled=false"),
+        (&["set", "depth=4", "--scope", "fleet.*"], "no package, class or method"),
+        (&["unset", "depth"], "no live rule sets `depth`"),
+    ] {
+        assert_contains(&project.fail(2, &[&["--server", &daemon.web, "sampling"], arguments].concat()), message);
+    }
+    assert_eq!(daemon.api("sampling")["in_force"]["depth"], "8");
+}

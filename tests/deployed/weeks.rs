@@ -1,0 +1,142 @@
+//! Weeks go by, with deploys, and data grows old or is erased.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::rig::*;
+use crate::sandbox::*;
+
+/// Starts the daemon again, that many days from now, and waits until it has that many bundles.
+fn travel(daemon: &mut Daemon, days: &str, bundles: usize) {
+    daemon.stop();
+    daemon.start_again(&[("EVERTEST_DAYS_AHEAD", days)]);
+    until("the bundles are cut", || {
+        daemon.api("bundles?service=app").as_array().is_some_and(|cut| cut.len() == bundles)
+    });
+}
+
+fn run(project: &Sandbox, daemon: &Daemon, lines: &[&str]) {
+    let mut application = Application::start(project, &daemon.agents, "", &[]);
+    lines.iter().for_each(|line| drop(application.call(line)));
+    daemon.stored(&format!("#{}", lines[0].split(' ').nth(1).unwrap()));
+    application.end();
+}
+
+fn deploy(project: &Sandbox, daemon: &Daemon, edits: &[(&str, &str)]) -> Value {
+    edits.iter().for_each(|(old, new)| project.edit("src/fleet/Rates.java", old, new));
+    project.compile();
+    daemon.upload(project)
+}
+
+fn latest(project: &Sandbox, daemon: &Daemon) -> Value {
+    let manifest = daemon.json(project, &["bundle", "--out", "bundle", "--week", "latest"]);
+    project.assert_as_promised(&manifest);
+    manifest
+}
+
+/// Two fields of each entry of a list, by the method's name.
+fn gist(manifest: &Value, list: &str, fields: [&str; 2]) -> BTreeMap<String, String> {
+    let text = |entry: &Value, field: &str| entry[field].as_str().unwrap_or_default().to_owned();
+    let pair =
+        |entry| (text(entry, "method").replace("fleet.Rates#", ""), fields.map(|field| text(entry, field)).join(" "));
+    assert_eq!(
+        entries(manifest, list).map(pair).collect::<BTreeMap<_, _>>().len(),
+        entries(manifest, list).count(),
+        "{manifest}"
+    );
+    entries(manifest, list).map(pair).collect()
+}
+
+fn map<const N: usize>(pairs: [(&str, &str); N]) -> BTreeMap<String, String> {
+    pairs.map(|(key, value)| (key.into(), value.into())).into()
+}
+
+#[test]
+fn a_finding_of_old_code_arrives_and_becomes_a_regression_test() {
+    let (project, machine) = (project(0, 0), server(&ports()));
+    let mut daemon = Daemon::serve(&machine);
+    run(&project, &daemon, &["Rates band 500", "Rates surcharge 9"]);
+    until("the page says what is missing", || {
+        answer(daemon.request("GET", "/")).1.contains("evertest baseline --server URL")
+    });
+    let first_upload = daemon.upload(&project);
+    assert_contains(
+        &project.fail(2, &["--server", &daemon.web, "bundle", "--out", "b", "--week", "latest"]),
+        "has been cut yet",
+    );
+    travel(&mut daemon, "7", 1);
+    let first = latest(&project, &daemon);
+    assert_eq!(gist(&first, "tests", ["expect", "change"]), map([("band", "pass added"), ("surcharge", "pass added")]));
+    let as_cut = project.files("bundle");
+
+    // One test is dismissed and the other adopted. The bug shows on the old code, which a deploy then replaces.
+    daemon.json(&project, &["dismiss", of_method(&first["tests"], "#surcharge", "id")[0]]);
+    daemon.json(&project, &["bundle", "--out", "bundle"]);
+    project.run(&["apply", "bundle"]);
+    run(&project, &daemon, &["Rates perItem 10 0", "Rates label gift"]);
+    let second_upload = deploy(
+        &project,
+        &daemon,
+        &[
+            ("return total / items;", "int net = total < 0 ? 0 : total;\n        return net / items;"),
+            ("return zone > 3", "return zone < 0 ? 0 : zone > 3"),
+            ("if (grams > 2_000)", "if (grams < 0 || grams > 2_000)"),
+        ],
+    );
+    assert!(second_upload["bytes_sent"].as_u64().unwrap() * 20 < first_upload["bytes_sent"].as_u64().unwrap());
+    run(&project, &daemon, &["Rates band 600", "Rates surcharge 8"]);
+    assert_eq!([daemon.of("#band").len(), daemon.of("#surcharge").len()], [2, 2], "their branches have new numbers");
+    travel(&mut daemon, "14", 2);
+    let second = latest(&project, &daemon);
+    assert_eq!(gist(&second, "tests", ["expect", "change"]), map([("label", "pass added"), ("perItem", "fail added")]));
+    assert_eq!(
+        gist(&second, "retired", ["reason", ""]),
+        map([("band", "it was adopted "), ("surcharge", "it was dismissed ")])
+    );
+    assert_eq!(second["since"], first["week"]);
+
+    deploy(&project, &daemon, &[("return net / items;", "return items == 0 ? 0 : net / items;")]);
+    travel(&mut daemon, "21", 3);
+    let third = latest(&project, &daemon);
+    assert_eq!(
+        gist(&third, "tests", ["expect", "change"]),
+        map([("label", "pass unchanged"), ("perItem", "pass changed")])
+    );
+    assert_eq!(of_method(&third["tests"], "#perItem", "id"), of_method(&second["tests"], "#perItem", "id"));
+    assert_contains(&project.code(), "assertEquals(0, Rates.perItem(10, 0));");
+    assert_contains(&project.read("bundle/report.html"), "0 added, 1 changed, 0 retired");
+
+    daemon.json(&project, &["bundle", "--out", "first", "--week", first["week"].as_str().unwrap()]);
+    assert_eq!(project.files("first"), as_cut);
+
+    daemon.stop();
+    daemon.start_again(&[("EVERTEST_DAYS_AHEAD", "60")]);
+    until("only what is adopted or dismissed outlasts the retention", || {
+        let ids = |entries: Vec<Value>| Vec::from_iter(entries.iter().map(|entry| entry["id"].clone()));
+        let mut settled = first["tests"].as_array().unwrap().clone();
+        settled.sort_by_key(|test| test["method"].to_string());
+        ids(daemon.scenarios()) == ids(settled)
+            && !daemon.api("bundles").to_string().contains(first["week"].as_str().unwrap())
+    });
+}
+
+#[test]
+fn what_is_erased_is_gone_from_the_store_and_its_bundles() {
+    let project = project(0, 0);
+    project.configure(&ports());
+    let mut daemon = Daemon::serve(&project);
+    run(&project, &daemon, &["Rates label Zanzibar", "Rates band 500"]);
+    travel(&mut daemon, "7", 1);
+    latest(&project, &daemon);
+    assert_contains(&project.code(), "Zanzibar");
+
+    assert_eq!(project.json(&["erase", "--method", "fleet.Rates#label"])["scenarios"], 1);
+    assert_eq!(gist(&latest(&project, &daemon), "tests", ["expect", "change"]), map([("band", "pass added")]));
+    assert!(project.files("bundle").values().all(|text| !text.contains("Zanzibar")));
+    assert_eq!(daemon.scenarios().len(), 1);
+
+    assert_contains(&succeed(&mut daemon.remote(&project, &["erase"])), "Erased 1 scenario of app");
+    assert!(daemon.scenarios().is_empty() && daemon.api("bundles") == serde_json::json!([]));
+    run(&project, &daemon, &["Rates band 500"]);
+}
