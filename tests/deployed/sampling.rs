@@ -72,3 +72,22 @@ fn rules_from_a_command_or_the_config_are_in_force_within_five_seconds() {
     }
     assert_eq!(daemon.api("sampling")["in_force"]["depth"], "8");
 }
+
+#[test]
+fn an_agent_backs_off_to_its_budget_and_catches_up_when_that_is_lifted() {
+    let (project, machine) = (project(1, 20), server(&ports()));
+    let daemon = Daemon::start(&machine, machine.evertest(&["collector"]));
+    daemon.json(&project, &["sampling", "set", "overhead_percent=0.001"]);
+    let mut application = Application::start(&project, &daemon.agents, "", &[]);
+    until("the agent has the rule", || daemon.api("agents")[0]["rules_revision"] == 1);
+    let mut call_all = || (0..20).for_each(|n| assert_eq!(application.call(&format!("Part0 step{n} 0")), "1"));
+    call_all();
+    until("the agent says why", || daemon.api("agents")[0]["drops"]["overhead budget"].as_u64() > Some(10));
+    assert!(daemon.scenarios().len() < 10 && daemon.metric("agent_drops_total{reason=\"overhead budget\"") > 10.0);
+
+    daemon.json(&project, &["sampling", "unset", "overhead_percent"]);
+    until("all have come", || {
+        call_all();
+        daemon.scenarios().len() == 20
+    });
+}

@@ -71,6 +71,8 @@ fn each_token_opens_only_its_own_doors() {
     let set = daemon.json(&machine, &["--service", "app", "sampling", "set", "depth=3"]);
     assert_eq!(set["live_rules"][0]["who"], "operators (operator)");
 
+    assert_contains(&stderr(&daemon.remote(&machine, &["erase"]).output().unwrap()), "name the service to erase");
+
     daemon.token.clear();
     let in_browser = || answer(daemon.request("GET", "/").basic_auth("anyone", Some("the-token-of-the-readers"))).0;
     assert_eq!(in_browser(), 200);

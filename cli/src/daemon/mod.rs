@@ -73,6 +73,10 @@ pub async fn run(file: &Path, parts: Parts, options: &Options) -> Result<()> {
     }
     let url = |address: SocketAddr| format!("http{}://{address}", if config.tls.is_some() { "s" } else { "" });
     let agents = collector.as_ref().map(|collector| url(collector.address()));
+    let addresses = collector.iter().map(Collector::address).chain([web.address]);
+    for address in addresses.filter(|address| !address.ip().is_loopback() && config.tls.is_none()) {
+        tracing::warn!("{address} has no TLS, so tokens and scenarios travel in the clear. Set [tls], or use a proxy");
+    }
     tracing::info!(agents, web = url(web.address), version = env!("CARGO_PKG_VERSION"), "listening");
 
     tokio::select! {

@@ -1,11 +1,16 @@
 //! Deleting on request.
 
-use axum::{Extension, Json, extract::State};
+use axum::{Extension, Json, extract::State, http::request::Parts};
 use evertest_config::{Rule, check_scope};
 use evertest_store::Action;
 use serde::{Deserialize, Serialize};
 
-use crate::{Web, failure::Reply, guard::Caller, service::Service};
+use crate::{
+    Web,
+    failure::{Failure, Reply},
+    guard::Caller,
+    service::named,
+};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,11 +27,14 @@ pub struct Erased {
 
 pub(crate) async fn erase(
     State(web): State<Web>,
-    Service(service): Service,
+    parts: Parts,
     Extension(Caller(who)): Extension<Caller>,
     Json(Erasure { scope }): Json<Erasure>,
 ) -> Reply<Json<Erased>> {
     check_scope(&scope)?;
+    // It cannot be undone, so it is never done to a service that is merely the only one.
+    let service =
+        named(&parts, &web)?.ok_or(Failure::mistake("name the service to erase, with --service or ?service="))?;
     // As a task, so that it is not left half done if the caller goes away.
     let erasing = tokio::spawn(async move {
         let scenarios = evertest_analyzer::upkeep::erase(&web.loaded().config, &web.store, &service, &scope).await?;
