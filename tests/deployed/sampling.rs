@@ -79,6 +79,7 @@ fn an_agent_backs_off_to_its_budget_and_catches_up_when_that_is_lifted() {
     let daemon = Daemon::start(&machine, machine.evertest(&["collector"]));
     daemon.json(&project, &["sampling", "set", "overhead_percent=0.001"]);
     let mut application = Application::start(&project, &daemon.agents, "", &[]);
+    application.call("Part0 step0 0");
     until("the agent has the rule", || daemon.api("agents")[0]["rules_revision"] == 1);
     let mut call_all = || (0..20).for_each(|n| assert_eq!(application.call(&format!("Part0 step{n} 0")), "1"));
     call_all();
