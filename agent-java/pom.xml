@@ -88,12 +88,17 @@
                 <pattern>dev.evertest.bootstrap.</pattern>
                 <shadedPattern>java.lang.Evertest</shadedPattern>
               </relocation>
+              <relocation>
+                <pattern>dev.evertest.hints.</pattern>
+                <shadedPattern>jdk.internal.vm.annotation.</shadedPattern>
+              </relocation>
             </relocations>
             <filters>
               <filter>
                 <artifact>*:*</artifact>
                 <excludes>
                   <exclude>**/module-info.class</exclude>
+                  <exclude>dev/evertest/hints/**</exclude>
                   <exclude>META-INF/MANIFEST.MF</exclude>
                   <exclude>META-INF/maven/**</exclude>
                   <exclude>META-INF/proguard/**</exclude>
@@ -137,9 +142,16 @@
 
   <profiles>
     <profile>
+      <id>speed</id>
+      <modules>
+        <module>../xtask/speed</module>
+      </modules>
+    </profile>
+    <profile>
       <id>lint</id>
       <modules>
         <module>../lint.xml</module>
+        <module>../xtask/speed</module>
         <module>../xtask/tools</module>
       </modules>
       <build>

@@ -1,9 +1,11 @@
 //! The project's chores: `cargo xtask --help`.
 
 mod cluster;
+mod daemon;
 mod dist;
 mod pages;
 mod quality;
+mod speed;
 mod subject;
 mod suites;
 
@@ -32,9 +34,14 @@ enum Chore {
         /// Only these, such as commons-csv
         libraries: Vec<String>,
     },
-    #[command(subcommand)]
-    /// Run a benchmark
-    Bench(Benchmark),
+    /// Measure evertest's speed beside its peers, or run another benchmark
+    #[command(args_conflicts_with_subcommands = true)]
+    Bench {
+        #[command(subcommand)]
+        other: Option<Benchmark>,
+        #[command(flatten)]
+        speed: speed::Options,
+    },
 }
 
 #[derive(Subcommand)]
@@ -79,8 +86,13 @@ fn main() -> Result<()> {
         Chore::Dist => dist::build(&release_binary()?),
         Chore::Cluster => cluster::run(&release_binary()?),
         Chore::Suites { libraries } => suites::compare(&release_binary()?, &libraries),
-        Chore::Bench(Benchmark::Pages) => pages::bench(&release_binary()?),
-        Chore::Bench(Benchmark::Quality(options)) => quality::bench(&release_binary()?, &options),
+        Chore::Bench { other: Some(Benchmark::Pages), .. } => pages::bench(&release_binary()?),
+        Chore::Bench { other: Some(Benchmark::Quality(options)), .. } => quality::bench(&release_binary()?, &options),
+        // The collector's peers and its load run in this process.
+        Chore::Bench { other: None, speed } if cfg!(debug_assertions) && speed.needs_optimising() => run(cargo()
+            .args(["run", "--release", "--package", "xtask", "--example", "xtask", "--"])
+            .args(std::env::args_os().skip(1))),
+        Chore::Bench { other: None, speed } => speed::bench(&release_binary()?, &speed),
     }
 }
 

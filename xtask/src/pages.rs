@@ -2,18 +2,16 @@
 
 use std::{
     fs,
-    io::{Read, Write},
-    net::TcpStream,
     path::Path,
     process::{Command, Stdio},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
-use anyhow::{Result, ensure};
-use evertest_cluster::free_port;
-use evertest_config::Config;
+use anyhow::Result;
 use evertest_proto::{CallEstimate, Hello};
 use evertest_store::{CallsRow, ScenarioRow, Store, Which};
+
+use crate::daemon::Daemon;
 
 const SCENARIOS: usize = 1_000_000;
 const PACKAGES: usize = 200;
@@ -25,28 +23,18 @@ pub fn bench(binary: &Path) -> Result<()> {
     let folder = crate::root().join("target/bench-pages");
     let _ = fs::remove_dir_all(&folder);
     crate::run(Command::new(binary).args(["demo", "--dir"]).arg(&folder).stdout(Stdio::null()).stderr(Stdio::null()))?;
-    let (file, port) = (folder.join(Config::FILE_NAME), free_port());
-    let addresses = format!("\n[collector]\nlisten = '127.0.0.1:0'\n[web]\nlisten = '127.0.0.1:{port}'\n");
-    fs::write(&file, fs::read_to_string(&file)? + &addresses)?;
-    let mut daemon = Command::new(binary).arg("collector").current_dir(&folder).stderr(Stdio::null()).spawn()?;
-    while TcpStream::connect(("127.0.0.1", port)).is_err() && daemon.try_wait()?.is_none() {
-        std::thread::sleep(Duration::from_millis(100));
-    }
-    let outcome = tokio::runtime::Runtime::new()?.block_on(measure(&Config::load(&file)?, port));
-    daemon.kill()?;
-    daemon.wait()?;
-    outcome
+    tokio::runtime::Runtime::new()?.block_on(measure(&Daemon::start(binary, &folder)?))
 }
 
-async fn measure(config: &Config, port: u16) -> Result<()> {
-    let (store, service) = (Store::open(config).await?, &config.project.name);
+async fn measure(daemon: &Daemon) -> Result<()> {
+    let (store, service) = (Store::open(&daemon.config).await?, &daemon.config.project.name);
     let finding = format!("/scenarios/{}", store.findings(service, 1).await?.concat());
     let paths = ["/", "/scenarios", "/scenarios?verdict=need-test&method=percent", &finding, "/agents", "/sampling"];
-    let before = paths.map(|path| median_millis(port, path));
+    let before = paths.map(|path| median_millis(daemon, path));
     multiply(&store, service).await?;
     println!("{:<48}{:>10}{:>14}", "median ms", "the demo", store.count_behaviours(service).await?);
     for (path, before) in paths.into_iter().zip(before) {
-        println!("{path:<48}{:>10}{:>14}", before?, median_millis(port, path)?);
+        println!("{path:<48}{:>10}{:>14}", before?, median_millis(daemon, path)?);
     }
     Ok(())
 }
@@ -82,14 +70,11 @@ async fn multiply(store: &Store, service: &str) -> Result<()> {
     Ok(())
 }
 
-fn median_millis(port: u16, path: &str) -> Result<u128> {
+fn median_millis(daemon: &Daemon, path: &str) -> Result<u128> {
     let mut times = Vec::new();
     for _ in 0..REQUESTS {
-        let (started, mut page) = (Instant::now(), String::new());
-        let mut stream = TcpStream::connect(("127.0.0.1", port))?;
-        stream.write_all(format!("GET {path} HTTP/1.0\r\nHost: localhost\r\n\r\n").as_bytes())?;
-        stream.read_to_string(&mut page)?;
-        ensure!(page.starts_with("HTTP/1.0 200"), "{path}: {page}");
+        let started = Instant::now();
+        daemon.get(path)?;
         times.push(started.elapsed().as_millis());
     }
     times.sort();

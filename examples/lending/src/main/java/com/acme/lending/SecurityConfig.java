@@ -23,9 +23,10 @@ public class SecurityConfig {
 
     @Bean
     UserDetailsService users() {
+        // Only the lookup, or Spring would turn each password into a bcrypt hash, which takes 0.1 s a request.
         return new InMemoryUserDetailsManager(Stream.of("reader", "scholar", "debtor", "banned", "visitor")
                 .map(login ->
                         User.withUsername(login).password("{noop}" + login).build())
-                .toList());
+                .toList())::loadUserByUsername;
     }
 }

@@ -1,0 +1,67 @@
+//! Contestants take turns, so that a noisy spell hits them all.
+
+use std::fmt;
+
+use anyhow::Result;
+
+/// One figure, from each fork.
+#[derive(Clone, Default)]
+pub struct Samples(pub Vec<f64>);
+
+/// For each contestant, each of the figures that `measure` gives. Another goes first in each round.
+pub fn interleave<C, const N: usize, const F: usize>(
+    forks: u8,
+    contestants: &[C; N],
+    mut measure: impl FnMut(&C) -> Result<[f64; F]>,
+) -> Result<[[Samples; F]; N]> {
+    let mut all: [[Samples; F]; N] = std::array::from_fn(|_| std::array::from_fn(|_| Samples::default()));
+    for turn in 0..usize::from(forks) * N {
+        let position = (turn + turn / N) % N;
+        all[position]
+            .iter_mut()
+            .zip(measure(&contestants[position])?)
+            .for_each(|(samples, figure)| samples.0.push(figure));
+    }
+    Ok(all)
+}
+
+impl Samples {
+    pub fn median(&self) -> f64 {
+        let sorted = self.sorted();
+        (sorted[sorted.len() / 2] + sorted[(sorted.len() - 1) / 2]) / 2.0
+    }
+
+    pub fn over(&self, other: &Samples) -> Samples {
+        Samples(self.0.iter().map(|figure| figure / other.median()).collect())
+    }
+
+    fn sorted(&self) -> Vec<f64> {
+        let mut sorted = self.0.clone();
+        sorted.sort_by(f64::total_cmp);
+        sorted
+    }
+}
+
+/// The median, then the range.
+impl fmt::Display for Samples {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (sorted, digits) = (self.sorted(), f.precision().unwrap_or(2));
+        write!(f, "{:.digits$} ({:.digits$}–{:.digits$})", self.median(), sorted[0], sorted[sorted.len() - 1])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn contestants_take_turns_at_going_first() {
+        let mut clock = 0.0;
+        let tick = |_: &()| {
+            clock += 1.0;
+            Ok([clock])
+        };
+        let [[first], [second]] = interleave(3, &[(); 2], tick).unwrap();
+        assert_eq!(format!("{first:.0}, {second:.0}"), "4 (1–5), 3 (2–6)");
+    }
+}
