@@ -1,5 +1,6 @@
 package dev.evertest.bootstrap;
 
+import dev.evertest.hints.DontInline;
 import java.util.Arrays;
 
 /** Carries one call's values to the listener. Boxing here keeps the instrumented method small. */
@@ -22,61 +23,75 @@ public final class Call {
         this.values = new Object[size];
     }
 
+    @DontInline
     public static Call of(Object entry, int slot, int size) {
         return new Call(entry, slot, size);
     }
 
+    @DontInline
     public Call add(Object value) {
         values[count++] = value;
         return this;
     }
 
+    @DontInline
     public Call add(boolean value) {
         return add((Object) value);
     }
 
+    @DontInline
     public Call add(byte value) {
         return add((Object) value);
     }
 
+    @DontInline
     public Call add(short value) {
         return add((Object) value);
     }
 
+    @DontInline
     public Call add(char value) {
         return add((Object) value);
     }
 
+    @DontInline
     public Call add(int value) {
         return add((Object) value);
     }
 
+    @DontInline
     public Call add(long value) {
         return add((Object) value);
     }
 
+    @DontInline
     public Call add(float value) {
         return add((Object) value);
     }
 
+    @DontInline
     public Call add(double value) {
         return add((Object) value);
     }
 
+    @DontInline
     public Call took(long word) {
         branches = Arrays.copyOf(branches, branches.length + 1);
         branches[branches.length - 1] = word;
         return this;
     }
 
+    @DontInline
     public Object entered() {
         return Probe.listener.entered(this);
     }
 
+    @DontInline
     public void returned() {
         Probe.listener.exited(this);
     }
 
+    @DontInline
     public void threw(Throwable exception, int throwSite) {
         thrown = exception;
         site = throwSite;

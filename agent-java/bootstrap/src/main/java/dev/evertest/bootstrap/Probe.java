@@ -1,5 +1,7 @@
 package dev.evertest.bootstrap;
 
+import dev.evertest.hints.ForceInline;
+
 /**
  * The hot path. It allocates nothing and, between the short spells in which a method is sampled, writes nothing.
  *
@@ -28,6 +30,7 @@ public final class Probe {
     }
 
     /** The gate is 0 for no, and 1 for yes. From higher it counts calls down to 1, which measures their rate. */
+    @ForceInline
     public static boolean armed(int slot) {
         long gate = GATES[slot + ARMED];
         if (gate > 1) {
@@ -37,11 +40,13 @@ public final class Probe {
     }
 
     /** Whether a return needs no report. {@code entry} is what {@link Call#entered} gave, if it ran. */
+    @ForceInline
     public static boolean quiet(Object entry, long branches, int slot, int attention) {
         return entry == null && ((branches & ~GATES[slot + SEEN]) | GATES[attention]) == 0;
     }
 
     /** The same for each further word of a method with many branches. */
+    @ForceInline
     public static boolean seen(long branches, int gate) {
         return (branches & ~GATES[gate]) == 0;
     }

@@ -1,5 +1,8 @@
 package dev.evertest.bootstrap;
 
+import dev.evertest.hints.DontInline;
+import dev.evertest.hints.ForceInline;
+
 /**
  * Hears what one frame asks of other objects, while a call on its thread is being taped. At all other times the frame's
  * tap is null, and the compiler reduces these methods to one test of that.
@@ -18,83 +21,132 @@ public abstract class Tap {
 
     protected abstract void heardStatic(String field, Object value);
 
+    @ForceInline
     public static Object open() {
         return Probe.GATES[Probe.TAPING] == 0 ? null : find();
     }
 
+    @ForceInline
     public static void call(Object target, Object tap, String site) {
         if (tap != null) {
-            ((Tap) tap).heardCall(target, site);
+            tellCall(tap, target, site);
         }
     }
 
+    @ForceInline
     public static void pass(Object value, Object tap) {
         if (tap != null) {
-            ((Tap) tap).heardValue(value);
+            tell(tap, value);
         }
     }
 
+    @ForceInline
     public static void pass(int value, Object tap) {
         if (tap != null) {
-            ((Tap) tap).heardValue(value);
+            tell(tap, value);
         }
     }
 
+    @ForceInline
     public static void pass(long value, Object tap) {
         if (tap != null) {
-            ((Tap) tap).heardValue(value);
+            tell(tap, value);
         }
     }
 
+    @ForceInline
     public static void pass(float value, Object tap) {
         if (tap != null) {
-            ((Tap) tap).heardValue(value);
+            tell(tap, value);
         }
     }
 
+    @ForceInline
     public static void pass(double value, Object tap) {
         if (tap != null) {
-            ((Tap) tap).heardValue(value);
+            tell(tap, value);
         }
     }
 
+    @ForceInline
     public static void caught(Throwable exception, Object tap) {
         if (tap != null) {
-            ((Tap) tap).heardException(exception);
+            tellException(tap, exception);
         }
     }
 
     /** Reading a static field needs no tap of the frame's own, since even a plain getter may do it. */
+    @ForceInline
     public static void read(Object value, String field) {
         if (Probe.GATES[Probe.TAPING] != 0) {
             report(field, value);
         }
     }
 
+    @ForceInline
     public static void read(int value, String field) {
         if (Probe.GATES[Probe.TAPING] != 0) {
             report(field, value);
         }
     }
 
+    @ForceInline
     public static void read(long value, String field) {
         if (Probe.GATES[Probe.TAPING] != 0) {
             report(field, value);
         }
     }
 
+    @ForceInline
     public static void read(float value, String field) {
         if (Probe.GATES[Probe.TAPING] != 0) {
             report(field, value);
         }
     }
 
+    @ForceInline
     public static void read(double value, String field) {
         if (Probe.GATES[Probe.TAPING] != 0) {
             report(field, value);
         }
     }
 
+    @DontInline
+    private static void tellCall(Object tap, Object target, String site) {
+        ((Tap) tap).heardCall(target, site);
+    }
+
+    @DontInline
+    private static void tellException(Object tap, Throwable exception) {
+        ((Tap) tap).heardException(exception);
+    }
+
+    @DontInline
+    private static void tell(Object tap, Object value) {
+        ((Tap) tap).heardValue(value);
+    }
+
+    @DontInline
+    private static void tell(Object tap, int value) {
+        ((Tap) tap).heardValue(value);
+    }
+
+    @DontInline
+    private static void tell(Object tap, long value) {
+        ((Tap) tap).heardValue(value);
+    }
+
+    @DontInline
+    private static void tell(Object tap, float value) {
+        ((Tap) tap).heardValue(value);
+    }
+
+    @DontInline
+    private static void tell(Object tap, double value) {
+        ((Tap) tap).heardValue(value);
+    }
+
+    @DontInline
     private static void report(String field, Object value) {
         Tap tap = find();
         if (tap != null) {
@@ -102,6 +154,7 @@ public abstract class Tap {
         }
     }
 
+    @DontInline
     private static Tap find() {
         try {
             return Probe.listener.tap();
