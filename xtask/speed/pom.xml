@@ -25,6 +25,7 @@
       <groupId>net.kieker-monitoring</groupId><artifactId>kieker</artifactId><version>2.0.2</version>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
+    <dependency><groupId>com.github.spotbugs</groupId><artifactId>spotbugs-annotations</artifactId><version>4.10.5</version><scope>provided</scope></dependency>
     <dependency><groupId>org.jctools</groupId><artifactId>jctools-core</artifactId><version>4.0.5</version><scope>runtime</scope></dependency>
     <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-nop</artifactId><version>2.0.17</version><scope>runtime</scope></dependency>
   </dependencies>

@@ -18,6 +18,6 @@ final class Json implements Workload {
 
     @Override
     public void surprise() {
-        gson.fromJson("{'latecomer': 1}", Order.class);
+        Order unused = gson.fromJson("{'latecomer': 1}", Order.class);
     }
 }
