@@ -177,12 +177,11 @@ impl Run<'_> {
                 is_asked_for: self.asked_for.contains(&behaviour.id.0.as_str()),
             });
         }
-        let (mut done, mut sources) = (Vec::new(), BTreeMap::new());
+        let (mut done, mut sources, context) = (Vec::new(), BTreeMap::new(), self.code.context());
         for (behaviour, mut analysis) in
             present.into_iter().zip(Analyst { workshop, suite: self.suite.as_ref() }.analyze(&jobs, progress)?)
         {
-            (analysis.context, analysis.module) =
-                (self.code.context() + &behaviour.evidence, site.module.folder.clone());
+            (analysis.context, analysis.module) = (context.clone() + &behaviour.evidence, site.module.folder.clone());
             if let Some(source) = workshop.source(behaviour.class_name())? {
                 analysis.source_file = source.path.clone();
                 sources.entry(source.path.clone()).or_insert_with(|| source.text().to_owned());

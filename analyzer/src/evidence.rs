@@ -94,7 +94,7 @@ impl Workshop<'_> {
             let (method, missed) = (path.method.clone().unwrap_or_default(), suite.map(|suite| suite.misses(path)));
             let now = self.method(&method).filter(|now| now.fingerprint == path.fingerprint).unwrap_or_default();
             taken.extend(path.branches.iter().map(|&branch| TakenBranch {
-                key: u64::from_str_radix(&digest([format!("{method}{}/{branch}", method.descriptor)]), 16).unwrap_or(0),
+                key: u64::from_str_radix(&digest([verdict::branch_key(&method, branch)]), 16).unwrap_or(0),
                 line: now.branch_lines.get(branch as usize).copied().unwrap_or(0),
                 tested: missed.as_ref().is_some_and(|missed| !missed.contains(&branch)),
             }));

@@ -6,8 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail};
-use evertest_config::{Config, ConfigError};
+use anyhow::{Context, Result};
+use evertest_config::Config;
 use evertest_project::{Project, Tree};
 use evertest_proto::{Blob, Upload, UploadedModule, digest};
 
@@ -32,9 +32,7 @@ pub fn pack(config: &Config) -> Result<Packed> {
         Ok(entries.iter().map(|entry| parts[entry].clone()).collect())
     };
     for module in &project.modules {
-        if let Some(missing) = module.classpath.iter().find(|entry| !entry.exists()) {
-            bail!(ConfigError(format!("`project.classpath` has {}, which does not exist", missing.display())));
-        }
+        module.check_classpath()?;
         upload.modules.push(UploadedModule {
             folder: module.folder.clone(),
             classes: blobs(&module.classes)?,

@@ -47,9 +47,7 @@ impl<'a> Site<'a> {
         let Some(sample) = module.class_names()?.into_iter().find(|name| watched.watches(name)) else {
             return Ok(None);
         };
-        if let Some(missing) = module.classpath.iter().find(|entry| !entry.exists()) {
-            bail!(ConfigError(format!("`project.classpath` has {}, which does not exist", missing.display())));
-        }
+        module.check_classpath()?;
         Ok(Some(Site {
             watched,
             mentioned,

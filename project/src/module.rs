@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use evertest_config::ConfigError;
 use evertest_proto::digest;
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +49,13 @@ impl Module {
             }
         }
         bail!("{file} is not a class file")
+    }
+
+    pub fn check_classpath(&self) -> Result<()> {
+        if let Some(missing) = self.classpath.iter().find(|entry| !entry.exists()) {
+            bail!(ConfigError(format!("`project.classpath` has {}, which does not exist", missing.display())));
+        }
+        Ok(())
     }
 
     /// Its own classes, then its dependencies.

@@ -39,10 +39,9 @@ pub fn judge(
         // The entry last, since a decision says more about a scenario.
         let mut missed = known.misses(path);
         missed.sort_by_key(|&branch| branch == 0);
-        gains.extend(missed.into_iter().map(|branch| Gain {
-            key: format!("{method}{}/{branch}", method.descriptor),
-            place: place(&method, branch),
-        }));
+        gains.extend(
+            missed.into_iter().map(|branch| Gain { key: branch_key(&method, branch), place: place(&method, branch) }),
+        );
     }
     let more_coverage = match places(&gains) {
         places if places.is_empty() => answer(false, "the suite takes each of its branches"),
@@ -96,6 +95,10 @@ pub fn places(gains: &[Gain]) -> Vec<&str> {
         }
     }
     places
+}
+
+pub fn branch_key(method: &MethodId, branch: u32) -> String {
+    format!("{method}{}/{branch}", method.descriptor)
 }
 
 /// Equal for the behaviours of one method that end the same way.

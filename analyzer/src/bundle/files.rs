@@ -47,8 +47,9 @@ fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
     let mut classes = BTreeMap::new();
     let mut entries = Vec::new();
     for (bundled, name) in bundle.tests.iter().zip(names(bundle)) {
-        let (test, method) = (test_of(bundled), analysis_of(bundled).behaviour.unwrap_or_default().focal().clone());
-        let is_finding = analysis_of(bundled).verdict() == Verdict::ErrorProne;
+        let analysis = analysis_of(bundled);
+        let (verdict, test) = (analysis.verdict(), analysis.test.unwrap_or_default());
+        let is_finding = verdict == Verdict::ErrorProne;
         let class = format!("{}{}", test.subject, if is_finding { "FindingTest" } else { "RecordedTest" });
         let class_name = format!("{}.{class}", test.package_name).trim_start_matches('.').to_owned();
         let is_junit4 = test.imports.iter().any(|import| import == Framework::JUnit4.test_annotation());
@@ -64,9 +65,9 @@ fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
         entries.push(TestEntry {
             id: bundled.id.clone(),
             method: bundled.method.clone(),
-            signature: method.signature(),
-            module: analysis_of(bundled).module,
-            verdict: analysis_of(bundled).verdict().to_string(),
+            signature: analysis.behaviour.unwrap_or_default().focal().signature(),
+            module: analysis.module,
+            verdict: verdict.to_string(),
             expect: if is_finding { Expect::Fail } else { Expect::Pass },
             origin: "recorded".into(),
             test: format!("{class_name}#{name}"),
@@ -107,8 +108,8 @@ fn names(bundle: &Bundle) -> Vec<String> {
 }
 
 fn method_of(bundled: &BundledTest, name: &str) -> TestMethod {
-    let test = test_of(bundled);
-    let gains = analysis_of(bundled).gains;
+    let Analysis { test, gains, .. } = analysis_of(bundled);
+    let test = test.unwrap_or_default();
     let places = places(&gains);
     let why = match (test.problem.as_str(), &places[..]) {
         ("", []) if gains.is_empty() => "no test has an input of this shape".into(),
