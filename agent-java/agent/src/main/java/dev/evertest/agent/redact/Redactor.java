@@ -7,6 +7,7 @@ import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.State;
 import dev.evertest.protocol.StaticRead;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
@@ -25,6 +26,7 @@ public final class Redactor {
     private SensitiveNames names;
     private final List<String> types = new ArrayList<>();
     private final StandIns standIns = new StandIns();
+    private final Memo<BitSet> secretForms = new Memo<>(SensitiveText::secretIn);
 
     /** A password that one method gets by name, the next may get as {@code s}. Oldest first. */
     private final Set<String> recentSecrets = new LinkedHashSet<>();
@@ -37,9 +39,9 @@ public final class Redactor {
 
     /** These replace what the collector added before. The agent's own rules always stay. */
     public void follow(List<String> moreNames, List<String> moreTypes) {
-        names = new SensitiveNames();
-        names.add(ownNames);
-        names.add(moreNames);
+        List<String> allNames = new ArrayList<>(ownNames);
+        allNames.addAll(moreNames);
+        names = new SensitiveNames(allNames);
         types.clear();
         types.addAll(ownTypes);
         types.addAll(moreTypes);
@@ -73,7 +75,7 @@ public final class Redactor {
         Capture capture = scenario.capture;
         Set<String> secrets = new HashSet<>(recentSecrets);
         marks.values().forEach(each -> secrets.addAll(each.texts));
-        Rewriter rewriter = new Rewriter(standIns, secrets);
+        Rewriter rewriter = new Rewriter(standIns, secretForms, secrets);
         Marks inputs = marks.get(capture.before);
         Capture.Builder redacted = capture.newBuilder().before(rewriter.state(capture.before, inputs));
         redacted.static_reads.replaceAll(

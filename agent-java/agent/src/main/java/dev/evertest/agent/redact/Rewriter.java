@@ -31,6 +31,7 @@ final class Rewriter {
     private static final int SHORTEST = 3;
 
     private final StandIns standIns;
+    private final Memo<BitSet> secretForms;
     private final Collection<String> secrets;
 
     /** What each input text became. */
@@ -40,7 +41,8 @@ final class Rewriter {
     private boolean inputsChanged;
     private boolean changed;
 
-    Rewriter(StandIns standIns, Collection<String> secrets) {
+    Rewriter(StandIns standIns, Memo<BitSet> secretForms, Collection<String> secrets) {
+        this.secretForms = secretForms;
         this.standIns = standIns;
         this.secrets = secrets;
     }
@@ -85,11 +87,14 @@ final class Rewriter {
             rewritten.data =
                     ByteString.of(whole ? standIns.bytes(content) : text.getBytes(StandardCharsets.ISO_8859_1));
         } else if (content != null) {
-            rewritten.items = new ArrayList<>();
-            string(content, secret)
-                    .chars()
-                    .forEach(c -> rewritten.items.add(
-                            new Value.Builder().char_value(c).build()));
+            String text = string(content, secret);
+            for (int i = 0; i < text.length(); i++) {
+                if (text.charAt(i) != content.charAt(i)) {
+                    rewritten.items.set(
+                            i,
+                            new Value.Builder().char_value((int) text.charAt(i)).build());
+                }
+            }
         } else if (secret && (node.type.endsWith(".Date") || node.type.endsWith("Calendar")) && !node.items.isEmpty()) {
             rewritten.items.set(0, shifted(node.items.get(0)));
         } else {
@@ -118,8 +123,8 @@ final class Rewriter {
     }
 
     Value value(Value value, Marks marks) {
-        if (value == null) {
-            return null;
+        if (value == null || value.node != null) {
+            return value;
         }
         boolean secret = marks.isSecret(value);
         Value.Builder rewritten = value.newBuilder();
@@ -172,9 +177,8 @@ final class Rewriter {
     }
 
     private String parts(String text) {
-        BitSet secret = new BitSet();
-        SensitiveText.mark(text, secret);
-        String folded = fold(text);
+        BitSet secret = (BitSet) secretForms.of(text).clone();
+        String folded = secrets.isEmpty() ? text : fold(text);
         for (String known : secrets) {
             String wanted = known.length() < SHORTEST || known.length() > text.length() ? null : fold(known);
             for (int at = wanted == null ? -1 : folded.indexOf(wanted); at >= 0; at = folded.indexOf(wanted, at + 1)) {

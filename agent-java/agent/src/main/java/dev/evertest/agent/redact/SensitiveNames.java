@@ -73,9 +73,21 @@ final class SensitiveNames {
     /** A lexer's tokens are short or have spaces. */
     private static final Pattern CREDENTIAL_TOKEN = Pattern.compile("\\S{12,}");
 
-    private final Set<String> endings = new HashSet<>(BUILT_IN);
+    private enum Meaning {
+        INNOCENT,
+        SENSITIVE,
+        /** It depends on whose name it is. */
+        NAME,
+        /** It depends on the value. */
+        TOKEN
+    }
 
-    void add(List<String> names) {
+    private final Set<String> endings = new HashSet<>(BUILT_IN);
+    private final Memo<Meaning> meanings = new Memo<>(this::meaningOf);
+    private final Memo<Boolean> people = new Memo<>(SensitiveNames::isPerson);
+
+    /** {@code names} count as well as the built-in ones. */
+    SensitiveNames(List<String> names) {
         for (String name : names) {
             endings.add(String.join("", words(name)));
         }
@@ -83,14 +95,20 @@ final class SensitiveNames {
 
     /** {@code owner} is the class that has the member, and {@code text} its value if that is a string. */
     boolean isSensitive(String name, String owner, String text) {
-        List<String> words = name.length() > LONGEST_NAME ? List.of() : words(name);
+        Meaning meaning = name.length() > LONGEST_NAME ? Meaning.INNOCENT : meanings.of(name);
+        return meaning == Meaning.SENSITIVE
+                || (meaning == Meaning.NAME && people.of(owner))
+                || (meaning == Meaning.TOKEN
+                        && text != null
+                        && CREDENTIAL_TOKEN.matcher(text).matches());
+    }
+
+    private Meaning meaningOf(String name) {
+        List<String> words = words(name);
         for (int end = words.size(); end > 0; end--) {
             for (int start = 0; start < end; start++) {
-                String ending = String.join("", words.subList(start, end));
-                if (endings.contains(ending)
-                        || endings.contains(ending.replaceFirst("e?s$", ""))
-                        || endings.contains(ending.replaceFirst("s$", ""))) {
-                    return true;
+                if (isEnding(String.join("", words.subList(start, end)))) {
+                    return Meaning.SENSITIVE;
                 }
             }
             if (!FORMS.contains(words.get(end - 1))) {
@@ -99,11 +117,16 @@ final class SensitiveNames {
         }
         String last = words.isEmpty() ? "" : words.get(words.size() - 1);
         if (last.equals("name")) {
-            return isPerson(owner) || (words.size() > 1 && PEOPLE.contains(words.get(words.size() - 2)));
+            return words.size() > 1 && PEOPLE.contains(words.get(words.size() - 2)) ? Meaning.SENSITIVE : Meaning.NAME;
         }
-        return last.equals("token")
-                && text != null
-                && CREDENTIAL_TOKEN.matcher(text).matches();
+        return last.equals("token") ? Meaning.TOKEN : Meaning.INNOCENT;
+    }
+
+    /** Or the plural of one. */
+    private boolean isEnding(String word) {
+        return endings.contains(word)
+                || (word.endsWith("s") && endings.contains(word.substring(0, word.length() - 1)))
+                || (word.endsWith("es") && endings.contains(word.substring(0, word.length() - 2)));
     }
 
     private static boolean isPerson(String className) {

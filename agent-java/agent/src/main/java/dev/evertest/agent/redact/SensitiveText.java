@@ -2,6 +2,7 @@ package dev.evertest.agent.redact;
 
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -12,31 +13,43 @@ final class SensitiveText {
 
     private static final Pattern CARD = Pattern.compile("(?<!\\d)(?=([2-6](?:[ -]?\\d){12,18}))");
 
-    /** In each, group 1 is the secret. */
-    private static final List<Pattern> FORMS = List.of(
+    /** In each, group 1 is the secret. Its key has the signs of which a match holds one, and which are found faster. */
+    private static final Map<List<String>, Pattern> FORMS = Map.of(
+            List.of("@", "%40"),
             EMAIL,
+            List.of("-----BEGIN "),
             Pattern.compile("(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(.*?)(?:-----END|\\z)"),
+            List.of("eyJ"),
             Pattern.compile("(?<![\\w-])(eyJ[\\w-]{8,}+\\.[\\w-]{8,}+\\.[\\w-]*+)"),
+            List.of("Bearer ", "Basic "),
             Pattern.compile("\\b(?:Bearer|Basic) ((?![a-z]++\\b)[\\w.~+/=-]{8,}+)"),
+            List.of("IA", "_", "-"),
             Pattern.compile(
                     "\\b((?:AKIA|ASIA)[A-Z\\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|sk-)[\\w-]{16,}+)"),
+            List.of("://"),
             Pattern.compile("://[^/\\s:@]{1,64}:([^/\\s@]{1,256})@"),
+            List.of("=", ":"),
             Pattern.compile(
                     "(?i)(?:password|passwd|pwd|secret|token|api[_-]?key)[\"']?\\s{0,3}[=:]\\s{0,3}[\"']?([^\\s\"'&,;]++)"),
+            List.of("+"),
             Pattern.compile("(?<![\\w+])(\\+\\d(?:[ ()-]{0,2}\\d){8,14})(?!\\d)"),
+            List.of(""),
             Pattern.compile("\\b([A-Z]{2}\\d{2}(?: ?[A-Z\\d]{4}){3,7}(?: ?[A-Z\\d]{1,3})?)\\b"));
 
     private static final Pattern LONG_WORD = Pattern.compile("[A-Za-z\\d+/_-]{20,}+");
 
     private SensitiveText() {}
 
-    /** Marks the characters that are secret. */
-    static void mark(String text, BitSet secret) {
-        for (Pattern form : FORMS) {
-            for (Matcher match = form.matcher(text); match.find(); ) {
-                secret.set(match.start(1), match.end(1));
+    /** The characters that are secret. */
+    static BitSet secretIn(String text) {
+        BitSet secret = new BitSet();
+        FORMS.forEach((signs, form) -> {
+            if (hasAny(text, signs)) {
+                for (Matcher match = form.matcher(text); match.find(); ) {
+                    secret.set(match.start(1), match.end(1));
+                }
             }
-        }
+        });
         for (Matcher match = CARD.matcher(text); match.find(); ) {
             markCard(text, match.start(1), match.end(1), secret);
         }
@@ -45,6 +58,16 @@ final class SensitiveText {
                 secret.set(match.start(), match.end());
             }
         }
+        return secret;
+    }
+
+    private static boolean hasAny(String text, List<String> signs) {
+        for (String sign : signs) {
+            if (text.contains(sign)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     static boolean isCard(String digits) {
