@@ -7,6 +7,7 @@ import dev.evertest.core.snapshot.Collaborators;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.Snapshot;
 import dev.evertest.protocol.Limits;
+import java.util.List;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
@@ -29,13 +30,15 @@ public class Captures {
         kryo.setReferences(true);
     }
 
-    /** What an application's thread does. */
+    /** What each captured call pays. */
     @Benchmark
     public Object snapshot() {
-        return new Snapshot(fields, Collaborators.NONE, limits).take(order);
+        Snapshot snapshot = new Snapshot(fields, Collaborators.NONE, limits);
+        snapshot.copy(order, List.of(), "()V", false, null);
+        return snapshot;
     }
 
-    /** With what the agent's own thread then does, but for redaction. */
+    /** With what a capture that is sent pays as well. */
     @Benchmark
     public byte[] bytes() {
         return new Snapshot(fields, Collaborators.NONE, limits).take(order).encode();

@@ -15,7 +15,6 @@ import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.Capture;
 import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.Scenario;
-import dev.evertest.protocol.State;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -26,14 +25,12 @@ final class Camera {
     /** A call's inputs, as they were when it began, and the tape of what has come in since. */
     static final class Entry {
         final Snapshot snapshot;
-        final State state;
         final int bytes;
         final Tape tape;
 
-        private Entry(Snapshot snapshot, State state, FieldReader fields) {
+        private Entry(Snapshot snapshot, int bytes, FieldReader fields) {
             this.snapshot = snapshot;
-            this.state = state;
-            this.bytes = State.ADAPTER.encodedSize(state);
+            this.bytes = bytes;
             this.tape = new Tape(snapshot, fields);
         }
     }
@@ -50,7 +47,7 @@ final class Camera {
 
     Entry atEntry(WatchedMethod method, Call call, Limits limits) {
         Snapshot snapshot = new Snapshot(fields, collaborators, limits);
-        return new Entry(snapshot, take(snapshot, method, call, false), fields);
+        return new Entry(snapshot, copy(snapshot, method, call, false), fields);
     }
 
     /**
@@ -59,8 +56,7 @@ final class Camera {
      */
     Scenario atExit(WatchedMethod method, Behaviour behaviour, Call call, Entry entry, Origin origin, Limits limits) {
         Entry before = entry == null ? atEntry(method, call, limits) : entry;
-        Capture.Builder capture =
-                new Capture.Builder().late(entry == null).before(before.state).parameter_names(method.parameterNames);
+        Capture.Builder capture = new Capture.Builder().late(entry == null).parameter_names(method.parameterNames);
         before.tape.addTo(capture);
         if (origin != null) {
             boolean passedThrough = (entry != null && !origin.isInLambdaOf(method))
@@ -73,7 +69,9 @@ final class Camera {
         }
         if (origin == null || entry != null) {
             boolean hasResult = origin == null && (method.isConstructor() || !method.id.descriptor.endsWith(")V"));
-            capture.after = take(before.snapshot.later(), method, call, hasResult);
+            Snapshot after = before.snapshot.later();
+            copy(after, method, call, hasResult);
+            capture.after = after.state();
         }
         CallStack.describe(method, methods, capture);
         return new Scenario(behaviour, capture.build());
@@ -91,9 +89,9 @@ final class Camera {
         new Scenario(null, capture.build()).encode();
     }
 
-    private static State take(Snapshot snapshot, WatchedMethod method, Call call, boolean hasResult) {
+    private static int copy(Snapshot snapshot, WatchedMethod method, Call call, boolean hasResult) {
         int last = call.values.length - 1;
-        return snapshot.take(
+        return snapshot.copy(
                 method.isConstructor() ? null : call.values[0],
                 Arrays.asList(call.values).subList(1, last),
                 method.id.descriptor,

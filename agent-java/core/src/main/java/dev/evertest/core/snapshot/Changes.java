@@ -55,15 +55,19 @@ final class Changes {
         return changes;
     }
 
+    private boolean isLazy(Object object) {
+        return fields.layoutOf(object).way == Layout.Way.LAZY;
+    }
+
     /** Its fields' values or its items. Hibernate's wrapping a collection is no change. */
     private List<Object> partsOf(int node) {
         Object object = arguments.objectAt(node);
         Node.Kind kind = nodes.get(node).kind;
         List<Object> parts = new ArrayList<>();
-        if (kind == Node.Kind.OBJECT && !Lazies.isLazy(object)) {
+        if (kind == Node.Kind.OBJECT && !isLazy(object)) {
             for (java.lang.reflect.Field field : fields.of(object.getClass())) {
                 Object value = FieldReader.get(field, object);
-                boolean isWrapped = value != null && Lazies.isLazy(value) && !Lazies.isProxy(value);
+                boolean isWrapped = value != null && isLazy(value) && !Lazies.isProxy(value);
                 parts.add(isWrapped ? Lazies.loaded(value, fields) : value);
             }
         } else if (kind == Node.Kind.ARRAY) {

@@ -27,6 +27,13 @@ public final class FieldReader {
         }
     };
 
+    private final ClassValue<Layout> layouts = new ClassValue<>() {
+        @Override
+        protected Layout computeValue(Class<?> type) {
+            return new Layout(type, FieldReader.this);
+        }
+    };
+
     /** {@code opener} opens a class's package to this module. */
     public FieldReader(Consumer<Class<?>> opener) {
         this.opener = opener;
@@ -45,6 +52,10 @@ public final class FieldReader {
         List<Field> all = of(type.getSuperclass());
         all.addAll(declared.get(type).values());
         return all;
+    }
+
+    Layout layoutOf(Object object) {
+        return layouts.get(object.getClass());
     }
 
     /** A field that a library's class may have. Null if it has none, or for no object. */

@@ -6,7 +6,6 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +23,10 @@ final class JdkCollections {
         String type;
         Node.Kind kind;
         final List<Object> items = new ArrayList<>();
-        final Map<String, Object> settings = new HashMap<>(2);
+
+        /** Its element type or its comparator, or null. */
+        Map.Entry<String, Object> setting;
+
         boolean cut;
 
         boolean isUnmodifiable() {
@@ -82,7 +84,7 @@ final class JdkCollections {
             content.type =
                     inner instanceof Map ? "java.util.Map" : inner instanceof Set ? "java.util.Set" : "java.util.List";
         } else {
-            readSettings(inner, content);
+            readSetting(inner, content);
         }
         walk(inner, content, limit);
         return content;
@@ -93,15 +95,15 @@ final class JdkCollections {
                 && fields.read(set, "m").getClass().getName().equals("java.util.TreeMap");
     }
 
-    private void readSettings(Object collection, Content content) throws ReflectiveOperationException {
+    private void readSetting(Object collection, Content content) throws ReflectiveOperationException {
         if (collection instanceof EnumSet) {
-            content.settings.put("elementType", fields.read(collection, "elementType"));
+            content.setting = Map.entry("elementType", fields.read(collection, "elementType"));
         } else if (collection instanceof EnumMap) {
-            content.settings.put("elementType", fields.read(collection, "keyType"));
+            content.setting = Map.entry("elementType", fields.read(collection, "keyType"));
         } else if (collection instanceof SortedMap && ((SortedMap<?, ?>) collection).comparator() != null) {
-            content.settings.put("comparator", ((SortedMap<?, ?>) collection).comparator());
+            content.setting = Map.entry("comparator", ((SortedMap<?, ?>) collection).comparator());
         } else if (collection instanceof SortedSet && ((SortedSet<?>) collection).comparator() != null) {
-            content.settings.put("comparator", ((SortedSet<?>) collection).comparator());
+            content.setting = Map.entry("comparator", ((SortedSet<?>) collection).comparator());
         }
     }
 

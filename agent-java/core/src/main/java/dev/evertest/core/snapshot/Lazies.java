@@ -12,19 +12,12 @@ final class Lazies {
     /** Where its collections keep their elements, which differs by class and by version. */
     private static final List<String> CONTENT = List.of("collection", "bag", "list", "set", "map", "values");
 
-    private static final ClassValue<Boolean> IS_LAZY = new ClassValue<>() {
-        @Override
-        protected Boolean computeValue(Class<?> type) {
-            Set<String> names = Supertypes.of(type);
-            return names.contains("org.hibernate.proxy.HibernateProxy")
-                    || names.contains("org.hibernate.collection.spi.PersistentCollection");
-        }
-    };
-
     private Lazies() {}
 
-    static boolean isLazy(Object object) {
-        return IS_LAZY.get(object.getClass());
+    static boolean isLazy(Class<?> type) {
+        Set<String> names = Supertypes.of(type);
+        return names.contains("org.hibernate.proxy.HibernateProxy")
+                || names.contains("org.hibernate.collection.spi.PersistentCollection");
     }
 
     static boolean isProxy(Object lazy) {

@@ -7,9 +7,19 @@ import dev.evertest.protocol.Value;
 final class Literals {
     private Literals() {}
 
-    /** Null for any other object. */
-    static Value of(Object object) {
-        Value.Builder value = new Value.Builder();
+    static boolean isBox(Object object) {
+        return object instanceof Integer
+                || object instanceof Boolean
+                || object instanceof Long
+                || object instanceof Double
+                || object instanceof Character
+                || object instanceof Float
+                || object instanceof Byte
+                || object instanceof Short;
+    }
+
+    /** Null leaves the value empty. */
+    static void write(Object object, Value.Builder value) {
         if (object instanceof Integer) {
             value.int_value = (Integer) object;
         } else if (object instanceof Boolean) {
@@ -31,14 +41,11 @@ final class Literals {
             value.constant = new EnumConstant(constant.getDeclaringClass().getName(), constant.name());
         } else if (object instanceof Class) {
             value.class_name = ((Class<?>) object).getTypeName();
-        } else {
-            return null;
         }
-        return value.build();
     }
 
     /** Whether two values are one object, or equal without any of the application's code to say so. */
     static boolean same(Object a, Object b) {
-        return a == b || ((a instanceof String || of(a) != null) && a.equals(b));
+        return a == b || ((a instanceof String || isBox(a)) && a.equals(b));
     }
 }

@@ -44,15 +44,6 @@ public final class Outside {
             "org.apache.logging.log4j.Logger",
             "org.slf4j.Logger");
 
-    private static final ClassValue<Boolean> KNOWN = new ClassValue<>() {
-        @Override
-        protected Boolean computeValue(Class<?> type) {
-            return isGenerated(type)
-                    || Supertypes.among(type, RESOURCES) != null
-                    || Supertypes.among(type, UNTOUCHED) != null;
-        }
-    };
-
     private Outside() {}
 
     /** A lambda's class, a proxy's, or another that was made at run time. */
@@ -61,6 +52,8 @@ public final class Outside {
     }
 
     static boolean includes(Class<?> type) {
-        return KNOWN.get(type);
+        return isGenerated(type)
+                || Supertypes.among(type, RESOURCES) != null
+                || Supertypes.among(type, UNTOUCHED) != null;
     }
 }

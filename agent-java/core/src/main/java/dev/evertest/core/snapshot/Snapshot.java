@@ -1,6 +1,5 @@
 package dev.evertest.core.snapshot;
 
-import dev.evertest.protocol.Field;
 import dev.evertest.protocol.Heap;
 import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.Node;
@@ -9,6 +8,7 @@ import dev.evertest.protocol.Text;
 import dev.evertest.protocol.Value;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -25,8 +25,6 @@ import org.objectweb.asm.Type;
  * <p>It goes breadth first, so the limits cut what is farthest from the call, and a long chain needs no deep stack.
  */
 public final class Snapshot {
-    public static final Value NULL = new Value.Builder().build();
-
     private static final String OBJECT = "java.lang.Object";
 
     /** About what a value and a node take on the wire, apart from their text. */
@@ -46,33 +44,22 @@ public final class Snapshot {
     private final Collaborators collaborators;
     private final Limits limits;
     private final Snapshot earlier;
-    private final IdentityHashMap<Object, Integer> indexes = new IdentityHashMap<>();
-    private final List<Found> found = new ArrayList<>();
-    private final List<Node> nodes = new ArrayList<>();
+    private final IdentityHashMap<Object, Copy> copies = new IdentityHashMap<>(32);
+    private final List<Copy> found = new ArrayList<>(32);
 
     /** The nodes that the application may yet have loaded. */
-    private final List<Integer> unloaded = new ArrayList<>(0);
+    private final List<Copy> unloaded = new ArrayList<>(0);
+
+    /** How many of those found have been read. */
+    private int read;
 
     private Map<Object, Integer> labels;
     private int budget;
 
-    /** An object, and how it was first reached. */
-    private static final class Found {
-        final Object object;
-        final int depth;
-
-        /** Null for the receiver, which is never a collaborator. */
-        final String held;
-
-        final Class<?> holder;
-
-        Found(Object object, int depth, String held, Class<?> holder) {
-            this.object = object;
-            this.depth = depth;
-            this.held = held;
-            this.holder = holder;
-        }
-    }
+    private Object receiver;
+    private Object[] arguments;
+    private boolean hasResult;
+    private Object result;
 
     /** The state before a call, with all that comes in during it, gets half of a scenario's bytes. */
     public Snapshot(FieldReader fields, Collaborators collaborators, Limits limits) {
@@ -98,21 +85,45 @@ public final class Snapshot {
         labels = recorded;
     }
 
-    /** The receiver may be null for none. The result counts only if {@code hasResult}. */
-    public State take(Object receiver, List<Object> arguments, String descriptor, boolean hasResult, Object result) {
-        State.Builder state = new State.Builder();
+    /** The receiver may be null for none. The result counts only if {@code hasResult}. Returns about how many bytes it is. */
+    public int copy(Object receiver, List<Object> arguments, String descriptor, boolean hasResult, Object result) {
+        int before = budget;
         Type[] parameters = Type.getArgumentTypes(descriptor);
         if (hasResult) {
             // What a constructor makes is no collaborator either.
             Type returned = Type.getReturnType(descriptor);
-            state.result = value(result, 0, returned.getSort() == Type.VOID ? null : returned.getClassName(), null);
+            this.result = value(result, 0, returned.getSort() == Type.VOID ? null : returned.getClassName(), null);
         }
-        state.receiver = receiver == null ? null : value(receiver, 0, null, null);
+        this.hasResult = hasResult;
+        this.receiver = receiver == null ? null : value(receiver, 0, null, null);
+        this.arguments = new Object[arguments.size()];
         for (int i = 0; i < arguments.size(); i++) {
-            state.arguments.add(value(arguments.get(i), 0, parameters[i].getClassName(), null));
+            this.arguments[i] = value(arguments.get(i), 0, parameters[i].getClassName(), null);
         }
         readFound();
-        return state.heap(heap()).build();
+        return before - budget;
+    }
+
+    /** What was copied, with all that has come in since. */
+    public State state() {
+        readLoaded();
+        List<Node> nodes = new ArrayList<>(found.size());
+        for (Copy copy : found) {
+            nodes.add(copy.node());
+        }
+        State.Builder state = new State.Builder().heap(new Heap(nodes));
+        for (Object argument : arguments) {
+            state.arguments.add(Copy.message(argument));
+        }
+        return state.receiver(receiver == null ? null : Copy.message(receiver))
+                .result(hasResult ? Copy.message(result) : null)
+                .build();
+    }
+
+    /** {@link #copy}, and then {@link #state}. */
+    public State take(Object receiver, List<Object> arguments, String descriptor, boolean hasResult, Object result) {
+        copy(receiver, arguments, descriptor, hasResult, result);
+        return state();
     }
 
     /** One value alone, as a state's result. */
@@ -120,16 +131,12 @@ public final class Snapshot {
         return take(null, List.of(), "()Ljava/lang/Object;", true, result);
     }
 
-    public Heap heap() {
-        return new Heap(nodes);
-    }
-
     /** The names of the classes of the collaborators that it came upon. */
     public Set<String> collaboratorClasses() {
         Set<String> names = new HashSet<>();
-        for (int i = 0; i < nodes.size(); i++) {
-            if (nodes.get(i).kind == Node.Kind.COLLABORATOR) {
-                names.add(objectAt(i).getClass().getName());
+        for (Copy copy : found) {
+            if (copy.kind == Node.Kind.COLLABORATOR) {
+                names.add(copy.object.getClass().getName());
             }
         }
         return names;
@@ -137,9 +144,9 @@ public final class Snapshot {
 
     /** Takes in a value that comes to the call from outside. */
     Value add(Object object, String held) {
-        Value value = value(object, 0, held, null);
+        Object value = value(object, 0, held, null);
         readFound();
-        return value;
+        return Copy.message(value);
     }
 
     /** A later snapshot, for what the call hands to a collaborator. {@link #charge} for it afterwards. */
@@ -161,136 +168,151 @@ public final class Snapshot {
 
     /** Null if the object is no collaborator, or is not in this snapshot. */
     Integer collaboratorNode(Object object) {
-        Integer index = indexes.get(object);
-        return index != null && index < nodes.size() && nodes.get(index).kind == Node.Kind.COLLABORATOR ? index : null;
+        Copy copy = copies.get(object);
+        return copy != null && copy.kind == Node.Kind.COLLABORATOR ? copy.index : null;
     }
 
     /** Reads what the application has had loaded since, before it can change that. */
     void readLoaded() {
         for (int i = unloaded.size() - 1; i >= 0; i--) {
-            int index = unloaded.get(i);
-            Found lazy = found.get(index);
+            Copy lazy = unloaded.get(i);
             Object loaded = Lazies.loaded(lazy.object, fields);
             if (loaded != null) {
                 unloaded.remove(i);
-                indexes.putIfAbsent(loaded, index);
-                found.set(index, new Found(loaded, lazy.depth, lazy.held, lazy.holder));
-                nodes.set(index, node(index));
+                copies.putIfAbsent(loaded, lazy);
+                lazy.object = loaded;
+                read(lazy);
             }
         }
         readFound();
     }
 
     private void readFound() {
-        while (nodes.size() < found.size()) {
-            nodes.add(node(nodes.size()));
+        while (read < found.size()) {
+            read(found.get(read++));
         }
     }
 
-    private Value value(Object object, int depth, String held, Class<?> holder) {
+    /** As a {@link Copy} holds it. */
+    private Object value(Object object, int depth, String held, Class<?> holder) {
         budget -= VALUE_BYTES;
-        if (object == null) {
-            return NULL;
-        }
         if (object instanceof String) {
-            String string = (String) object;
-            boolean fits = string.length() <= budget && Utf8.size(string) <= budget;
-            Text text = Texts.start(string, fits ? string.length() : budget > 0 ? CUT_TEXT : 0);
-            budget -= (int) Utf8.size(text.utf8) + text.utf16.size();
-            return new Value.Builder().text(text).build();
+            return text((String) object);
         }
-        Value literal = Literals.of(object);
-        if (literal != null) {
-            budget -= literal.class_name != null ? literal.class_name.length() : 0;
-            budget -= literal.constant != null ? literal.constant.type.length() + literal.constant.name.length() : 0;
-            return literal;
+        if (object == null || Literals.isBox(object)) {
+            return object;
         }
-        Integer index = indexes.get(object);
-        if (index == null) {
-            Object loaded = Lazies.isLazy(object) ? Lazies.loaded(object, fields) : null;
+        if (object instanceof Enum) {
+            budget -= object.getClass().getName().length()
+                    + ((Enum<?>) object).name().length();
+            return object;
+        }
+        if (object instanceof Class) {
+            budget -= ((Class<?>) object).getName().length();
+            return object;
+        }
+        Copy copy = copies.get(object);
+        if (copy == null) {
+            Layout layout = fields.layoutOf(object);
+            Object loaded = layout.way == Layout.Way.LAZY ? Lazies.loaded(object, fields) : null;
             if (loaded != null) {
                 return value(loaded, depth, held, holder);
             }
-            index = found.size();
-            indexes.put(object, index);
-            found.add(new Found(object, depth, held, holder));
-            budget -= NODE_BYTES + object.getClass().getName().length();
+            copy = new Copy(object, found.size(), depth, held, holder);
+            copies.put(object, copy);
+            found.add(copy);
+            budget -= NODE_BYTES + layout.typeName.length();
         }
-        return new Value.Builder().node(index).build();
+        return copy;
     }
 
-    private Node node(int index) {
-        Found at = found.get(index);
-        Object object = at.object;
-        Class<?> type = object.getClass();
-        Node.Builder node = new Node.Builder().type(type.getTypeName());
-        node.earlier = earlier == null ? null : earlier.indexes.get(object);
-        node.recorded = labels == null ? null : labels.get(object);
-        if (at.depth >= limits.depth || budget <= 0) {
-            return node.cut(true).build();
+    private Object text(String string) {
+        if (string.length() <= budget && Texts.isAscii(string)) {
+            budget -= string.length();
+            return string;
+        }
+        boolean fits = string.length() <= budget && Utf8.size(string) <= budget;
+        Text text = Texts.start(string, fits ? string.length() : budget > 0 ? CUT_TEXT : 0);
+        budget -= (int) Utf8.size(text.utf8) + text.utf16.size();
+        return text;
+    }
+
+    private void read(Copy copy) {
+        Layout layout = fields.layoutOf(copy.object);
+        copy.clear(layout.typeName);
+        copy.earlier = earlier == null ? null : earlier.copies.get(copy.object);
+        copy.recorded = labels == null ? null : labels.get(copy.object);
+        if (copy.depth >= limits.depth || budget <= 0) {
+            copy.cut = true;
+            return;
         }
         try {
-            if (type.isArray()) {
-                readArray(object, node, at.depth + 1);
-            } else if (Lazies.isLazy(object)) {
-                unloaded.add(index);
-                readUnloaded(object, node, at.depth + 1);
-            } else if (readCollaborator(at, node)) {
-                return node.build();
-            } else if (FieldReader.isJdk(type)) {
-                readJdk(object, node, at.depth + 1);
-            } else if (!Outside.includes(type)) {
-                readObject(object, node, at.depth + 1);
+            if (layout.way == Layout.Way.ARRAY) {
+                readArray(copy);
+            } else if (layout.way == Layout.Way.LAZY) {
+                unloaded.add(copy);
+                readUnloaded(copy);
+            } else if (readCollaborator(copy)) {
+                copy.kind = Node.Kind.COLLABORATOR;
+            } else if (layout.way == Layout.Way.JDK) {
+                readJdk(copy);
+            } else if (layout.way == Layout.Way.BY_FIELDS) {
+                readObject(copy, layout.fields());
             }
         } catch (ReflectiveOperationException | RuntimeException | LinkageError unreadable) {
             // Another thread changed it meanwhile, a field's class is missing, or this JDK is built differently.
-            return new Node.Builder().type(node.type).earlier(node.earlier).build();
+            copy.clear(copy.type);
+            copy.recorded = null;
         }
-        return node.build();
     }
 
     /** What an object was before the call, it stays. */
-    private boolean readCollaborator(Found at, Node.Builder node) {
-        Node before = node.earlier == null ? null : earlier.nodes.get(node.earlier);
+    private boolean readCollaborator(Copy copy) {
         String mocked;
-        if (before != null && !before.cut) {
-            mocked = before.kind == Node.Kind.COLLABORATOR ? before.type : null;
+        if (copy.earlier != null && !copy.earlier.cut) {
+            mocked = copy.earlier.kind == Node.Kind.COLLABORATOR ? copy.earlier.type : null;
         } else {
-            mocked = at.held == null ? null : collaborators.typeOf(at.object, at.held, at.holder);
+            mocked = copy.held == null ? null : collaborators.typeOf(copy.object, copy.held, copy.holder);
         }
         if (mocked != null) {
-            int lambda = node.type.indexOf("$$Lambda");
-            if (lambda > 0 || at.object.getClass().isAnonymousClass()) {
-                node.origin = lambda > 0 ? node.type.substring(0, lambda + 2) : node.type;
+            int lambda = copy.type.indexOf("$$Lambda");
+            if (lambda > 0 || copy.object.getClass().isAnonymousClass()) {
+                copy.origin = lambda > 0 ? copy.type.substring(0, lambda + 2) : copy.type;
             }
-            node.kind(Node.Kind.COLLABORATOR).type(mocked);
+            copy.type = mocked;
         }
         return mocked != null;
     }
 
-    private void readUnloaded(Object lazy, Node.Builder node, int depth) {
-        if (Lazies.isProxy(lazy)) {
-            Map.Entry<String, Object> id = Lazies.identifier(lazy, fields);
-            node.kind(Node.Kind.OBJECT).type(lazy.getClass().getSuperclass().getName());
-            node.fields.add(new Field(id.getKey(), value(id.getValue(), depth, OBJECT, null)));
+    private void readUnloaded(Copy copy) {
+        if (Lazies.isProxy(copy.object)) {
+            Map.Entry<String, Object> id = Lazies.identifier(copy.object, fields);
+            copy.kind = Node.Kind.OBJECT;
+            copy.type = copy.object.getClass().getSuperclass().getName();
+            copy.names = new String[] {id.getKey()};
+            copy.fields = new Object[] {partOf(copy, id.getValue())};
         }
     }
 
-    private void readArray(Object array, Node.Builder node, int depth) {
-        node.kind = Node.Kind.ARRAY;
+    private void readArray(Copy copy) {
+        Object array = copy.object;
         int length = usedLength(array);
-        node.length = length == Array.getLength(array) ? null : Array.getLength(array);
+        copy.kind = Node.Kind.ARRAY;
+        copy.length = length == Array.getLength(array) ? null : Array.getLength(array);
         if (array instanceof byte[]) {
-            node.cut = length > budget;
-            node.data = ByteString.of((byte[]) array, 0, node.cut ? 0 : length);
-            budget -= node.data.size();
+            copy.cut = length > budget;
+            copy.data = ByteString.of((byte[]) array, 0, copy.cut ? 0 : length);
+            budget -= copy.data.size();
             return;
         }
         String element = array.getClass().getComponentType().getName();
-        for (int i = 0; i < length && i < limits.elements && budget > 0; i++) {
-            node.items.add(value(Array.get(array, i), depth, element, null));
+        Object[] items = new Object[Math.min(length, limits.elements)];
+        int count = 0;
+        for (; count < items.length && budget > 0; count++) {
+            items[count] = value(Array.get(array, count), copy.depth + 1, element, null);
         }
-        node.cut = node.items.size() < length;
+        copy.items = count < items.length ? Arrays.copyOf(items, count) : items;
+        copy.cut = count < length;
     }
 
     private static int usedLength(Object array) {
@@ -316,44 +338,59 @@ public final class Snapshot {
         return length - used < LONG_RUN ? length : used;
     }
 
-    private void readJdk(Object object, Node.Builder node, int depth) throws ReflectiveOperationException {
-        if (object instanceof Collection || object instanceof Map) {
-            JdkCollections.Content content = new JdkCollections(fields).read(object, limits.elements);
-            if (content != null) {
-                node.type(content.type).kind(content.kind);
-                for (Map.Entry<String, Object> setting : content.settings.entrySet()) {
-                    node.fields.add(new Field(setting.getKey(), value(setting.getValue(), depth, OBJECT, null)));
-                }
-                int step = content.kind == Node.Kind.MAP ? 2 : 1;
-                for (int i = 0; i < content.items.size() && (budget > 0 || i % step != 0); i++) {
-                    node.items.add(value(content.items.get(i), depth, OBJECT, null));
-                }
-                node.cut = content.cut || node.items.size() < content.items.size();
-            }
+    private void readJdk(Copy copy) throws ReflectiveOperationException {
+        if (copy.object instanceof Collection || copy.object instanceof Map) {
+            readCollection(copy);
             return;
         }
-        JdkValues.Parts parts = new JdkValues(fields).read(object, budget);
+        JdkValues.Parts parts = new JdkValues(fields).read(copy.object, budget);
         if (parts != null) {
-            node.type(parts.type).kind(Node.Kind.JDK_VALUE);
-            for (Object part : parts.values) {
-                node.items.add(value(part, depth, OBJECT, null));
+            copy.type = parts.type;
+            copy.kind = Node.Kind.JDK_VALUE;
+            copy.items = new Object[parts.values.size()];
+            for (int i = 0; i < copy.items.length; i++) {
+                copy.items[i] = partOf(copy, parts.values.get(i));
             }
         }
     }
 
-    private void readObject(Object object, Node.Builder node, int depth) throws ReflectiveOperationException {
-        node.kind = Node.Kind.OBJECT;
-        for (java.lang.reflect.Field field : fields.of(object.getClass())) {
-            // Hibernate and other tools add such fields to entities.
-            if (!field.getName().startsWith("$$")) {
-                budget -= field.getName().length();
-                Value value = value(field.get(object), depth, field.getType().getName(), object.getClass());
-                node.fields.add(new Field(field.getName(), value));
-            }
+    private void readCollection(Copy copy) throws ReflectiveOperationException {
+        JdkCollections.Content content = new JdkCollections(fields).read(copy.object, limits.elements);
+        if (content == null) {
+            return;
+        }
+        copy.type = content.type;
+        copy.kind = content.kind;
+        if (content.setting != null) {
+            copy.names = new String[] {content.setting.getKey()};
+            copy.fields = new Object[] {partOf(copy, content.setting.getValue())};
+        }
+        int step = content.kind == Node.Kind.MAP ? 2 : 1;
+        Object[] items = content.items.toArray();
+        int count = 0;
+        for (; count < items.length && (budget > 0 || count % step != 0); count++) {
+            items[count] = partOf(copy, items[count]);
+        }
+        copy.items = count < items.length ? Arrays.copyOf(items, count) : items;
+        copy.cut = content.cut || count < items.length;
+    }
+
+    private void readObject(Copy copy, Layout.Fields layout) throws ReflectiveOperationException {
+        Object object = copy.object;
+        Object[] values = new Object[layout.names.length];
+        budget -= layout.nameBytes;
+        for (int i = 0; i < layout.fields.length; i++) {
+            values[i] = value(layout.fields[i].get(object), copy.depth + 1, layout.types[i], object.getClass());
         }
         if (object instanceof Throwable) {
-            Value message = value(fields.read(object, "detailMessage"), depth, OBJECT, null);
-            node.fields.add(new Field("detailMessage", message));
+            values[values.length - 1] = partOf(copy, fields.read(object, "detailMessage"));
         }
+        copy.kind = Node.Kind.OBJECT;
+        copy.names = layout.names;
+        copy.fields = values;
+    }
+
+    private Object partOf(Copy whole, Object part) {
+        return value(part, whole.depth + 1, OBJECT, null);
     }
 }

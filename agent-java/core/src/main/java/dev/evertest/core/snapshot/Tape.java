@@ -99,13 +99,12 @@ public final class Tape {
         return lastThrown == exception;
     }
 
+    /** With the inputs, whose heap has all that came in. */
     public void addTo(Capture.Builder capture) {
-        inputs.readLoaded();
         for (CollaboratorCall.Builder call : calls) {
             capture.collaborator_calls.add(call.build());
         }
-        capture.static_reads(statics).calls_cut(cut);
-        capture.before = capture.before.newBuilder().heap(inputs.heap()).build();
+        capture.static_reads(statics).calls_cut(cut).before(inputs.state());
     }
 
     /** From any thread. */

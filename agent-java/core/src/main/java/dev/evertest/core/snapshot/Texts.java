@@ -21,6 +21,14 @@ public final class Texts {
         return new Text(string, ByteString.EMPTY, cut);
     }
 
+    static boolean isAscii(String string) {
+        int all = 0;
+        for (int i = 0; i < string.length(); i++) {
+            all |= string.charAt(i);
+        }
+        return all < 0x80;
+    }
+
     public static String string(Text text) {
         return text.utf16.size() == 0
                 ? text.utf8

@@ -1,0 +1,91 @@
+package dev.evertest.core.snapshot;
+
+import dev.evertest.protocol.Field;
+import dev.evertest.protocol.Node;
+import dev.evertest.protocol.Text;
+import dev.evertest.protocol.Value;
+import okio.ByteString;
+
+/**
+ * What was read of one object. Most samples are never sent, so it becomes a message only when asked.
+ *
+ * <p>Its values cannot change: each is null, a literal, a whole ASCII string, any other {@link Text}, or another copy.
+ */
+final class Copy {
+    private static final String[] NO_NAMES = {};
+    private static final Object[] NO_VALUES = {};
+
+    final int index;
+    final int depth;
+
+    /** The type that it was first reached as. Null for the receiver, which is never a collaborator. */
+    final String held;
+
+    final Class<?> holder;
+
+    Object object;
+
+    /** As in {@link Node}. */
+    String type;
+
+    Node.Kind kind;
+    boolean cut;
+    Copy earlier;
+    Integer recorded;
+    Integer length;
+    String origin;
+    ByteString data;
+    String[] names;
+    Object[] fields;
+    Object[] items;
+
+    Copy(Object object, int index, int depth, String held, Class<?> holder) {
+        this.object = object;
+        this.index = index;
+        this.depth = depth;
+        this.held = held;
+        this.holder = holder;
+    }
+
+    /** Leaves it with nothing read. */
+    void clear(String typeName) {
+        type = typeName;
+        kind = Node.Kind.OPAQUE;
+        cut = false;
+        length = null;
+        origin = "";
+        data = ByteString.EMPTY;
+        names = NO_NAMES;
+        fields = NO_VALUES;
+        items = NO_VALUES;
+    }
+
+    Node node() {
+        Node.Builder node =
+                new Node.Builder().type(type).kind(kind).cut(cut).length(length).origin(origin);
+        for (int i = 0; i < fields.length; i++) {
+            node.fields.add(new Field(names[i], message(fields[i])));
+        }
+        for (Object item : items) {
+            node.items.add(message(item));
+        }
+        return node.data(data)
+                .earlier(earlier == null ? null : earlier.index)
+                .recorded(recorded)
+                .build();
+    }
+
+    static Value message(Object value) {
+        Value.Builder message = new Value.Builder();
+        if (value instanceof Copy) {
+            message.node = ((Copy) value).index;
+        } else if (value instanceof String) {
+            message.text = new Text((String) value, ByteString.EMPTY, false);
+        } else if (value instanceof Text) {
+            message.text = (Text) value;
+        } else {
+            Literals.write(value, message);
+        }
+        return message.build();
+    }
+}
