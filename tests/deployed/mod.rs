@@ -3,6 +3,7 @@
 mod faults;
 mod limits;
 mod pages;
+mod resting;
 pub mod rig;
 mod sampling;
 mod security;

@@ -22,6 +22,7 @@ pub struct Agent {
     pub watched_classes: u64,
     pub rules_revision: u64,
     pub peak_queue_bytes: u64,
+    pub resting_methods: u64,
     pub drops: BTreeMap<String, u64>,
 }
 
@@ -35,6 +36,7 @@ pub(crate) async fn list(State(web): State<Web>, Service(service): Service) -> R
         watched_classes: health.watched_classes,
         rules_revision: health.rules_revision,
         peak_queue_bytes: health.peak_queue_bytes,
+        resting_methods: health.resting_methods,
         drops: health.drops.into_iter().collect(),
     };
     Ok(Json(web.store.agents(&service, MOST).await?.into_iter().map(agent).collect()))

@@ -31,6 +31,7 @@ public final class Options {
             "version",
             "host",
             "enabled",
+            "rest",
             "token_file",
             "ca_file",
             "redact_names",
@@ -40,6 +41,10 @@ public final class Options {
 
     public final boolean enabled;
     public final Mode mode;
+
+    /** Whether hot methods may be put to rest. */
+    public final boolean rest;
+
     public final URI collector;
     public final String service;
     public final String version;
@@ -78,6 +83,7 @@ public final class Options {
         this.values = values;
         enabled = oneOf("enabled", "true", "false").equals("true");
         mode = Mode.valueOf(oneOf("mode", "production", "record", "baseline").toUpperCase(Locale.ROOT));
+        rest = oneOf("rest", "true", "false").equals("true") && mode == Mode.PRODUCTION;
         collector = address(values.get("collector").isEmpty() ? "http://127.0.0.1:7417" : values.get("collector"));
         service = required("service", "service=shop");
         version = values.get("version");

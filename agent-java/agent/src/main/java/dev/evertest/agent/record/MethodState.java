@@ -22,6 +22,9 @@ final class MethodState {
     /** The back-off doubles from one second to about eight minutes. */
     private static final int MOST_DOUBLINGS = 9;
 
+    /** In periods. */
+    private static final int LONGEST_SAMPLE_GAP = 64;
+
     final WatchedMethod method;
     final Window window;
     final Map<Observation, Tally> tallies = new ConcurrentHashMap<>();
@@ -29,11 +32,18 @@ final class MethodState {
     /** It is in the queue of methods to arm again. */
     final AtomicBoolean queued = new AtomicBoolean();
 
+    /** While resting it brought news, of which it can give only a late capture. Or it could not report some. */
+    volatile boolean wantsWaking;
+
+    /** The helpers whose news has come to it. Its code does not show a way through a stored lambda, say. */
+    final Set<WatchedMethod> helpers = ConcurrentHashMap.newKeySet(1);
+
     /** The rules that it last asked, and what they said. */
     private volatile Map.Entry<Policies, Policy> policy;
 
     private final int firstCalls;
     private final AtomicInteger samplesLeft;
+    private final AtomicInteger fruitlessPeriods = new AtomicInteger();
     private final AtomicInteger backOffs = new AtomicInteger();
     private final Set<List<String>> shapes = ConcurrentHashMap.newKeySet(2);
 
@@ -68,6 +78,7 @@ final class MethodState {
         exceptions.clear();
         shapes.clear();
         backOffs.set(0);
+        fruitlessPeriods.set(0);
         samplesLeft.set(firstCalls);
         Gates.forget(method, all);
     }
@@ -77,8 +88,16 @@ final class MethodState {
         return (samplesLeft.get() > 0 && samplesLeft.decrementAndGet() >= 0) || newShape || isWanted(shape);
     }
 
+    /** Called once a period. The longer samples have brought nothing, the further apart they are. */
     void allowSample() {
-        samplesLeft.compareAndSet(0, 1);
+        int periods = fruitlessPeriods.incrementAndGet();
+        if (Integer.bitCount(periods) == 1 || periods % LONGEST_SAMPLE_GAP == 0) {
+            samplesLeft.compareAndSet(0, 1);
+        }
+    }
+
+    void captured() {
+        fruitlessPeriods.set(0);
     }
 
     void want(Tally lateOnly, int tries) {
@@ -114,11 +133,11 @@ final class MethodState {
         return false;
     }
 
-    /** Returns what makes the call news again, or null if it was none. */
-    Runnable markSeen(long[] branches, Origin origin) {
+    /** Null if the call was no news. */
+    News markSeen(long[] branches, Origin origin) {
         if (origin == null) {
             long[] news = Gates.markSeen(method, branches);
-            return news == null ? null : () -> Gates.forget(method, news);
+            return news == null ? null : new News(this, news, null);
         }
         if (!isNews(branches, origin)) {
             return null;
@@ -129,7 +148,22 @@ final class MethodState {
             seen[i] |= branches[i];
         }
         exceptions.put(key, seen);
-        return () -> exceptions.remove(key);
+        return new News(this, new long[0], key);
+    }
+
+    void forget(News news) {
+        Gates.forget(method, news.branches);
+        if (news.exception != null) {
+            exceptions.remove(news.exception);
+        }
+        // It may have been put to rest while this was being dropped, and have no probe for it.
+        noteIfResting();
+    }
+
+    void noteIfResting() {
+        if (method.resting != null) {
+            wantsWaking = true;
+        }
     }
 
     long nextBackOffNanos() {

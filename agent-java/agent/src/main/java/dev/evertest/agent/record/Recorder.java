@@ -6,6 +6,7 @@ import dev.evertest.agent.send.Outbox;
 import dev.evertest.agent.send.Source;
 import dev.evertest.bootstrap.Call;
 import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.core.instrument.Resting;
 import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.Tape;
@@ -21,7 +22,10 @@ import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.CallEstimate;
 import dev.evertest.protocol.Rules;
 import dev.evertest.protocol.Scenario;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
 
 /** Decides, on the application's threads, which calls to capture. */
 public final class Recorder extends Tracker implements Source {
@@ -30,16 +34,25 @@ public final class Recorder extends Tracker implements Source {
     private final Retries retries = new Retries();
     private final Overhead overhead = new Overhead();
     private final Sampling sampling;
+    private final Rests rests;
     private final Camera camera;
     private final Recognition recognition;
     private final Outbox outbox;
     private final Drops drops;
     private volatile Policies policies;
 
+    /** {@code instrumentAgain} is null if no method may rest. */
     public Recorder(
-            Options.Mode mode, Rules rules, FieldReader fields, Recognition recognition, Outbox outbox, Drops drops) {
+            Options.Mode mode,
+            Rules rules,
+            FieldReader fields,
+            Recognition recognition,
+            Outbox outbox,
+            Drops drops,
+            Predicate<Set<String>> instrumentAgain) {
         this.recognition = recognition;
         this.sampling = new Sampling(mode == Options.Mode.RECORD ? Pace.RECORD : Pace.PRODUCTION);
+        this.rests = new Rests(methods, sampling, retries, instrumentAgain, System.nanoTime());
         this.camera = new Camera(fields, recognition, methods);
         this.outbox = outbox;
         this.drops = drops;
@@ -81,17 +94,24 @@ public final class Recorder extends Tracker implements Source {
             return;
         }
         Headroom.forCapture();
-        long[] news = Gates.markSeen(helper, call.branches);
+        News news = sampling.stateOf(helper).markSeen(call.branches, null);
         if (news == null) {
             return;
         }
         WatchedMethod focal = CallStack.focalAbove(helper, methods);
-        Runnable retry = () -> retries.later(sampling.stateOf(helper), () -> Gates.forget(helper, news));
         if (focal == null || leases.isFull()) {
-            retry.run();
-        } else {
-            PendingNews.of(trail, focal, leases).add(helper, call.branches, retry);
+            retries.later(news);
+            return;
         }
+        news.state.noteIfResting();
+        sampling.stateOf(focal).helpers.add(helper);
+        Resting form = focal.resting;
+        if (form != null && !form.hearsHelpers) {
+            // The news will expire, and can be captured once the method has been woken.
+            sampling.stateOf(focal).noteIfResting();
+            drops.count("its caller rests");
+        }
+        PendingNews.of(trail, focal, leases).add(helper, call.branches, () -> retries.later(news));
     }
 
     @Override
@@ -107,8 +127,11 @@ public final class Recorder extends Tracker implements Source {
         } else if (open == null) {
             return;
         }
-        Runnable forget = state.markSeen(call.branches, origin);
-        boolean news = forget != null || pending != null;
+        News own = state.markSeen(call.branches, origin);
+        boolean news = own != null || pending != null;
+        if (news) {
+            state.noteIfResting();
+        }
         Policy policy = state.policy(policies);
         if (!policy.enabled) {
             // The method's own news comes back when it is turned on. A helper's may be of use to another method.
@@ -130,8 +153,8 @@ public final class Recorder extends Tracker implements Source {
         String dropped = tally == null ? "too many behaviours" : capture(state, policy, tally, call, entry, origin);
         if (dropped != null && news) {
             drops.count(dropped);
-            if (forget != null) {
-                retries.later(state, forget);
+            if (own != null) {
+                retries.later(own);
             }
             if (pending != null) {
                 pending.retry();
@@ -165,6 +188,7 @@ public final class Recorder extends Tracker implements Source {
             return dropped;
         }
         tally.captured(entry);
+        state.captured();
         if (entry == null) {
             sampling.want(state, tally, origin != null);
         }
@@ -193,7 +217,10 @@ public final class Recorder extends Tracker implements Source {
     public void tick(boolean last) {
         leases.expire();
         retries.runDue(false);
-        sampling.tick(last);
+        List<MethodState> hot = sampling.tick(last);
+        if (!last) {
+            rests.tick(hot, System.nanoTime());
+        }
     }
 
     @Override
@@ -202,11 +229,10 @@ public final class Recorder extends Tracker implements Source {
         policies = new Policies(next, earlier);
         recognition.follow(next);
         overhead.setPercent(next.overhead_percent, System.nanoTime());
-        for (MethodState state : sampling.states()) {
-            if (state.policy(policies).wantsMoreThan(earlier.of(state.method.id))) {
-                state.startOver();
-            }
-        }
+        List<MethodState> wanted = new ArrayList<>(sampling.states());
+        wanted.removeIf(state -> !state.policy(policies).wantsMoreThan(earlier.of(state.method.id)));
+        rests.wake(wanted, System.nanoTime());
+        wanted.forEach(MethodState::startOver);
         retries.runDue(true);
     }
 
@@ -218,6 +244,11 @@ public final class Recorder extends Tracker implements Source {
     @Override
     public List<CallEstimate> changedEstimates(int most) {
         return sampling.changedEstimates(most);
+    }
+
+    @Override
+    public long restingMethods() {
+        return rests.count();
     }
 
     @Override

@@ -4,23 +4,28 @@ import java.util.Iterator;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 
 /** Makes dropped news news again after a back-off. Each branch and exception is here at most once. */
 final class Retries {
-    private final Queue<Map.Entry<Long, Runnable>> waiting = new ConcurrentLinkedQueue<>();
+    private final Queue<Map.Entry<Long, News>> waiting = new ConcurrentLinkedQueue<>();
 
-    void later(MethodState state, Runnable forget) {
-        waiting.add(Map.entry(System.nanoTime() + state.nextBackOffNanos(), forget));
+    void later(News dropped) {
+        waiting.add(Map.entry(System.nanoTime() + dropped.state.nextBackOffNanos(), dropped));
+    }
+
+    Stream<News> waiting() {
+        return waiting.stream().map(Map.Entry::getValue);
     }
 
     /** With {@code all}, no back-off is waited for. */
     void runDue(boolean all) {
         long now = System.nanoTime();
-        for (Iterator<Map.Entry<Long, Runnable>> each = waiting.iterator(); each.hasNext(); ) {
-            Map.Entry<Long, Runnable> retry = each.next();
+        for (Iterator<Map.Entry<Long, News>> each = waiting.iterator(); each.hasNext(); ) {
+            Map.Entry<Long, News> retry = each.next();
             if (all || now - retry.getKey() >= 0) {
                 each.remove();
-                retry.getValue().run();
+                retry.getValue().state.forget(retry.getValue());
             }
         }
     }

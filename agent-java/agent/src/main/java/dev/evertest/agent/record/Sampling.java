@@ -87,10 +87,12 @@ final class Sampling {
         }
     }
 
-    void tick(boolean last) {
+    /** If a period has ended, returns the methods that had more calls in it than are counted. */
+    List<MethodState> tick(boolean last) {
         long now = System.nanoTime();
+        List<MethodState> hot = new ArrayList<>();
         if (now - lastTick < pace.periodNanos && !last) {
-            return;
+            return hot;
         }
         lastTick = now;
         for (int count = active.size(); count > 0; count--) {
@@ -98,6 +100,9 @@ final class Sampling {
             state.queued.set(false);
             double uncountedEach = state.window.reopen(now);
             state.allowSample();
+            if (state.window.callsASecond() > 0) {
+                hot.add(state);
+            }
             for (Tally tally : state.tallies.values()) {
                 int calls = tally.callsInWindow.getAndSet(0);
                 if (calls > 0) {
@@ -107,6 +112,7 @@ final class Sampling {
                 }
             }
         }
+        return hot;
     }
 
     List<CallEstimate> changedEstimates(int most) {

@@ -2,6 +2,7 @@ package dev.evertest.agent.record;
 
 import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.track.Gates;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -25,6 +26,8 @@ final class Window {
     private volatile double rate;
 
     private double earlierRate;
+    private double steadyRate;
+    private boolean wasBusy;
     private long earlierBlindNanos;
 
     Window(WatchedMethod method, Pace pace) {
@@ -63,12 +66,31 @@ final class Window {
      * the lower of the rates on its two sides, so a single burst is not taken for steady traffic.
      */
     double reopen(long now) {
+        wasBusy = left.get() == 0;
         open(pace.watchedCalls);
-        double others = counted.getAndSet(0) + Math.min(rate, earlierRate) * earlierBlindNanos;
+        steadyRate = Math.min(rate, earlierRate);
+        double others = counted.getAndSet(0) + steadyRate * earlierBlindNanos;
         earlierRate = rate;
         earlierBlindNanos = Math.max(now - blindSince, 0);
         rate = 0;
         return others / Math.max(watched.getAndSet(0), 1);
+    }
+
+    /** The lower of the rates in its last two periods, if it used up the counting in both. Otherwise zero. */
+    double callsASecond() {
+        return steadyRate * TimeUnit.SECONDS.toNanos(1);
+    }
+
+    /** Whether it had more calls in its last period than are watched. */
+    boolean wasBusy() {
+        return wasBusy;
+    }
+
+    /** A rest is one long blind spell. */
+    void resume(double callsASecondBefore, long restNanos) {
+        open(pace.watchedCalls);
+        earlierRate = callsASecondBefore / TimeUnit.SECONDS.toNanos(1);
+        earlierBlindNanos = restNanos;
     }
 
     private boolean stopCounting() {

@@ -69,7 +69,8 @@ final class Batcher {
         batch.scenarios.addAll(redactor.redact(scenarios, drops::countError));
         if (withCounts) {
             batch.calls.addAll(source.changedEstimates(ESTIMATES_A_BATCH));
-            Health health = new Health(methods.classCount(), drops.totals(), rulesRevision, outbox.peakBytes());
+            Health health = new Health(
+                    methods.classCount(), drops.totals(), rulesRevision, outbox.peakBytes(), source.restingMethods());
             if (!health.equals(reported) || System.nanoTime() - reportedAt > HEALTH_EVERY) {
                 batch.health = health;
                 reported = health;

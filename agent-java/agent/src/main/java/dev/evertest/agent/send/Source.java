@@ -24,5 +24,9 @@ public interface Source {
         return List.of();
     }
 
+    default long restingMethods() {
+        return 0;
+    }
+
     default void enoughOf(Behaviour behaviour) {}
 }

@@ -1,6 +1,7 @@
 package dev.evertest.core.instrument;
 
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -67,9 +68,12 @@ final class BranchProbes {
         }
     }
 
-    void trackBranches(int[] words) {
+    void trackBranches(int[] words, BitSet probed) {
         Map<LabelNode, LabelNode> joins = new HashMap<>();
         for (int i = 0; i < flow.branches.size(); i++) {
+            if (!probed.get(i + 1)) {
+                continue;
+            }
             ControlFlow.Branch branch = flow.branches.get(i);
             InsnList probe = setBit(words[(i + 1) / Long.SIZE], (i + 1) % Long.SIZE);
             if (branch.to == null) {

@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
@@ -40,14 +41,16 @@ final class CallTaps {
     private final Map<MethodInsnNode, String> calls = new LinkedHashMap<>();
     private final List<FieldInsnNode> reads = new ArrayList<>();
 
-    /** Looks at a method that has no probes yet. */
-    CallTaps(ClassNode type, Code code) {
+    /** Looks at a method that has no probes yet. {@code wanted} is asked about the constant of each call and read. */
+    CallTaps(ClassNode type, Code code, Predicate<String> wanted) {
         this.method = code.method;
         for (AbstractInsnNode at : code.instructions) {
             String site = at instanceof MethodInsnNode ? CallSite.constantFor((MethodInsnNode) at, type.name) : null;
-            if (site != null) {
+            if (site != null && wanted.test(site)) {
                 calls.put((MethodInsnNode) at, site);
-            } else if (at.getOpcode() == Opcodes.GETSTATIC && mayChange((FieldInsnNode) at, type)) {
+            } else if (at.getOpcode() == Opcodes.GETSTATIC
+                    && mayChange((FieldInsnNode) at, type)
+                    && wanted.test(constantFor((FieldInsnNode) at))) {
                 reads.add((FieldInsnNode) at);
             }
         }
@@ -63,7 +66,7 @@ final class CallTaps {
             Type type = Type.getType(read.desc);
             InsnList code = new InsnList();
             code.add(duplicate(type));
-            code.add(new LdcInsnNode(read.owner + " " + read.name + " " + read.desc));
+            code.add(new LdcInsnNode(constantFor(read)));
             code.add(invoke("read", "(" + passedAs(type) + "Ljava/lang/String;)V"));
             method.instructions.insert(read, code);
         }
@@ -128,6 +131,10 @@ final class CallTaps {
         code.add(new VarInsnNode(Opcodes.ALOAD, tap));
         code.add(invoke("pass", "(" + passedAs(type) + "Ljava/lang/Object;)V"));
         return code;
+    }
+
+    private static String constantFor(FieldInsnNode read) {
+        return read.owner + " " + read.name + " " + read.desc;
     }
 
     /** Another class's fields are not at hand, so there the name must tell a constant. */

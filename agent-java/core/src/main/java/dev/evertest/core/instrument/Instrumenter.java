@@ -1,6 +1,5 @@
 package dev.evertest.core.instrument;
 
-import dev.evertest.protocol.MethodId;
 import java.util.ListIterator;
 import java.util.function.Consumer;
 import org.objectweb.asm.ClassReader;
@@ -96,18 +95,14 @@ public final class Instrumenter {
                 new MethodNode(original.access, original.name, original.desc, original.signature, exceptions);
         original.accept(method);
         Code code = new Code(method);
-        CallTaps taps = withTaps ? new CallTaps(type, code) : null;
         if (role == Role.IGNORED) {
-            return taps.tapReads() ? method : original;
+            return new CallTaps(type, code, site -> true).tapReads() ? method : original;
         }
         ControlFlow flow = new ControlFlow(code);
-        MethodId id = new MethodId(type.name.replace('/', '.'), method.name, method.desc);
-        MethodProbes.insert(
-                type,
-                method,
-                flow,
-                methods.register(id, (type.access & Opcodes.ACC_ABSTRACT) != 0, role, code, flow),
-                taps);
+        WatchedMethod watched = methods.register(type, role, code, flow);
+        Resting resting = watched.resting;
+        CallTaps taps = withTaps ? new CallTaps(type, code, site -> resting == null || methods.hasHeard(site)) : null;
+        MethodProbes.insert(type, method, flow, watched, resting, taps);
         int limit = role == Role.TEST || sizeOf(original) > COMPILED_LIMIT ? JUMP_LIMIT : COMPILED_LIMIT;
         if (sizeOf(method) <= limit) {
             return method;

@@ -3,6 +3,7 @@ package dev.evertest.core.instrument;
 import dev.evertest.bootstrap.Call;
 import dev.evertest.bootstrap.Probe;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
@@ -34,6 +35,8 @@ import org.objectweb.asm.tree.VarInsnNode;
  * if (!Probe.quiet(entry, branches, …)) Call.of(entry, …).add(this).add(a).add(result).took(branches).returned();
  * return result;
  * </pre>
+ *
+ * <p>A resting method has no first line, and of the rest only what can bring news.
  */
 final class MethodProbes {
     private static final String PROBE = Type.getInternalName(Probe.class);
@@ -54,31 +57,43 @@ final class MethodProbes {
     private int receiver = -1;
 
     private final List<Integer> arguments = new ArrayList<>();
+    private final BitSet probed;
+    private final boolean rests;
+    private final boolean attends;
+
+    /** -1 for a word with no probe. Without the entry's bit, the compiler finds a resting method's words to be zero. */
     private final int[] words;
+
     private final int site;
     private final int entry;
 
     /** -1 if no call is tapped. */
     private int tap = -1;
 
-    /** {@code taps} is null for none. */
-    static void insert(ClassNode type, MethodNode method, ControlFlow flow, WatchedMethod watched, CallTaps taps)
+    /** {@code resting} is null for a method that is awake, and {@code taps} for none. */
+    static void insert(
+            ClassNode type, MethodNode method, ControlFlow flow, WatchedMethod watched, Resting resting, CallTaps taps)
             throws LeftAlone {
-        new MethodProbes(type, method, watched).insert(flow, taps);
+        new MethodProbes(type, method, watched, resting).insert(flow, taps);
     }
 
-    private MethodProbes(ClassNode type, MethodNode method, WatchedMethod watched) throws LeftAlone {
+    private MethodProbes(ClassNode type, MethodNode method, WatchedMethod watched, Resting resting) throws LeftAlone {
         this.type = type;
         this.method = method;
         this.watched = watched;
+        this.rests = resting != null;
+        this.probed = rests ? resting.branches : watched.allBranches();
+        this.attends = !rests || resting.hearsHelpers;
         this.shape = new MethodShape(type.name, method);
         this.locals = new Locals(method.maxLocals);
         this.words = new int[watched.words];
         for (int i = 0; i < words.length; i++) {
-            words[i] = addLocal(Type.LONG_TYPE, i == 0 ? Opcodes.LCONST_1 : Opcodes.LCONST_0);
+            boolean used = !probed.get(i * Long.SIZE, (i + 1) * Long.SIZE).isEmpty();
+            words[i] =
+                    used ? addLocal(Type.LONG_TYPE, i == 0 && probed.get(0) ? Opcodes.LCONST_1 : Opcodes.LCONST_0) : -1;
         }
         this.site = addLocal(Type.INT_TYPE, Opcodes.ICONST_0);
-        this.entry = watched.role == Role.HELPER ? -1 : addLocal(Locals.OBJECT, Opcodes.ACONST_NULL);
+        this.entry = watched.role == Role.HELPER || rests ? -1 : addLocal(Locals.OBJECT, Opcodes.ACONST_NULL);
     }
 
     private void insert(ControlFlow flow, CallTaps taps) {
@@ -88,7 +103,7 @@ final class MethodProbes {
         if (watched.role != Role.TEST) {
             BranchProbes body = new BranchProbes(method, flow);
             body.trackSites(site, flow.rethrows.isEmpty() ? -1 : addLocal(Type.INT_TYPE, Opcodes.ICONST_0));
-            body.trackBranches(words);
+            body.trackBranches(words, probed);
         }
         int spareSlots = 2;
         if (taps != null) {
@@ -110,8 +125,12 @@ final class MethodProbes {
         LabelNode bodyEnd = new LabelNode();
         method.instructions.insert(bodyStart);
         method.instructions.add(bodyEnd);
-        addReturn();
-        addHandlers(bodyStart, bodyEnd);
+        if (!probed.isEmpty() || attends) {
+            addReturn();
+        }
+        if (!rests || flow.sites.size() > 1) {
+            addHandlers(bodyStart, bodyEnd);
+        }
         addPrologue(firstLine);
         method.maxLocals = locals.spare() + spareSlots;
         method.maxStack += PROBE_STACK;
@@ -147,7 +166,7 @@ final class MethodProbes {
     }
 
     private void addPrologue(int firstLine) {
-        if (watched.role != Role.HELPER) {
+        if (entry >= 0) {
             LabelNode done = new LabelNode();
             InsnList report = new InsnList();
             report.add(number(watched.slot));
@@ -204,20 +223,30 @@ final class MethodProbes {
         InsnList code = new InsnList();
         LabelNode news = new LabelNode();
         for (int i = 1; i < words.length; i++) {
-            code.add(new VarInsnNode(Opcodes.LLOAD, words[i]));
-            code.add(number(watched.slot + Probe.SEEN + i));
-            code.add(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, "seen", "(JI)Z"));
+            code.add(isSeen(i));
             code.add(new JumpInsnNode(Opcodes.IFEQ, news));
         }
-        code.add(loadEntry());
-        code.add(new VarInsnNode(Opcodes.LLOAD, words[0]));
-        code.add(number(watched.slot));
-        code.add(number(watched.role == Role.HELPER ? watched.nest : watched.slot + Probe.ATTENTION));
-        code.add(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, "quiet", "(Ljava/lang/Object;JII)Z"));
+        if (attends) {
+            code.add(loadEntry());
+            code.add(loadWord(0));
+            code.add(number(watched.slot));
+            code.add(number(watched.role == Role.HELPER ? watched.nest : watched.slot + Probe.ATTENTION));
+            code.add(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, "quiet", "(Ljava/lang/Object;JII)Z"));
+        } else {
+            code.add(isSeen(0));
+        }
         code.add(new JumpInsnNode(Opcodes.IFNE, done));
         if (words.length > 1) {
             code.add(labelled(news, frame, List.of()));
         }
+        return code;
+    }
+
+    private InsnList isSeen(int word) {
+        InsnList code = new InsnList();
+        code.add(loadWord(word));
+        code.add(number(watched.slot + Probe.SEEN + word));
+        code.add(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, "seen", "(JI)Z"));
         return code;
     }
 
@@ -301,11 +330,15 @@ final class MethodProbes {
 
     private InsnList branches() {
         InsnList code = new InsnList();
-        for (int word : words) {
-            code.add(new VarInsnNode(Opcodes.LLOAD, word));
+        for (int i = 0; i < words.length; i++) {
+            code.add(loadWord(i));
             code.add(callMethod("took", "(J)L" + CALL + ";"));
         }
         return code;
+    }
+
+    private AbstractInsnNode loadWord(int word) {
+        return words[word] < 0 ? new InsnNode(Opcodes.LCONST_0) : new VarInsnNode(Opcodes.LLOAD, words[word]);
     }
 
     private AbstractInsnNode loadEntry() {

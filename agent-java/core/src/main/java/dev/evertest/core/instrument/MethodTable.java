@@ -4,11 +4,14 @@ import dev.evertest.bootstrap.Probe;
 import dev.evertest.protocol.MethodId;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.objectweb.asm.tree.ClassNode;
 
 /**
  * Gives each watched method its gates. The same code gets the same ones when it is retransformed, or loaded by
@@ -22,6 +25,7 @@ public final class MethodTable {
             new AtomicReferenceArray<>(Probe.GATES.length / SMALLEST_RUN + 1);
     private final Map<String, List<WatchedMethod>> byClass = new ConcurrentHashMap<>();
     private final Map<String, Integer> nests = new ConcurrentHashMap<>();
+    private final Set<String> heardCalls = ConcurrentHashMap.newKeySet();
     private final Consumer<WatchedMethod> onNew;
 
     /** {@code onNew} sets a method's gates before it can first run. */
@@ -43,12 +47,25 @@ public final class MethodTable {
         return null;
     }
 
+    /** Notes that a tapped call went to a collaborator. Resting methods keep their taps on such calls. */
+    public void heard(String callSite) {
+        heardCalls.add(callSite);
+    }
+
+    boolean hasHeard(String callSite) {
+        return heardCalls.contains(callSite);
+    }
+
+    public Stream<WatchedMethod> all() {
+        return byClass.values().stream().flatMap(List::stream);
+    }
+
     public int classCount() {
         return byClass.size();
     }
 
-    WatchedMethod register(MethodId id, boolean inAbstractClass, Role role, Code code, ControlFlow flow)
-            throws LeftAlone {
+    WatchedMethod register(ClassNode type, Role role, Code code, ControlFlow flow) throws LeftAlone {
+        MethodId id = new MethodId(type.name.replace('/', '.'), code.method.name, code.method.desc);
         long fingerprint = Fingerprint.of(code);
         byClass.putIfAbsent(id.class_name, new CopyOnWriteArrayList<>());
         List<WatchedMethod> known = byClass.get(id.class_name);
@@ -58,8 +75,7 @@ public final class MethodTable {
             }
         }
         int slot = take(Probe.SEEN + WatchedMethod.wordsFor(role, flow));
-        WatchedMethod method =
-                new WatchedMethod(id, inAbstractClass, role, code, flow, fingerprint, slot, nestOf(id.class_name));
+        WatchedMethod method = new WatchedMethod(id, type, role, code, flow, fingerprint, slot, nestOf(id.class_name));
         onNew.accept(method);
         bySlot.set(slot / SMALLEST_RUN, method);
         known.add(method);

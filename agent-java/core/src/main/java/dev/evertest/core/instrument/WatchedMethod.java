@@ -7,6 +7,10 @@ import java.util.BitSet;
 import java.util.List;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.InvokeDynamicInsnNode;
+import org.objectweb.asm.tree.MethodInsnNode;
 
 /** What is known of a method with probes. It holds no class, so it keeps no class loader alive. */
 public final class WatchedMethod {
@@ -33,20 +37,20 @@ public final class WatchedMethod {
     public final Type[] parameterTypes;
     public final List<ThrowSite> sites;
 
+    /** Null, unless the method is to rest when its class is next instrumented. */
+    public volatile Resting resting;
+
+    private final boolean hasUnnamedCallees;
+    private final int branchCount;
     private final List<CatchClause> catches;
 
     WatchedMethod(
-            MethodId id,
-            boolean inAbstractClass,
-            Role role,
-            Code code,
-            ControlFlow flow,
-            long fingerprint,
-            int slot,
-            int nest) {
+            MethodId id, ClassNode type, Role role, Code code, ControlFlow flow, long fingerprint, int slot, int nest) {
         this.id = id;
         this.role = role;
-        this.needsSubclass = inAbstractClass && isConstructor();
+        this.needsSubclass = (type.access & Opcodes.ACC_ABSTRACT) != 0 && isConstructor();
+        this.hasUnnamedCallees = hasUnnamedCallees(code);
+        this.branchCount = flow.branchLines.size();
         this.fingerprint = fingerprint;
         this.slot = slot;
         this.nest = nest;
@@ -67,6 +71,12 @@ public final class WatchedMethod {
         return id.name.equals("<init>");
     }
 
+    public BitSet allBranches() {
+        BitSet all = new BitSet();
+        all.set(0, branchCount);
+        return all;
+    }
+
     public Path path(long[] branches) {
         List<Integer> taken = new ArrayList<>();
         BitSet bits = BitSet.valueOf(branches);
@@ -85,6 +95,28 @@ public final class WatchedMethod {
             }
         }
         return types;
+    }
+
+    /** Whether a helper of its own top-level class may run with no other watched method between the two. */
+    public boolean mayCall(WatchedMethod helper) {
+        return hasUnnamedCallees || sites.stream().anyMatch(site -> site.calls(helper.id.name));
+    }
+
+    /** It makes a lambda or an object of a nested class, which others then call, or goes through javac's accessors. */
+    private static boolean hasUnnamedCallees(Code code) {
+        for (AbstractInsnNode at : code.instructions) {
+            if (at instanceof InvokeDynamicInsnNode
+                    && ((InvokeDynamicInsnNode) at).bsm.getOwner().endsWith("/LambdaMetafactory")) {
+                return true;
+            }
+            if (at instanceof MethodInsnNode) {
+                MethodInsnNode call = (MethodInsnNode) at;
+                if (call.name.startsWith("access$") || (call.name.equals("<init>") && call.owner.contains("$"))) {
+                    return true;
+                }
+            }
+        }
+        return false;
     }
 
     boolean callsFrom(int line) {

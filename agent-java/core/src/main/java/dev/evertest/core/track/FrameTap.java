@@ -111,6 +111,10 @@ final class FrameTap extends Tap {
         }
         if (hearing != null) {
             Headroom.forCapture();
+            // In hot code, a lambda is a predicate or a comparator far more often than a way out.
+            if (callee == null || !callee.getClass().isSynthetic()) {
+                tracker.methods().heard(constant);
+            }
             target = callee;
             site = CallSite.parse(constant);
             parameters = Type.getArgumentTypes(site.method.descriptor);

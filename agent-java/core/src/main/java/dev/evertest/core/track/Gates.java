@@ -4,6 +4,8 @@ import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.instrument.WatchedMethod;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.Arrays;
+import java.util.BitSet;
 
 /** Writes what the hot path reads. */
 public final class Gates {
@@ -60,6 +62,13 @@ public final class Gates {
 
     private static long or(int gate, long branches) {
         return (long) GATE.getAndBitwiseOr(Probe.GATES, gate, branches);
+    }
+
+    public static BitSet unseen(WatchedMethod method) {
+        int first = method.slot + Probe.SEEN;
+        BitSet branches = method.allBranches();
+        branches.andNot(BitSet.valueOf(Arrays.copyOfRange(Probe.GATES, first, first + method.words)));
+        return branches;
     }
 
     /** Makes branches news again. */

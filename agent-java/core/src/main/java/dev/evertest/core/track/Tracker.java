@@ -87,6 +87,8 @@ public abstract class Tracker implements Listener {
     }
 
     private void route(Trail trail, WatchedMethod method, Call call) {
+        // A resting method may leave its entry out.
+        call.branches[0] |= 1;
         OpenCall open = (OpenCall) call.entry;
         if (open != null) {
             trail.innermost = open.outer;

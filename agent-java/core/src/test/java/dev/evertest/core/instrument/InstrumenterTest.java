@@ -20,7 +20,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.Collectors;
 import org.jacoco.core.runtime.IRuntime;
 import org.jacoco.core.runtime.LoggerRuntime;
@@ -57,7 +59,8 @@ class InstrumenterTest {
 
             @Override
             protected void end(Trail trail, WatchedMethod method, Call call, OpenCall open, Origin origin) {
-                heard.add(new Observation(method, call.branches, helpersOf(open), origin, open.shape).behaviour());
+                heard.add(new Observation(method, call.branches, helpersOf(open), origin, shapeOf(method, call))
+                        .behaviour());
             }
         });
     }
@@ -67,6 +70,36 @@ class InstrumenterTest {
         assertEquals(outcomes(subjects()), outcomes(instrumenter.watchCode(subjects())));
         assertEquals(outcomes(subjects()), outcomes(instrumenter.watchAndTap(subjects(), type -> {})));
         assertEquals(List.of(), leftAlone);
+    }
+
+    @Test
+    void restingChangesNoResultWhicheverBranchesKeepTheirProbes() throws Exception {
+        instrumenter.watchAndTap(subjects(), type -> {});
+        Random random = new Random(1);
+        for (int round = 0; round < 20; round++) {
+            for (WatchedMethod method : watched) {
+                BitSet probed = method.allBranches();
+                probed.and(BitSet.valueOf(new long[] {round == 0 ? 0 : random.nextLong()}));
+                method.resting = new Resting(probed, method.role == Role.FOCAL && random.nextBoolean());
+            }
+            assertEquals(outcomes(subjects()), outcomes(instrumenter.watchAndTap(subjects(), type -> {})));
+        }
+    }
+
+    @Test
+    void aRestingMethodReportsOnlyItsProbedBranchesInAnyWord() throws Exception {
+        byte[] ladder = ladder(Opcodes.IF_ICMPNE, 200);
+        outcome(load(instrumenter.watchCode(ladder)), "climb", 100);
+        WatchedMethod climb = watched.get(0);
+        BitSet probed = climb.allBranches();
+        heard.remove(0).paths.get(0).branches.forEach(probed::clear);
+        climb.resting = new Resting(probed, false);
+        Class<?> type = load(instrumenter.watchCode(ladder));
+
+        outcome(type, "climb", 100);
+        assertEquals(List.of(), heard);
+        outcome(type, "climb", 101);
+        assertEquals(1 + 2, heard.get(0).paths.get(0).branches.size());
     }
 
     @Test

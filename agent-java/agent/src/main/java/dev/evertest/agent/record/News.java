@@ -1,0 +1,16 @@
+package dev.evertest.agent.record;
+
+/** What one call was the first to do: take some branches, or let an exception out. */
+final class News {
+    final MethodState state;
+    final long[] branches;
+
+    /** The key of the exception's origin, or null. */
+    final String exception;
+
+    News(MethodState state, long[] branches, String exception) {
+        this.state = state;
+        this.branches = branches;
+        this.exception = exception;
+    }
+}

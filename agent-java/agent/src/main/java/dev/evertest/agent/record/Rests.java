@@ -1,0 +1,141 @@
+package dev.evertest.agent.record;
+
+import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.core.instrument.Resting;
+import dev.evertest.core.track.Gates;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+
+/**
+ * Puts hot code to rest: its classes are instrumented again, with probes only on the branches that are still unseen.
+ * The compiler leaves out code that never runs, so these cost next to nothing.
+ *
+ * <p>The JVM must compile a changed class again, and all that inlined it. So classes change together, and seldom.
+ */
+final class Rests {
+    /** In calls a second, of all hot methods together. Fewer cost under a hundredth of a processor. */
+    private static final double WORTH_IT = 1e6;
+
+    /** What the first rest left awake is seldom worth compiling everything a second time. */
+    private static final double WORTH_ANOTHER = 1e7;
+
+    /** The time to sample what has started or woken. */
+    private static final long SHORTEST_WAKE = TimeUnit.SECONDS.toNanos(3);
+
+    private static final long WAKE_EVERY = TimeUnit.MINUTES.toNanos(30);
+    private static final long LONGEST_REST = TimeUnit.DAYS.toNanos(1);
+
+    private static final class Rest {
+        final long since;
+        final double callsASecond;
+
+        Rest(long since, double callsASecond) {
+            this.since = since;
+            this.callsASecond = callsASecond;
+        }
+    }
+
+    private final MethodTable methods;
+    private final Sampling sampling;
+    private final Retries retries;
+    private final Predicate<Set<String>> instrumentAgain;
+    private final Map<MethodState, Rest> resting = new HashMap<>();
+    private final Map<MethodState, Integer> wakes = new HashMap<>();
+    private double worth = WORTH_IT;
+    private long changedAt;
+    private long wakeAt;
+    private boolean refused;
+
+    /** {@code instrumentAgain} takes the names of classes, and changes all of them or, returning false, none. Null keeps all awake. */
+    Rests(MethodTable methods, Sampling sampling, Retries retries, Predicate<Set<String>> instrumentAgain, long now) {
+        this.methods = methods;
+        this.sampling = sampling;
+        this.retries = retries;
+        this.instrumentAgain = instrumentAgain;
+        this.refused = instrumentAgain == null;
+        this.changedAt = now;
+        this.wakeAt = now + WAKE_EVERY;
+    }
+
+    void tick(List<MethodState> hot, long now) {
+        if (now - wakeAt >= 0) {
+            wakeAt = now + WAKE_EVERY;
+            List<MethodState> due = new ArrayList<>(resting.keySet());
+            due.removeIf(state -> now - resting.get(state).since < lengthOfRest(state));
+            wake(due, now);
+        }
+        double calls = 0;
+        Set<Integer> nests = new HashSet<>();
+        for (MethodState state : hot) {
+            if (!resting.containsKey(state)) {
+                calls += state.window.callsASecond();
+                nests.add(state.method.nest);
+            }
+        }
+        if (calls >= worth && now - changedAt >= SHORTEST_WAKE && !refused) {
+            rest(nests, now);
+        }
+    }
+
+    int count() {
+        return resting.size();
+    }
+
+    /** Those of them that rest get all their probes back. */
+    void wake(Collection<MethodState> states, long now) {
+        Map<MethodState, Resting> woken = new HashMap<>();
+        for (MethodState state : states) {
+            if (resting.containsKey(state)) {
+                woken.put(state, state.method.resting);
+                state.method.resting = null;
+            }
+        }
+        if (woken.isEmpty() || !change(woken.keySet(), now)) {
+            woken.forEach((state, form) -> state.method.resting = form);
+            return;
+        }
+        worth = WORTH_IT;
+        woken.forEach((state, form) -> {
+            Rest rest = resting.remove(state);
+            wakes.merge(state, 1, Integer::sum);
+            state.wantsWaking = false;
+            state.window.resume(rest.callsASecond, now - rest.since);
+            // What it took while resting is news once more, for an exact capture with the whole path.
+            Gates.forget(state.method, Arrays.copyOf(form.branches.toLongArray(), state.method.words));
+        });
+    }
+
+    /** It doubles with each wake, so that a rare branch does not keep the compiler busy for ever. */
+    private double lengthOfRest(MethodState state) {
+        return state.wantsWaking
+                ? Math.min(Math.scalb((double) WAKE_EVERY, wakes.getOrDefault(state, 0) - 1), LONGEST_REST)
+                : LONGEST_REST;
+    }
+
+    private void rest(Set<Integer> nests, long now) {
+        Map<MethodState, Resting> plan = new RestPlan(methods, sampling, retries).of(nests);
+        plan.forEach((state, form) -> state.method.resting = form);
+        if (change(plan.keySet(), now)) {
+            worth = WORTH_ANOTHER;
+            plan.keySet().forEach(state -> resting.put(state, new Rest(now, state.window.callsASecond())));
+        } else {
+            refused = true;
+            plan.keySet().forEach(state -> state.method.resting = null);
+        }
+    }
+
+    private boolean change(Set<MethodState> states, long now) {
+        Set<String> classes = new HashSet<>();
+        states.forEach(state -> classes.add(state.method.id.class_name));
+        changedAt = now;
+        return instrumentAgain.test(classes);
+    }
+}
