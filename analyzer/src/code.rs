@@ -35,7 +35,7 @@ impl Code {
         let baseline = store.baseline(service).await?;
         let (terms, here) = match baseline.as_ref().and_then(|baseline| baseline.upload.clone()) {
             Some(upload) => (upload, None),
-            None if config.has_project() && config.project.name == service => block_in_place(|| -> Result<_> {
+            None if is_project(config, service) => block_in_place(|| -> Result<_> {
                 let project = Project::locate(config)?;
                 Ok((Upload { digest: project.digest()?, ..terms(config, &project)? }, Some(project)))
             })?,
@@ -46,6 +46,11 @@ impl Code {
         let (include, exclude) = (terms.include.join(" "), terms.exclude.join(" "));
         let id = digest([&terms.digest, &include, &exclude, env!("CARGO_PKG_VERSION")]);
         Ok(Code { service: service.into(), id, terms, baseline, here })
+    }
+
+    /// Whether a service has any, be it unreadable now.
+    pub async fn exists(config: &Config, store: &Store, service: &str) -> Result<bool> {
+        Ok(is_project(config, service) || store.baseline(service).await?.is_some_and(|it| it.upload.is_some()))
     }
 
     /// An analysis is up to date if its context is this, followed by its behaviour's evidence.
@@ -119,6 +124,10 @@ impl Code {
         }
         Ok(path)
     }
+}
+
+fn is_project(config: &Config, service: &str) -> bool {
+    config.has_project() && config.project.name == service
 }
 
 pub fn builds_folder(config: &Config, service: &str) -> PathBuf {

@@ -118,7 +118,10 @@ impl Daemon {
         }
         if memory.expired_at.as_ref().is_none_or(|(at, last_share)| at.elapsed() > HOUR || last_share != share) {
             for service in self.store.services().await?.iter().filter(|service| share.holds(service, "")) {
-                upkeep::expire(config, &self.store, service).await?;
+                if let Err(error) = upkeep::expire(config, &self.store, service).await {
+                    tracing::warn!(service, "retention waits for an hour: {error:#}");
+                    RETRIES.add("retention", 1);
+                }
             }
             memory.expired_at = Some((Instant::now(), share.clone()));
         }

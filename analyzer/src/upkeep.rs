@@ -1,6 +1,6 @@
 //! What is done for a service apart from judging it: weekly cuts, retention and erasing.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use evertest_config::{Config, Week, now};
 use evertest_metrics::{BUNDLES, DROPS};
 use evertest_proto::{Bundle, covers};
@@ -44,7 +44,10 @@ pub async fn cut(config: &Config, store: &Store, code: &Code, week: Week, patien
 /// What is adopted or dismissed stays, since replaying it is how its twins in later code are recognised.
 pub async fn expire(config: &Config, store: &Store, service: &str) -> Result<()> {
     let mut settled = store.dismissed(service).await?;
-    settled.extend(Code::of(config, store, service).await.iter().flat_map(Code::adopted));
+    if Code::exists(config, store, service).await? {
+        settled
+            .extend(Code::of(config, store, service).await.context("cannot tell which tests are adopted")?.adopted());
+    }
     let keep: Vec<_> = settled.iter().map(|id| id.0.as_str()).collect();
     DROPS.add("scenario past its retention", store.expire(service, oldest_kept(config), &keep).await?);
     Ok(())

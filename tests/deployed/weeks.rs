@@ -122,6 +122,19 @@ fn a_finding_of_old_code_arrives_and_becomes_a_regression_test() {
 }
 
 #[test]
+fn retention_waits_while_the_project_cannot_say_what_is_adopted() {
+    let project = project(0, 0);
+    project.write("evertest.toml", &(project.read("evertest.toml") + "\n" + &ports()));
+    let mut daemon = Daemon::serve(&project);
+    run(&project, &daemon, &["Rates band 1"]);
+    daemon.stop();
+    std::fs::remove_dir_all(project.path("classes")).unwrap();
+    daemon.start_again(&[("EVERTEST_DAYS_AHEAD", "60")]);
+    until("it says so", || daemon.metric("retries_total{reason=\"retention\"") > 0.0);
+    assert_eq!(daemon.of("#band").len(), 1);
+}
+
+#[test]
 fn what_is_erased_is_gone_from_the_store_and_its_bundles() {
     let project = project(0, 0);
     project.configure(&ports());
