@@ -84,7 +84,7 @@ impl Analyst<'_> {
         let mut cases = Vec::new();
         for scenario in job.scenarios.iter().cloned() {
             let is_current = scenario.behaviour.as_ref().is_some_and(|behaviour| self.workshop.is_current(behaviour));
-            let mut case = self.workshop.judge(scenario, self.suite)?;
+            let mut case = self.workshop.judge(scenario, self.suite, job.is_asked_for)?;
             case.analysis.scenario = case.scenario.id();
             cases.push((is_current, case));
         }
@@ -95,6 +95,9 @@ impl Analyst<'_> {
         for (is_current, case) in
             cases.into_iter().filter(|(_, case)| Some(case.analysis.verdict) == verdict).take(SCENARIOS_TRIED)
         {
+            if !is_current || job.is_asked_for || case.analysis.verdict() != Verdict::AlreadyTested {
+                self.workshop.compile_helper()?;
+            }
             let (mut case, mut outcome) =
                 if is_current { self.try_case(job, case) } else { self.try_on_current_code(job, case)? };
             if is_current && job.had_finding && outcome.is_err() {
@@ -127,7 +130,7 @@ impl Analyst<'_> {
     fn try_on_current_code(&self, job: &Job, case: Case) -> Result<(Case, Outcome)> {
         Ok(match draft::on_current_code(&self.request(job, &case, true)) {
             Ok(scenario) => {
-                let mut replayed = self.workshop.judge(scenario, self.suite)?;
+                let mut replayed = self.workshop.judge(scenario, self.suite, job.is_asked_for)?;
                 (replayed.analysis.scenario, replayed.analysis.replayed) = (case.analysis.scenario, true);
                 self.try_case(job, replayed)
             }

@@ -1,12 +1,9 @@
 //! Judges each behaviour that is new, and gives it a verified test or the reason why it has none.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::BTreeSet,
     num::NonZero,
-    sync::{
-        Mutex,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::atomic::{AtomicBool, Ordering},
     thread::{self, Scope, ScopedJoinHandle},
 };
 
@@ -14,19 +11,20 @@ use anyhow::{Result, anyhow, ensure};
 use evertest_config::Config;
 use evertest_core::{draft::lacks_answers, suite::Suite};
 use evertest_metrics::{QUEUE_DEPTH, VERDICTS};
-use evertest_proto::{Analysis, BehaviourId, Scenario, Verdict};
+use evertest_proto::{Scenario, Verdict};
 use evertest_queue::Share;
-use evertest_store::{Store, StoredBehaviour, Which};
+use evertest_store::{Store, StoredBehaviour, Which, decode_scenarios};
 use indicatif::ProgressBar;
 use tokio::{runtime::Handle, task::block_in_place};
 
 use crate::{
     Code, Site, Workshop,
     analyst::{Analyst, Job},
+    ledger::{Done, Entry, Ledger},
     prove::Prover,
 };
 
-/// Compiled together, and stored together, so an interrupted run loses little.
+/// Their tests are compiled together.
 const BEHAVIOURS_AT_ONCE: usize = 100;
 /// Each is a JVM that may take a gigabyte.
 const MOST_VERIFIERS: usize = 4;
@@ -59,10 +57,14 @@ impl Analyzer<'_> {
             return Ok(0);
         }
         self.progress.set_length(new.len() as u64);
-        let (project, watched) = (code.project(self.config, store).await?, code.watched());
-        let run = Run { analyzer: self, runtime: Handle::current(), code, suite: code.suite(store).await?, asked_for };
+        let (project, watched, runtime) = (code.project(self.config, store).await?, code.watched(), Handle::current());
         block_in_place(|| -> Result<()> {
-            let (classes, mentioned): (_, HashSet<_>) = (project.classes(&watched)?, project.mentioned_classes()?);
+            let (suite, classes, mentioned) = thread::scope(|scope| -> Result<_> {
+                let suite = scope.spawn(|| runtime.block_on(code.suite(store)));
+                let (classes, mentioned) = (project.classes(&watched)?, project.mentioned_classes()?);
+                Ok((join(suite)?, classes, mentioned))
+            })?;
+            let run = Run { analyzer: self, runtime, code, suite, asked_for };
             // A class that is gone is looked for, in vain, in the first module that has any.
             let first = classes.iter().find(|(name, _)| watched.watches(name)).map(|(_, module)| module);
             let module_of = |class: &str| classes.get(class).filter(|_| watched.watches(class)).or(first);
@@ -90,8 +92,6 @@ struct Run<'a> {
     asked_for: &'a [&'a str],
 }
 
-type Done = Vec<(BehaviourId, Analysis)>;
-
 impl Run<'_> {
     fn module(&self, site: &Site, new: &[&StoredBehaviour], is_only: bool) -> Result<()> {
         let workshop = site.workshop()?;
@@ -100,21 +100,22 @@ impl Run<'_> {
             Err(_) if !is_only => None,
             prover => Some(prover?),
         };
-        prover.iter().try_for_each(Prover::compile_helper)?;
 
-        let batches = Mutex::new(new.chunks(BEHAVIOURS_AT_ONCE));
+        let ledger = Ledger::new(self.analyzer.store, self.code, self.runtime.clone(), new);
         // The very first is stored after the run together, so that an interrupted pass still has that to do.
-        let work = |workshop: &Workshop| -> Result<Done> {
+        let batches = |workshop: &Workshop| -> Result<Done> {
             let mut held_back = Vec::new();
-            while let Some(batch) = batches.lock().ok().and_then(|mut batches| batches.next()) {
-                let mut analyzed = self
-                    .batch(workshop, site, batch)
-                    .inspect_err(|_| drop(batches.lock().map(|mut batches| batches.by_ref().count())))?;
+            loop {
+                let batch = ledger.next(BEHAVIOURS_AT_ONCE)?;
+                if batch.is_empty() {
+                    return Ok(held_back);
+                }
+                let mut analyzed = self.batch(workshop, site, &ledger, &batch)?;
                 held_back.extend(analyzed.extract_if(.., |(id, _)| *id == new[0].id));
-                self.store(&analyzed)?;
+                ledger.add(analyzed)?;
             }
-            Ok(held_back)
         };
+        let work = |workshop: &Workshop| batches(workshop).inspect_err(|_| ledger.give_up());
         let verifiers = thread::available_parallelism()
             .map_or(1, NonZero::get)
             .min(MOST_VERIFIERS)
@@ -126,11 +127,13 @@ impl Run<'_> {
                 held_back.extend(join(other?)?);
             }
             Ok(held_back)
+        });
+        let held_back = ledger.write().and(held_back)?;
+        ledger.add(match prover {
+            Some(prover) => self.run_together(&prover, site, held_back)?,
+            None => held_back,
         })?;
-        match prover {
-            Some(prover) => self.store(&self.run_together(&prover, site, held_back)?),
-            None => self.store(&held_back),
-        }
+        ledger.write()
     }
 
     /// Returns those that are not stored yet, and those that have lost their tests.
@@ -155,41 +158,33 @@ impl Run<'_> {
         Ok(analyses.into_iter().filter(|(id, _)| changed.contains(id)).collect())
     }
 
-    fn batch(&self, workshop: &Workshop, site: &Site, batch: &[&StoredBehaviour]) -> Result<Done> {
-        let Analyzer { store, progress, stop, .. } = self.analyzer;
+    fn batch(&self, workshop: &Workshop, site: &Site, ledger: &Ledger, batch: &[Entry]) -> Result<Done> {
+        let Analyzer { progress, stop, .. } = self.analyzer;
         ensure!(!stop.load(Ordering::Relaxed), "the analyzer is stopping");
-        let (service, ids) =
-            (&self.code.service, Vec::from_iter(batch.iter().map(|behaviour| behaviour.id.0.as_str())));
-        let mut scenarios = self.runtime.block_on(store.scenarios(service, &ids))?;
-        let earlier = self.runtime.block_on(store.analyses(service, &ids))?;
-        let present: Vec<_> = batch.iter().filter(|behaviour| scenarios.contains_key(&behaviour.id)).collect();
         let mut jobs = Vec::new();
-        for behaviour in &present {
-            let scenarios = scenarios.remove(&behaviour.id).unwrap_or_default();
+        for Entry { behaviour, scenarios, had_finding } in batch {
+            let scenarios = decode_scenarios(scenarios)?;
             let borrows = scenarios.first().is_some_and(lacks_answers);
             jobs.push(Job {
                 method: behaviour.method.clone(),
                 scenarios,
                 siblings: if borrows { self.runtime.block_on(self.siblings(&behaviour.method))? } else { Vec::new() },
-                had_finding: earlier.get(&behaviour.id).is_some_and(|analysis| {
-                    analysis.replayed || (analysis.verdict() == Verdict::ErrorProne && analysis.test.is_some())
-                }),
+                had_finding: *had_finding,
                 is_asked_for: self.asked_for.contains(&behaviour.id.0.as_str()),
             });
         }
-        let (mut done, mut sources, context) = (Vec::new(), BTreeMap::new(), self.code.context());
-        for (behaviour, mut analysis) in
-            present.into_iter().zip(Analyst { workshop, suite: self.suite.as_ref() }.analyze(&jobs, progress)?)
+        let (mut done, context) = (Vec::new(), self.code.context());
+        for (Entry { behaviour, .. }, mut analysis) in
+            batch.iter().zip(Analyst { workshop, suite: self.suite.as_ref() }.analyze(&jobs, progress)?)
         {
             (analysis.context, analysis.module) = (context.clone() + &behaviour.evidence, site.module.folder.clone());
             if let Some(source) = workshop.source(behaviour.class_name())? {
                 analysis.source_file = source.path.clone();
-                sources.entry(source.path.clone()).or_insert_with(|| source.text().to_owned());
+                ledger.add_source(&source.path, source.text());
             }
             VERDICTS.add(&analysis.verdict().to_string(), 1);
             done.push((behaviour.id.clone(), analysis));
         }
-        self.runtime.block_on(store.put_sources(service, &self.code.id, sources))?;
         QUEUE_DEPTH.add("behaviours", -(batch.len() as i64));
         Ok(done)
     }
@@ -204,10 +199,6 @@ impl Run<'_> {
             .filter(|other| other.capture.as_ref().is_some_and(|capture| !capture.late))
             .take(MOST_SIBLINGS)
             .collect())
-    }
-
-    fn store(&self, analyses: &[(BehaviourId, Analysis)]) -> Result<()> {
-        self.runtime.block_on(self.analyzer.store.put_analyses(&self.code.service, analyses))
     }
 }
 

@@ -11,7 +11,7 @@ use evertest_core::{
 };
 use evertest_project::SourceFile;
 use evertest_proto::{
-    Analysis, Behaviour, Capture, Failure, MethodId, MethodInfo, Scenario, TakenBranch, digest, simple_name,
+    Analysis, Behaviour, Capture, Failure, MethodId, MethodInfo, Scenario, TakenBranch, Verdict, digest, simple_name,
 };
 
 use crate::Workshop;
@@ -40,20 +40,22 @@ pub struct Case {
 }
 
 impl Workshop<'_> {
-    pub(crate) fn judge(&self, scenario: Scenario, suite: Option<&Suite>) -> Result<Case> {
+    /// One that is already tested gets no test, and so no hints, unless it `is_asked_for`.
+    pub(crate) fn judge(&self, scenario: Scenario, suite: Option<&Suite>, is_asked_for: bool) -> Result<Case> {
+        let none = (Behaviour::default(), Capture::default());
         let (behaviour, capture) =
-            (scenario.behaviour.clone().unwrap_or_default(), scenario.capture.clone().unwrap_or_default());
+            (scenario.behaviour.as_ref().unwrap_or(&none.0), scenario.capture.as_ref().unwrap_or(&none.1));
         let mut bug = None;
         let intent = match &capture.failure {
             Some(failure) => {
-                let (place, promised) = (self.throw_place(&behaviour, failure), self.promised(behaviour.focal())?);
-                let intent = self.intent(&behaviour, &capture, failure, &promised, suite)?;
+                let (place, promised) = (self.throw_place(behaviour, failure), self.promised(behaviour.focal())?);
+                let intent = self.intent(behaviour, capture, failure, &promised, suite)?;
                 bug = matches!(intent, Intent::Bug(_)).then(|| (intent::problem(failure, &place), promised));
                 Some(intent)
             }
             None => None,
         };
-        let judgement = verdict::judge(&behaviour, suite, intent.as_ref(), |method, branch| {
+        let judgement = verdict::judge(behaviour, suite, intent.as_ref(), |method, branch| {
             self.place(method, self.branch_line(method, branch))
         });
         let recursion = capture.failure.as_ref().map_or("", |failure| &failure.recursion);
@@ -68,15 +70,17 @@ impl Workshop<'_> {
                 .unwrap_or_default(),
             depth: capture.callers.iter().filter(|caller| caller.focal).count() as u32,
             behaviour: Some(behaviour.clone()),
-            branches: self.branches(&behaviour, suite),
+            branches: self.branches(behaviour, suite),
             throw_line: capture.failure.as_ref().map_or(0, |failure| {
-                let (site, line) = self.throw_site(&behaviour, failure);
+                let (site, line) = self.throw_site(behaviour, failure);
                 let top_level = |method: &MethodId| method.class_name.split('$').next().map(String::from);
                 if top_level(&site) == top_level(behaviour.focal()) { line } else { 0 }
             }),
             ..Default::default()
         };
-        Ok(Case { scenario, analysis, bug, hints: self.hints(&behaviour, &capture, suite)? })
+        let gets_test = is_asked_for || judgement.verdict != Verdict::AlreadyTested;
+        let hints = if gets_test { self.hints(behaviour, capture, suite)? } else { Vec::new() };
+        Ok(Case { scenario, analysis, bug, hints })
     }
 
     /// Whether the methods that a behaviour went through are still as they were.
@@ -84,7 +88,7 @@ impl Workshop<'_> {
         let site = behaviour.thrown.iter().flat_map(|thrown| &thrown.site).map(|site| (&site.method, site.fingerprint));
         let mut versions = behaviour.paths.iter().map(|path| (&path.method, path.fingerprint)).chain(site);
         versions.all(|(method, fingerprint)| {
-            method.as_ref().and_then(|method| self.method(method)).is_some_and(|now| now.fingerprint == fingerprint)
+            method.as_ref().and_then(|method| self.method(method, |now| now.fingerprint)) == Some(fingerprint)
         })
     }
 
@@ -92,10 +96,12 @@ impl Workshop<'_> {
         let mut taken = Vec::new();
         for path in &behaviour.paths {
             let (method, missed) = (path.method.clone().unwrap_or_default(), suite.map(|suite| suite.misses(path)));
-            let now = self.method(&method).filter(|now| now.fingerprint == path.fingerprint).unwrap_or_default();
+            let lines =
+                self.method(&method, |now| (now.fingerprint == path.fingerprint).then(|| now.branch_lines.clone()));
+            let lines = lines.flatten().unwrap_or_default();
             taken.extend(path.branches.iter().map(|&branch| TakenBranch {
                 key: u64::from_str_radix(&digest([verdict::branch_key(&method, branch)]), 16).unwrap_or(0),
-                line: now.branch_lines.get(branch as usize).copied().unwrap_or(0),
+                line: lines.get(branch as usize).copied().unwrap_or(0),
                 tested: missed.as_ref().is_some_and(|missed| !missed.contains(&branch)),
             }));
         }
@@ -131,7 +137,7 @@ impl Workshop<'_> {
     /// What a method declares, and what it or a method that it overrides documents.
     fn promised(&self, method: &MethodId) -> Result<Vec<String>> {
         let classes = self.classes();
-        let mut promised = self.method(method).map(|method| method.throws_types).unwrap_or_default();
+        let mut promised = self.method(method, |method| method.throws_types.clone()).unwrap_or_default();
         for class in
             classes.lineage(&method.class_name).iter().take(if method.is_constructor() { 1 } else { usize::MAX })
         {
@@ -187,8 +193,10 @@ impl Workshop<'_> {
     fn throw_site(&self, behaviour: &Behaviour, failure: &Failure) -> (MethodId, u32) {
         let site = behaviour.thrown.as_ref().and_then(|thrown| thrown.site.clone()).unwrap_or_default();
         let method = site.method.unwrap_or_default();
-        let now = self.method(&method).filter(|now| now.fingerprint == site.fingerprint);
-        (method, now.and_then(|now| now.site_lines.get(site.index as usize).copied()).unwrap_or(failure.line))
+        let line = self.method(&method, |now| {
+            now.site_lines.get(site.index as usize).copied().filter(|_| now.fingerprint == site.fingerprint)
+        });
+        (method, line.flatten().unwrap_or(failure.line))
     }
 
     fn throw_place(&self, behaviour: &Behaviour, failure: &Failure) -> String {
@@ -199,7 +207,7 @@ impl Workshop<'_> {
     }
 
     fn branch_line(&self, method: &MethodId, branch: u32) -> u32 {
-        self.method(method).and_then(|method| method.branch_lines.get(branch as usize).copied()).unwrap_or_default()
+        self.method(method, |method| method.branch_lines.get(branch as usize).copied()).flatten().unwrap_or_default()
     }
 
     /// `Pricing.java:41`, or `Pricing#total` for a class without debug information.
@@ -215,8 +223,8 @@ impl Workshop<'_> {
         self.sources.borrow_mut().of(class_name, &file)
     }
 
-    fn method(&self, id: &MethodId) -> Option<MethodInfo> {
-        self.classes().method(id)
+    fn method<T>(&self, id: &MethodId, look: impl FnOnce(&MethodInfo) -> T) -> Option<T> {
+        self.verifier.class(&id.class_name)?.methods.iter().find(|method| method.id.as_ref() == Some(id)).map(look)
     }
 
     fn classes(&self) -> Classes<'_> {

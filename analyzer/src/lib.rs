@@ -7,6 +7,7 @@ pub mod bundle;
 mod code;
 mod daemon;
 mod evidence;
+mod ledger;
 mod prove;
 pub mod upkeep;
 pub mod upload;

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs,
     io::Write,
     path::Path,
 };
@@ -12,7 +11,7 @@ use evertest_core::{
     Halt, Lab, Skip,
     draft::{Draft, Ending, is_overflow},
     environments,
-    render::{HELPER_CLASS, HELPER_SOURCE, Rendered, Style, render},
+    render::{Rendered, Style, render},
     suite::covers,
 };
 use evertest_proto::{GeneratedTest, RunTest, TestResult, digest};
@@ -58,17 +57,6 @@ impl<'a> Prover<'a> {
         Ok(Prover { workshop, style: workshop.style()? })
     }
 
-    /// Once for all the verifiers that share a yard, and before any of them replays anything.
-    pub fn compile_helper(&self) -> Result<()> {
-        let file = self.workshop.verifier.test_folder().join(HELPER_CLASS.replace('.', "/") + ".java");
-        fs::create_dir_all(file.with_file_name(""))?;
-        fs::write(&file, HELPER_SOURCE)?;
-        match self.workshop.verifier.compile(vec![file.display().to_string()])?.first() {
-            Some(error) => bail!("cannot compile against the project's class path: {}", error.message),
-            None => Ok(()),
-        }
-    }
-
     /// An assertion that does not hold in every run is dropped, and the rest is proved again.
     pub fn prove(&self, drafts: Vec<Draft>, generics: bool) -> Result<Vec<Proof>> {
         let mut proofs = BTreeMap::new();
@@ -104,6 +92,7 @@ impl<'a> Prover<'a> {
     /// Runs tests that were proved apart, all on one thread and twice over, so that each runs after every other. Returns
     /// the positions of those that then end differently.
     pub fn disturbed(&self, tests: &[&GeneratedTest]) -> Result<Vec<usize>> {
+        self.workshop.compile_helper()?;
         let written: Vec<_> = tests.iter().map(|test| self.write(test)).collect::<Result<_>>()?;
         let verifier = &self.workshop.verifier;
         let is_compiled =

@@ -1,12 +1,17 @@
 //! All that analysing one module needs, opened once.
 
-use std::{cell::RefCell, collections::HashSet};
+use std::{
+    cell::RefCell,
+    collections::HashSet,
+    fs,
+    sync::{Mutex, PoisonError},
+};
 
 use anyhow::{Context, Result, bail};
 use evertest_config::ConfigError;
 use evertest_core::{
     Lab,
-    render::{ASSERTJ, Framework, Style},
+    render::{ASSERTJ, Framework, HELPER_CLASS, HELPER_SOURCE, Style},
 };
 use evertest_project::{Jdk, Module, Project, Sources};
 
@@ -23,6 +28,7 @@ pub struct Site<'a> {
     sample: String,
     prefers_assertj: bool,
     yard: Yard,
+    helper_is_compiled: Mutex<bool>,
 }
 
 pub struct Workshop<'a> {
@@ -33,6 +39,7 @@ pub struct Workshop<'a> {
     style: Option<Style>,
     /// The Java release that the module is compiled for.
     pub release: u32,
+    helper_is_compiled: &'a Mutex<bool>,
 }
 
 impl<'a> Site<'a> {
@@ -56,6 +63,7 @@ impl<'a> Site<'a> {
             sample,
             prefers_assertj: project.prefers_assertj()?,
             yard: Yard::new(verifier_jar)?,
+            helper_is_compiled: false.into(),
         }))
     }
 
@@ -72,7 +80,14 @@ impl<'a> Site<'a> {
         let style = framework
             .map(|framework| Style { framework, assertj: self.prefers_assertj && verifier.class(ASSERTJ).is_some() });
         let sources = Sources::open(&self.project.all(|module| &module.sources))?.into();
-        Ok(Workshop { verifier, sources, watched: self.watched, style, release })
+        Ok(Workshop {
+            verifier,
+            sources,
+            watched: self.watched,
+            style,
+            release,
+            helper_is_compiled: &self.helper_is_compiled,
+        })
     }
 }
 
@@ -83,6 +98,21 @@ impl Workshop<'_> {
              `project.classpath`"
                 .into(),
         ))
+    }
+
+    /// Must come before any replay. The verifiers that share a yard do it once.
+    pub(crate) fn compile_helper(&self) -> Result<()> {
+        let mut is_compiled = self.helper_is_compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        if !*is_compiled && self.style.is_some() {
+            let file = self.verifier.test_folder().join(HELPER_CLASS.replace('.', "/") + ".java");
+            fs::create_dir_all(file.with_file_name(""))?;
+            fs::write(&file, HELPER_SOURCE)?;
+            if let Some(error) = self.verifier.compile(vec![file.display().to_string()])?.first() {
+                bail!("cannot compile against the project's class path: {}", error.message);
+            }
+            *is_compiled = true;
+        }
+        Ok(())
     }
 
     pub fn has_mockito(&self) -> bool {

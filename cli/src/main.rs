@@ -21,6 +21,10 @@ use crate::{
     output::{Output, harmless},
 };
 
+/// Decoding messages is mostly allocating, which took half of the analyzer's time with the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Turns what Java code does in production into the tests it lacks.
 #[derive(Parser)]
 #[command(

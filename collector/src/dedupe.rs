@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use evertest_proto::{Rules, covers};
 use evertest_store::{Kept, ScenarioRow};
 
 /// Each deploy adds one, until retention takes it away.
@@ -40,6 +41,12 @@ impl Stock {
         self.holdings.get(behaviour).is_some_and(|holdings| !holdings.is_empty())
     }
 
+    /// Whether it holds all the exact scenarios that it wants of this one's behaviour.
+    pub fn has_enough(&self, row: &ScenarioRow, quota: u64) -> bool {
+        let mut versions = self.holdings.get(&row.behaviour).into_iter().flatten();
+        versions.any(|kept| kept.code == row.code && kept.exact >= quota)
+    }
+
     pub fn admit(&mut self, row: &ScenarioRow, quota: u64) -> Admission {
         if !self.has(&row.behaviour) {
             if self.is_full() {
@@ -58,16 +65,23 @@ impl Stock {
     }
 }
 
+/// How many exact scenarios to keep of each of a method's behaviours.
+pub fn quota(rules: &Rules, method: impl ToString) -> u64 {
+    let own = rules.scoped.iter().find(|own| covers(&own.scope, &method.to_string()));
+    own.map_or(rules.scenarios_per_behaviour, |own| own.scenarios_per_behaviour).into()
+}
+
+/// Past the quota the size must halve each time, so few more can come.
+pub fn wants(kept: &Kept, late: bool, bytes: u32, quota: u64) -> bool {
+    if late { kept.exact == 0 && kept.inexact < quota } else { kept.exact < quota || bytes < kept.smallest / 2 }
+}
+
 /// Counts the scenario in if it is worth storing.
 fn admit(kept: &mut Kept, late: bool, bytes: u32, quota: u64) -> bool {
-    if late {
-        let wanted = kept.exact == 0 && kept.inexact < quota;
-        kept.inexact += u64::from(wanted);
-        return wanted;
-    }
-    // Past the quota the size must halve each time, so few more can come.
-    let wanted = kept.exact < quota || bytes < kept.smallest / 2;
-    if wanted {
+    let wanted = wants(kept, late, bytes, quota);
+    if wanted && late {
+        kept.inexact += 1;
+    } else if wanted {
         kept.smallest = if kept.exact == 0 { bytes } else { kept.smallest.min(bytes) };
         kept.exact += 1;
     }

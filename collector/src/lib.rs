@@ -2,7 +2,9 @@
 
 mod dedupe;
 mod gate;
+mod known;
 mod rulebook;
+mod sieve;
 mod stream;
 mod suite;
 mod writer;
@@ -11,20 +13,22 @@ use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use evertest_config::{ConfigError, Loaded};
-use evertest_proto::{Health, SuiteRun, collector_server::CollectorServer};
+use evertest_proto::{Health, SuiteRun, raw::collector_server::CollectorServer};
 use evertest_queue::Outlet;
 use evertest_store::Store;
 use tokio::{
     net::TcpListener,
-    sync::{mpsc, oneshot, watch},
+    sync::{Semaphore, mpsc, oneshot, watch},
     task::JoinHandle,
 };
 use tonic::transport::{Identity, Server, ServerTlsConfig, server::TcpIncoming};
 
 pub use rulebook::Rulebook;
 
-/// Batches waiting to be written. Beyond this, streams are not read, and agents queue.
-const WAITING_BATCHES: usize = 32;
+/// Of what waits to be written. Beyond this, streams are not read, and agents queue.
+const WAITING_BYTES: usize = 48 << 20;
+/// What each agent may have sent that is not read yet.
+const WINDOW_BYTES: u32 = 128 << 10;
 
 pub enum Destination {
     Store(Store, Option<Outlet>),
@@ -57,7 +61,9 @@ impl Collector {
     /// It follows `loaded` as that changes, but for its address and its certificate.
     pub async fn start(loaded: watch::Receiver<Arc<Loaded>>, destination: Destination) -> Result<Collector> {
         let config = loaded.borrow().config.clone();
-        let mut server = Server::builder().http2_keepalive_interval(Some(Duration::from_secs(30)));
+        let mut server = Server::builder()
+            .initial_stream_window_size(WINDOW_BYTES)
+            .http2_keepalive_interval(Some(Duration::from_secs(30)));
         if let Some(tls) = &config.tls {
             let (certificate, key) = tls.read()?;
             let tls = ServerTlsConfig::new().identity(Identity::from_pem(certificate, key));
@@ -68,17 +74,18 @@ impl Collector {
         let address = listener.local_addr()?;
         let store = if let Destination::Store(store, _) = &destination { Some(store.clone()) } else { None };
         let (rulebook, rules) = rulebook::follow(loaded, store).await?;
-        let (jobs, waiting) = mpsc::channel(WAITING_BATCHES);
+        let (jobs, waiting) = mpsc::unbounded_channel();
+        let (room, known) = (Arc::new(Semaphore::new(WAITING_BYTES)), known::Known::new());
         let (close_streams, closing) = watch::channel(false);
         let (stop_accepting, stopped) = oneshot::channel();
         let is_for_baseline = matches!(destination, Destination::Baseline);
         let writer = match destination {
             Destination::Store(store, outlet) => {
-                tokio::spawn(writer::Writer::new(store, outlet, rulebook.clone()).run(waiting))
+                tokio::spawn(writer::Writer::new(store, outlet, rulebook.clone(), known.clone()).run(waiting))
             }
             Destination::Baseline => tokio::spawn(suite::gather(waiting)),
         };
-        let service = stream::Service { jobs, rulebook, gate: Arc::default(), is_for_baseline, closing };
+        let service = stream::Service { jobs, room, known, rulebook, gate: Arc::default(), is_for_baseline, closing };
         let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
         let server = server.add_service(CollectorServer::new(service)).serve_with_incoming_shutdown(incoming, async {
             let _ = stopped.await;

@@ -1,7 +1,6 @@
 //! One agent's stream.
 
 use std::{
-    collections::BTreeMap,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -9,27 +8,37 @@ use std::{
 use evertest_config::{Role, check_service};
 use evertest_metrics::{BATCH_SECONDS, DROPS, QUEUE_DEPTH};
 use evertest_proto::{
-    AgentMessage, Batch, CollectorMessage, Hello, Rules, agent_message, collector_message, collector_server,
+    Acknowledgement, CollectorMessage, Hello, Rules, collector_message,
+    raw::{AgentMessage, Batch, Kind, collector_server},
 };
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{Semaphore, mpsc, oneshot, watch};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Code, Request, Response, Status, Streaming};
 
 use crate::{
-    Rulebook,
+    Rulebook, WAITING_BYTES,
     gate::{Gate, Pass},
+    known::Known,
+    sieve::Sieve,
     writer::Job,
 };
 
 const LONGEST_HELLO: Duration = Duration::from_secs(10);
-const LONGEST_LABEL: usize = 256;
-const MOST_REASONS: usize = 100;
+pub const LONGEST_LABEL: usize = 256;
+/// Of one agent, between being read and being acknowledged.
+const BATCHES_IN_HAND: usize = 64;
 
 type Replies = mpsc::Sender<Result<CollectorMessage, Status>>;
 
+/// A batch in hand: when it came, and its acknowledgement once it is durable.
+type Promise = (Instant, oneshot::Receiver<Result<Acknowledgement, Status>>);
+
 #[derive(Clone)]
 pub struct Service {
-    pub jobs: mpsc::Sender<Job>,
+    pub jobs: mpsc::UnboundedSender<Job>,
+    /// A permit for each of `WAITING_BYTES`.
+    pub room: Arc<Semaphore>,
+    pub known: Known,
     pub rulebook: watch::Receiver<Arc<Rulebook>>,
     pub gate: Arc<Gate>,
     pub is_for_baseline: bool,
@@ -90,20 +99,33 @@ impl Service {
             }
             Err(stopping())
         };
-        // One at a time, so acknowledgements are in order and a failed batch is never passed over.
+        let (promises, mut promised) = mpsc::channel(BATCHES_IN_HAND);
         let take_batches = async {
+            let (promises, mut sieve) = (promises, Sieve::new(self.known.clone()));
             while let Some(message) = self.next(&mut incoming).await? {
                 // A newer agent may send kinds that this collector does not know.
-                if let Some(agent_message::Kind::Batch(batch)) = message.kind {
+                if let Some(Kind::Batch(batch)) = message.kind {
                     let rules = rules.borrow().clone();
-                    reply(replies, self.take(&agent, &pass, rules, batch).await?).await?;
+                    let _ = promises.send(self.take(&agent, &pass, &mut sieve, rules, batch).await?).await;
                 }
             }
             Ok(())
         };
+        // In order, so that a failed batch is never passed over.
+        let acknowledge = async {
+            while let Some((arrived, written)) = promised.recv().await {
+                let acknowledgement = written.await.map_err(|_| stopping())??;
+                acknowledgement.refused.iter().for_each(|(reason, &count)| DROPS.add(reason, count));
+                BATCH_SECONDS.record("", arrived.elapsed());
+                reply(replies, collector_message::Kind::Acknowledgement(acknowledgement)).await?;
+            }
+            Ok::<_, Status>(())
+        };
+        // However the reading ends, what is in hand is acknowledged first.
+        let batches = async { tokio::try_join!(async { Ok(take_batches.await) }, acknowledge)?.0 };
         tokio::select! {
             outcome = tell_rules => outcome,
-            outcome = take_batches => outcome,
+            outcome = batches => outcome,
         }
     }
 
@@ -124,26 +146,30 @@ impl Service {
         &self,
         agent: &Arc<Hello>,
         pass: &Pass,
+        sieve: &mut Sieve,
         rules: Arc<Rules>,
-        mut batch: Batch,
-    ) -> Result<collector_message::Kind, Status> {
+        batch: Batch,
+    ) -> Result<Promise, Status> {
         let arrived = Instant::now();
         if !batch.tests.is_empty() && !self.is_for_baseline {
             return Err(Status::failed_precondition(
                 "this collector takes no baseline. Use `evertest baseline --server URL`",
             ));
         }
-        let per_second = self.rulebook.borrow().loaded.config.collector.items_per_second;
-        pass.spend(batch.scenarios.len() + batch.calls.len(), per_second)?;
-        let refused = weed(&mut batch);
+        let book = self.rulebook.borrow().clone();
+        pass.spend(batch.scenarios.len() + batch.calls.len(), book.loaded.config.collector.items_per_second)?;
+        let (batch, acknowledgement) = sieve.sift(agent, &rules, book.erasures, batch)?;
         let (done, written) = oneshot::channel();
-        self.jobs.send(Job { agent: agent.clone(), rules, batch, done }).await.map_err(|_| stopping())?;
-        QUEUE_DEPTH.set("batches", (self.jobs.max_capacity() - self.jobs.capacity()) as i64);
-        let mut acknowledgement = written.await.map_err(|_| stopping())??;
-        acknowledgement.refused.extend(refused);
-        acknowledgement.refused.iter().for_each(|(reason, &count)| DROPS.add(reason, count));
-        BATCH_SECONDS.record("", arrived.elapsed());
-        Ok(collector_message::Kind::Acknowledgement(acknowledgement))
+        if batch.is_empty() {
+            let _ = done.send(Ok(acknowledgement));
+        } else {
+            let bytes = batch.bytes().min(WAITING_BYTES / 2) as u32;
+            let room = self.room.clone().acquire_many_owned(bytes).await.map_err(|_| stopping())?;
+            QUEUE_DEPTH.add("batches", 1);
+            let job = Job { agent: agent.clone(), rules, batch, acknowledgement, done, room };
+            self.jobs.send(job).map_err(|_| stopping())?;
+        }
+        Ok((arrived, written))
     }
 }
 
@@ -157,7 +183,7 @@ fn authorize(rulebook: &Rulebook, token: &str) -> Result<(), Status> {
 }
 
 fn hello(first: Option<AgentMessage>) -> Result<Hello, Status> {
-    let Some(agent_message::Kind::Hello(hello)) = first.and_then(|message| message.kind) else {
+    let Some(Kind::Hello(hello)) = first.and_then(|message| message.kind) else {
         return Err(Status::invalid_argument("a stream must open with a hello that names the service"));
     };
     check_service(&hello.service).map_err(|mistake| Status::invalid_argument(mistake.0))?;
@@ -167,20 +193,6 @@ fn hello(first: Option<AgentMessage>) -> Result<Hello, Status> {
         )));
     }
     Ok(hello)
-}
-
-/// Takes out what no agent would send, and returns how many scenarios that was, by reason.
-fn weed(batch: &mut Batch) -> BTreeMap<String, u64> {
-    let mut refused = BTreeMap::new();
-    batch.scenarios.retain(|scenario| {
-        scenario.check().inspect_err(|flaw| *refused.entry(flaw.reason().to_owned()).or_default() += 1).is_ok()
-    });
-    batch.calls.retain(|estimate| estimate.behaviour.as_ref().is_some_and(|behaviour| behaviour.check().is_ok()));
-    if let Some(health) = &mut batch.health {
-        let reasons = std::mem::take(&mut health.drops).into_iter();
-        health.drops = reasons.filter(|(reason, _)| reason.len() <= LONGEST_LABEL).take(MOST_REASONS).collect();
-    }
-    refused
 }
 
 async fn reply(replies: &Replies, kind: collector_message::Kind) -> Result<(), Status> {

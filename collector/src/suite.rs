@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use evertest_proto::{Acknowledgement, Behaviour, SuiteBehaviour, SuiteRun};
+use evertest_proto::{Behaviour, SuiteBehaviour, SuiteRun};
 use tokio::sync::mpsc;
 
 use crate::{Totals, writer::Job};
 
-pub async fn gather(mut waiting: mpsc::Receiver<Job>) -> Totals {
+pub async fn gather(mut waiting: mpsc::UnboundedReceiver<Job>) -> Totals {
     let mut totals = Totals::default();
     // Each test has the number of its arrival.
     let mut tests = BTreeMap::<String, usize>::new();
     let mut behaviours = BTreeMap::<_, (Behaviour, BTreeSet<usize>)>::new();
-    while let Some(Job { agent, batch, done, .. }) = waiting.recv().await {
+    while let Some(Job { agent, batch, acknowledgement, done, room: _room, .. }) = waiting.recv().await {
         for report in batch.tests {
             let next = tests.len();
             let test = *tests.entry(report.test).or_insert(next);
@@ -25,7 +25,7 @@ pub async fn gather(mut waiting: mpsc::Receiver<Job>) -> Totals {
             }
         }
         totals.health.extend(batch.health.map(|health| (agent.run.clone(), health)));
-        let _ = done.send(Ok(Acknowledgement { sequence: batch.sequence, ..Default::default() }));
+        let _ = done.send(Ok(acknowledgement));
     }
     let positions: HashMap<_, _> = tests.values().copied().zip(0..).collect();
     let exercised = |(behaviour, tests): (Behaviour, BTreeSet<usize>)| {

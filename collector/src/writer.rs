@@ -1,125 +1,114 @@
 //! The one task that writes. It takes all batches that are waiting at once, so busy agents make few, large inserts.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashSet},
+    mem::take,
     num::NonZeroUsize,
     sync::Arc,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use anyhow::Result;
 use evertest_metrics::{AGENT_DROPS, DROPS, QUEUE_DEPTH, RETRIES, SCENARIOS};
-use evertest_proto::{Acknowledgement, Batch, Behaviour, Health, Hello, Notice, Rules, covers};
+use evertest_proto::{Acknowledgement, Health, Hello, Notice, Rules, raw::Outline};
 use evertest_queue::Outlet;
-use evertest_store::{CallsRow, RunRow, ScenarioRow, Store};
+use evertest_store::{RunRow, ScenarioRow, Store};
 use lru::LruCache;
-use tokio::sync::{mpsc, oneshot, watch};
+use prost::Message;
+use tokio::{
+    sync::{OwnedSemaphorePermit, mpsc, oneshot, watch},
+    time::{Instant, timeout_at},
+};
 use tonic::Status;
 
 use crate::{
-    Rulebook, Totals, WAITING_BATCHES,
-    dedupe::{Admission, Holdings, Stock},
+    Rulebook, Totals, WAITING_BYTES,
+    dedupe::{Admission, Stock, quota},
+    known::Known,
+    sieve::Remainder,
 };
 
-const REMEMBERED_BEHAVIOURS: NonZeroUsize = NonZeroUsize::new(200_000).unwrap();
 const REMEMBERED_AGENTS: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
-/// Other collectors add to the store, and retention takes from it.
-const TRUSTED_FOR: Duration = Duration::from_secs(600);
+/// An insert costs the store much the same whatever its size, so while agents keep sending, a small one waits this long.
+const BETWEEN_WRITES: Duration = Duration::from_millis(100);
+const TOO_MANY: &str = "too many behaviours (`collector.behaviours_per_service`)";
 
 pub struct Job {
     pub agent: Arc<Hello>,
     pub rules: Arc<Rules>,
-    pub batch: Batch,
+    pub batch: Remainder,
+    /// What the writer finds is added to it.
+    pub acknowledgement: Acknowledgement,
     pub done: oneshot::Sender<Result<Acknowledgement, Status>>,
+    /// Its part of `WAITING_BYTES`.
+    pub room: OwnedSemaphorePermit,
 }
 
 pub struct Writer {
     store: Store,
     outlet: Option<Outlet>,
     rulebook: watch::Receiver<Arc<Rulebook>>,
-    /// By service and behaviour, and only what is durable.
-    known: LruCache<(String, String), Holdings>,
-    /// How many behaviours each service has.
-    counts: HashMap<String, u64>,
-    /// When those two were emptied, and after how many erasures.
-    known_since: (Instant, u64),
+    known: Known,
     health: LruCache<String, Health>,
     totals: Totals,
 }
 
 impl Writer {
-    pub fn new(store: Store, outlet: Option<Outlet>, rulebook: watch::Receiver<Arc<Rulebook>>) -> Self {
+    pub fn new(store: Store, outlet: Option<Outlet>, rulebook: watch::Receiver<Arc<Rulebook>>, known: Known) -> Self {
         QUEUE_DEPTH.set("batches", 0);
-        Writer {
-            store,
-            outlet,
-            rulebook,
-            known: LruCache::new(REMEMBERED_BEHAVIOURS),
-            counts: HashMap::new(),
-            known_since: (Instant::now(), 0),
-            health: LruCache::new(REMEMBERED_AGENTS),
-            totals: Totals::default(),
-        }
+        Writer { store, outlet, rulebook, known, health: LruCache::new(REMEMBERED_AGENTS), totals: Totals::default() }
     }
 
-    pub async fn run(mut self, mut waiting: mpsc::Receiver<Job>) -> Totals {
-        let mut jobs = Vec::new();
-        while waiting.recv_many(&mut jobs, WAITING_BATCHES).await > 0 {
-            QUEUE_DEPTH.set("batches", waiting.len() as i64);
-            let outcome = self.write(&jobs).await;
-            self.totals.error = outcome.as_ref().err().map(|error| format!("{error:#}"));
+    pub async fn run(mut self, mut waiting: mpsc::UnboundedReceiver<Job>) -> Totals {
+        let mut next_at = Instant::now();
+        while let Some(first) = waiting.recv().await {
+            // The other half fills meanwhile.
+            let (mut bytes, mut jobs) = (first.room.num_permits(), vec![first]);
+            while bytes < WAITING_BYTES / 2
+                && let Ok(Some(job)) = timeout_at(next_at, waiting.recv()).await
+            {
+                bytes += job.room.num_permits();
+                jobs.push(job);
+            }
+            next_at = Instant::now() + BETWEEN_WRITES;
+            QUEUE_DEPTH.add("batches", -(jobs.len() as i64));
+            self.totals.error = self.write(&mut jobs).await.err().map(|error| format!("{error:#}"));
             if let Some(error) = &self.totals.error {
                 let is_full = ["NOT_ENOUGH_SPACE", "No space left"].iter().any(|sign| error.contains(sign));
                 RETRIES.add(if is_full { "store full" } else { "store write" }, jobs.len() as u64);
                 tracing::warn!("{error}; the agents will send it again");
             }
-            for (position, job) in jobs.drain(..).enumerate() {
-                let reply = outcome.as_ref().map(|refused| self.acknowledgement(&job, refused[position]));
-                let _ =
-                    job.done.send(reply.map_err(|_| Status::unavailable("the collector cannot write to its store")));
+            for job in jobs {
+                let _ = job.done.send(match self.totals.error {
+                    None => Ok(job.acknowledgement),
+                    Some(_) => Err(Status::unavailable("the collector cannot write to its store")),
+                });
             }
         }
         Totals { health: self.health.into_iter().collect(), ..self.totals }
     }
 
-    /// Returns, for each job, how many of its scenarios were of one behaviour too many.
-    async fn write(&mut self, jobs: &[Job]) -> Result<Vec<u64>> {
+    async fn write(&mut self, jobs: &mut [Job]) -> Result<()> {
         let rulebook = self.rulebook.borrow().clone();
-        if self.known_since.0.elapsed() > TRUSTED_FOR || self.known_since.1 != rulebook.erasures {
-            self.known.clear();
-            self.counts.clear();
-            self.known_since = (Instant::now(), rulebook.erasures);
-        }
-        let mut refused = vec![0; jobs.len()];
-        let mut by_service = BTreeMap::<&str, Vec<_>>::new();
-        for (job, refused) in jobs.iter().zip(&mut refused) {
-            by_service.entry(&job.agent.service).or_default().push((job, refused));
+        let mut by_service = BTreeMap::<String, Vec<_>>::new();
+        for job in jobs.iter_mut() {
+            by_service.entry(job.agent.service.clone()).or_default().push(job);
         }
         let (mut scenarios, mut calls, mut stocks) = (Vec::new(), Vec::new(), Vec::new());
-        let mut duplicates = 0;
-        for (service, jobs) in by_service {
-            let offered =
-                |job: &Job| Vec::from_iter(job.batch.scenarios.iter().map(|each| ScenarioRow::new(&job.agent, each)));
-            let offers: Vec<_> = jobs.iter().map(|(job, _)| offered(job)).collect();
+        let offered: usize = by_service.values().flatten().map(|job| job.batch.scenarios.len()).sum();
+        let mut refused = 0;
+        for (service, mut jobs) in by_service {
+            let mut stock = self.stock(&service, &rulebook).await?;
+            let ids = jobs.iter().flat_map(|job| &job.batch.scenarios).map(|row| &row.behaviour).collect();
+            self.look_up(&service, rulebook.erasures, ids, &mut stock).await?;
             let mut counted = Vec::new();
-            for (job, _) in &jobs {
-                counted.extend(job.batch.calls.iter().map(|estimate| CallsRow::new(&job.agent, estimate)));
-            }
-            let mut stock =
-                Stock::new(self.count(service).await?, rulebook.loaded.config.collector.behaviours_per_service);
-            self.look_up(service, offers.iter().flatten().map(|row| &row.behaviour), &mut stock).await?;
-            for ((job, refused), rows) in jobs.into_iter().zip(offers) {
-                for row in rows {
-                    match stock.admit(&row, quota(&job.rules, &row.method)) {
-                        Admission::Wanted => scenarios.push(row),
-                        Admission::Duplicate => duplicates += 1,
-                        Admission::TooManyBehaviours => *refused += 1,
-                    }
-                }
+            for job in &mut jobs {
+                refused += admit(job, &mut stock, &mut scenarios)?;
+                counted.append(&mut job.batch.calls);
             }
             if stock.is_full() {
-                self.look_up(service, counted.iter().map(|row| &row.behaviour), &mut stock).await?;
-                let offered = counted.len();
+                let (ids, offered) = (counted.iter().map(|row| &row.behaviour).collect(), counted.len());
+                self.look_up(&service, rulebook.erasures, ids, &mut stock).await?;
                 counted.retain(|row| stock.has(&row.behaviour));
                 DROPS.add("count of one behaviour too many", (offered - counted.len()) as u64);
             }
@@ -129,38 +118,42 @@ impl Writer {
         self.store.add_scenarios(&scenarios).await?;
         self.totals.scenarios += scenarios.len() as u64;
         SCENARIOS.add("stored", scenarios.len() as u64);
-        SCENARIOS.add("duplicate", duplicates);
+        SCENARIOS.add("duplicate", (offered - refused - scenarios.len()) as u64);
         for (service, stock) in stocks {
-            self.counts.insert(service.into(), stock.count);
-            for (behaviour, holdings) in stock.holdings.into_iter().filter(|(_, holdings)| !holdings.is_empty()) {
-                self.known.put((service.into(), behaviour), holdings);
-            }
+            self.known.after(rulebook.erasures).learn(&service, stock);
         }
         self.give_notice(&scenarios);
         let runs = self.note_health(jobs);
         tokio::try_join!(self.store.add_calls(&calls), self.store.add_runs(&runs))?;
-        Ok(refused)
+        Ok(())
     }
 
-    async fn count(&self, service: &str) -> Result<u64> {
-        match self.counts.get(service) {
-            Some(&count) => Ok(count),
-            None => self.store.count_behaviours(service).await,
-        }
+    async fn stock(&self, service: &str, rulebook: &Rulebook) -> Result<Stock> {
+        let known = self.known.after(rulebook.erasures).count(service);
+        let count = match known {
+            Some(count) => count,
+            None => {
+                let checksums = self.store.behaviour_checksums(service).await?;
+                self.known.after(rulebook.erasures).survey(service, &checksums);
+                checksums.len() as u64
+            }
+        };
+        Ok(Stock::new(count, rulebook.loaded.config.collector.behaviours_per_service))
     }
 
     /// A behaviour that the cache does not know may have been stored by another collector, or before a restart.
-    async fn look_up(&mut self, service: &str, ids: impl Iterator<Item = &String>, stock: &mut Stock) -> Result<()> {
+    async fn look_up(&self, service: &str, erasures: u64, ids: Vec<&String>, stock: &mut Stock) -> Result<()> {
         let mut unknown = Vec::new();
         for id in ids {
             if !stock.holdings.contains_key(id) {
-                let known = self.known.get(&(service.into(), id.clone())).cloned();
-                unknown.extend(known.is_none().then_some(id.as_str()));
+                let mut memory = self.known.after(erasures);
+                let known = memory.holdings(service, id).cloned();
+                unknown.extend((known.is_none() && memory.may_be_stored(service, id)).then_some(id.as_str()));
                 stock.holdings.insert(id.clone(), known.unwrap_or_default());
             }
         }
-        for kept in self.store.kept(service, &unknown).await? {
-            stock.holdings.entry(kept.behaviour.clone()).or_default().push(kept);
+        for mut kept in self.store.kept(service, &unknown).await? {
+            stock.holdings.entry(take(&mut kept.behaviour)).or_default().push(kept);
         }
         Ok(())
     }
@@ -186,25 +179,23 @@ impl Writer {
         }
         runs
     }
-
-    fn acknowledgement(&self, job: &Job, refused: u64) -> Acknowledgement {
-        let is_full = |behaviour: &&Behaviour| {
-            let (code, quota) = (behaviour.code(), quota(&job.rules, &behaviour.focal().to_string()));
-            let holdings = self.known.peek(&(job.agent.service.clone(), behaviour.id().0));
-            holdings.into_iter().flatten().any(|kept| kept.code == code && kept.exact >= quota)
-        };
-        let behaviours = job.batch.scenarios.iter().flat_map(|scenario| &scenario.behaviour);
-        let unique: BTreeMap<_, _> = behaviours.filter(is_full).map(|behaviour| (behaviour.id(), behaviour)).collect();
-        let reason = "too many behaviours (`collector.behaviours_per_service`)";
-        Acknowledgement {
-            sequence: job.batch.sequence,
-            enough: unique.into_values().cloned().collect(),
-            refused: (refused > 0).then(|| (reason.into(), refused)).into_iter().collect(),
-        }
-    }
 }
 
-fn quota(rules: &Rules, method: &str) -> u64 {
-    let own = rules.scoped.iter().find(|own| covers(&own.scope, method));
-    own.map_or(rules.scenarios_per_behaviour, |own| own.scenarios_per_behaviour).into()
+/// Moves a job's scenarios that are worth storing to `wanted`. Returns how many were of one behaviour too many.
+fn admit(job: &mut Job, stock: &mut Stock, wanted: &mut Vec<ScenarioRow>) -> Result<usize> {
+    let (mut told, mut refused) = (HashSet::new(), 0);
+    for row in take(&mut job.batch.scenarios) {
+        let quota = quota(&job.rules, &row.method);
+        let admission = stock.admit(&row, quota);
+        if stock.has_enough(&row, quota) && told.insert(row.behaviour.clone()) {
+            job.acknowledgement.enough.extend(Outline::decode(&*row.message)?.behaviour);
+        }
+        match admission {
+            Admission::Wanted => wanted.push(row),
+            Admission::Duplicate => {}
+            Admission::TooManyBehaviours => refused += 1,
+        }
+    }
+    job.acknowledgement.refused.extend((refused > 0).then(|| (TOO_MANY.into(), refused as u64)));
+    Ok(refused)
 }

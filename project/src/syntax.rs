@@ -1,12 +1,13 @@
 //! Java source, parsed.
 
-use std::ops::Range;
+use std::{cell::OnceCell, ops::Range};
 
 use tree_sitter::{InputEdit, Node, Parser, Point, Tree};
 
 pub struct Syntax {
     pub text: String,
-    tree: Tree,
+    /// Of most sources only the lines are needed.
+    tree: OnceCell<Tree>,
 }
 
 /// An import as it follows the word `import`, such as `static org.junit.Assert.assertTrue`.
@@ -17,7 +18,7 @@ pub struct Import {
 
 impl Syntax {
     pub fn parse(text: String) -> Syntax {
-        Syntax { tree: tree_of(&text, None), text }
+        Syntax { tree: OnceCell::new(), text }
     }
 
     /// Parses only what is new, since a class may get a thousand tests one by one.
@@ -28,7 +29,8 @@ impl Syntax {
             Point::new(before.matches('\n').count(), offset - before.rfind('\n').map_or(0, |end| end + 1))
         };
         let (start, end) = (point(at), at + text.len());
-        self.tree.edit(&InputEdit {
+        let Some(mut tree) = self.tree.take() else { return };
+        tree.edit(&InputEdit {
             start_byte: at,
             old_end_byte: at,
             new_end_byte: end,
@@ -36,11 +38,11 @@ impl Syntax {
             old_end_position: start,
             new_end_position: point(end),
         });
-        self.tree = tree_of(&self.text, Some(&self.tree));
+        self.tree = tree_of(&self.text, Some(&tree)).into();
     }
 
     pub fn root(&self) -> Node<'_> {
-        self.tree.root_node()
+        self.tree.get_or_init(|| tree_of(&self.text, None)).root_node()
     }
 
     pub fn text_of(&self, node: Node) -> &str {

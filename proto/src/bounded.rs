@@ -21,9 +21,11 @@ const MOST_DECODED_BYTES: usize = 64 << 20;
 /// Nothing that is shorter can be too much.
 const HARMLESS_BYTES: usize = 2 * MOST_DECODED_BYTES / size_of::<Scenario>();
 
-pub fn decode_bounded<M: Name + Default>(bytes: &[u8]) -> Result<M, Status> {
+pub fn decode_bounded<M: Name + Default>(bytes: impl Buf + AsRef<[u8]>) -> Result<M, Status> {
     let unreadable = |error| Status::invalid_argument(format!("this is no {} message: {error}", M::full_name()));
-    if bytes.len() > HARMLESS_BYTES && weigh(&descriptor::<M>(), bytes).map_err(unreadable)? > MOST_DECODED_BYTES {
+    if bytes.remaining() > HARMLESS_BYTES
+        && weigh(&descriptor::<M>(), bytes.as_ref()).map_err(unreadable)? > MOST_DECODED_BYTES
+    {
         let most = MOST_DECODED_BYTES >> 20;
         return Err(Status::out_of_range(format!("the message has so many parts that it would take over {most} MiB")));
     }
@@ -88,7 +90,7 @@ impl<In: Name + Default> tonic::codec::Decoder for Decoder<In> {
     type Error = Status;
 
     fn decode(&mut self, buffer: &mut DecodeBuf<'_>) -> Result<Option<In>, Status> {
-        decode_bounded(&buffer.copy_to_bytes(buffer.remaining())).map(Some)
+        decode_bounded(buffer.copy_to_bytes(buffer.remaining())).map(Some)
     }
 }
 
@@ -124,7 +126,7 @@ mod tests {
         ) {
             let mut bytes = batch(&links).encode_to_vec();
             damage.into_iter().for_each(|(position, byte)| bytes[position] = byte);
-            let read = decode_bounded::<Batch>(&bytes).ok();
+            let read = decode_bounded::<Batch>(&*bytes).ok();
             prop_assert_eq!(read.as_ref().map(Batch::encode_to_vec), Batch::decode(&*bytes).ok().map(|b| b.encode_to_vec()));
             read.iter().flat_map(|batch| &batch.scenarios).for_each(|scenario| _ = scenario.check());
         }
@@ -139,7 +141,7 @@ mod tests {
     #[test]
     fn a_flood_of_empty_parts_is_refused_before_it_is_decoded() {
         let flood = [0x12, 0].repeat(2_000_000);
-        assert_eq!(decode_bounded::<Batch>(&flood).unwrap_err().code(), tonic::Code::OutOfRange);
+        assert_eq!(decode_bounded::<Batch>(&*flood).unwrap_err().code(), tonic::Code::OutOfRange);
         assert_eq!(decode_bounded::<Batch>(&flood[..2_000]).unwrap().scenarios.len(), 1_000);
     }
 }

@@ -90,8 +90,11 @@ fn state<'a>(state: &'a State, mut roots: Vec<&'a Value>) -> Result<(), Flaw> {
             _ => None,
         };
         roots = roots.into_iter().filter_map(new).flat_map(held_by).collect();
+        if roots.is_empty() {
+            return Ok(());
+        }
     }
-    if roots.is_empty() { Ok(()) } else { Err(Flaw::TooDeep) }
+    Err(Flaw::TooDeep)
 }
 
 fn method(id: &Option<MethodId>) -> Result<(), Flaw> {

@@ -19,12 +19,15 @@ impl fmt::Display for BehaviourId {
 
 impl Behaviour {
     pub fn id(&self) -> BehaviourId {
-        let mut plain = self.clone();
-        plain.paths.iter_mut().for_each(|path| path.fingerprint = 0);
-        if let Some(site) = plain.thrown.as_mut().and_then(|thrown| thrown.site.as_mut()) {
+        self.clone().into_id()
+    }
+
+    pub fn into_id(mut self) -> BehaviourId {
+        self.paths.iter_mut().for_each(|path| path.fingerprint = 0);
+        if let Some(site) = self.thrown.as_mut().and_then(|thrown| thrown.site.as_mut()) {
             site.fingerprint = 0;
         }
-        BehaviourId(digest([plain.encode_to_vec()]))
+        BehaviourId(digest([self.encode_to_vec()]))
     }
 
     /// Names the version of the code that ran.

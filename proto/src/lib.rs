@@ -5,6 +5,7 @@ mod check;
 mod ids;
 pub mod json;
 mod names;
+pub mod raw;
 mod text;
 
 pub use bounded::decode_bounded;

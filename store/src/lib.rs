@@ -26,7 +26,7 @@ pub use agents::{Agent, RunRow};
 pub use browse::{Filter, PackageBranches, VerdictCount};
 pub use bundles::{CutBundle, StoredBundle};
 pub use changes::{Action, Change, LiveRule, LiveRules};
-pub use scenarios::{CallsRow, Kept, News, ScenarioRow, StoredBehaviour, Which};
+pub use scenarios::{CallsRow, Kept, News, ScenarioRow, StoredBehaviour, Which, decode_scenarios};
 
 use self::engine::Engine;
 
@@ -100,7 +100,9 @@ impl Store {
 
     /// The query has two blanks: the service, and then a list of ids.
     async fn fetch_for<R: RowOwned + RowRead>(&self, sql: &str, service: &str, ids: &[&str]) -> Result<Vec<R>> {
-        let mut rows = Vec::new();
+        let (mut rows, mut ids) = (Vec::new(), ids.to_vec());
+        // So that each query reads its own stretch of the table.
+        ids.sort_unstable();
         for ids in ids.chunks(IDS_A_QUERY) {
             rows.extend(fetch::<R>(self.query(sql).bind(service).bind(ids)).await?);
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use clickhouse::Row;
-use evertest_proto::{BehaviourId, CallEstimate, Hello, Scenario};
+use evertest_proto::{BehaviourId, CallEstimate, Hello, Scenario, digest};
 use prost::Message;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,9 @@ use crate::{BehaviourMessageRow, Store, fetch, now};
 
 /// The columns of `StoredBehaviour`, for a `GROUP BY behaviour`.
 const GROUPED: &str = "behaviour, any(method) AS name, min(recorded_at) AS first_recorded_at,
-    lower(hex(sumDistinct(sipHash64(id)))) AS evidence";
+    lower(hex(sumDistinct(sipHash64(id)))) AS evidence, sum(bytes) AS size";
+
+pub type EncodedScenarios = BTreeMap<BehaviourId, Vec<Vec<u8>>>;
 
 #[derive(Clone, Row, Serialize)]
 pub struct ScenarioRow {
@@ -25,7 +27,7 @@ pub struct ScenarioRow {
     pub late: bool,
     pub bytes: u32,
     #[serde(with = "serde_bytes")]
-    message: Vec<u8>,
+    pub message: Vec<u8>,
     recorded_at: i64,
 }
 
@@ -60,6 +62,8 @@ pub struct StoredBehaviour {
     pub first_recorded_at: i64,
     /// Changes with its set of scenarios.
     pub evidence: String,
+    /// Of its scenarios together.
+    pub bytes: u64,
 }
 
 /// Which of a service's behaviours.
@@ -89,10 +93,10 @@ impl ScenarioRow {
         let message = scenario.encode_to_vec();
         ScenarioRow {
             service: agent.service.clone(),
-            behaviour: behaviour.id().0,
-            id: scenario.id(),
+            id: digest([&message]),
             method: behaviour.focal().to_string(),
             code: behaviour.code(),
+            behaviour: behaviour.into_id().0,
             version: agent.version.clone(),
             late: scenario.capture.as_ref().is_some_and(|capture| capture.late),
             bytes: message.len() as u32,
@@ -133,15 +137,21 @@ impl Store {
     }
 
     pub async fn kept(&self, service: &str, behaviours: &[&str]) -> Result<Vec<Kept>> {
-        let sql = "SELECT behaviour, code, countIf(NOT late) AS exact, countIf(late) AS inexact,
+        let sql = "SELECT behaviour, code, uniqExactIf(id, NOT late) AS exact, uniqExactIf(id, late) AS inexact,
                 minIf(bytes, NOT late) AS smallest
-            FROM scenarios FINAL WHERE service = ? AND behaviour IN ? GROUP BY behaviour, code";
+            FROM scenarios WHERE service = ? AND behaviour IN ? GROUP BY behaviour, code";
         self.fetch_for(sql, service, behaviours).await
     }
 
     pub async fn count_behaviours(&self, service: &str) -> Result<u64> {
         let query = self.query("SELECT uniqExact(sipHash64(behaviour)) FROM scenarios WHERE service = ?").bind(service);
         Ok(fetch::<u64>(query).await?.into_iter().sum())
+    }
+
+    /// The CRC-32 of each behaviour's id.
+    pub async fn behaviour_checksums(&self, service: &str) -> Result<Vec<u32>> {
+        let sql = "SELECT CRC32(behaviour) FROM (SELECT DISTINCT behaviour FROM scenarios WHERE service = ?)";
+        fetch(self.query(sql).bind(service)).await
     }
 
     /// For each service that has scenarios.
@@ -160,7 +170,7 @@ impl Store {
         let grouped = |condition: &str| {
             format!("SELECT {GROUPED} FROM scenarios WHERE service = ? {condition} GROUP BY behaviour")
         };
-        let rows: Vec<(String, String, i64, String)> = match which {
+        let rows: Vec<(String, String, i64, String, u64)> = match which {
             Which::All => fetch(self.query(&grouped("")).bind(service)).await?,
             Which::These(ids) => self.fetch_for(&grouped("AND behaviour IN ?"), service, ids).await?,
             Which::OfMethod(method) => fetch(self.query(&grouped("AND method = ?")).bind(service).bind(method)).await?,
@@ -171,11 +181,12 @@ impl Store {
                 fetch(self.query(&sql).bind(service).bind(context).bind(service)).await?
             }
         };
-        let behaviour = |(id, method, first_recorded_at, evidence)| StoredBehaviour {
+        let behaviour = |(id, method, first_recorded_at, evidence, bytes)| StoredBehaviour {
             id: BehaviourId(id),
             method,
             first_recorded_at,
             evidence,
+            bytes,
         };
         let mut behaviours: Vec<_> = rows.into_iter().map(behaviour).collect();
         behaviours.sort_by(|a, b| (&a.method, &a.id).cmp(&(&b.method, &b.id)));
@@ -192,12 +203,22 @@ impl Store {
 
     /// Each behaviour's scenarios, the exact and small ones first.
     pub async fn scenarios(&self, service: &str, behaviours: &[&str]) -> Result<BTreeMap<BehaviourId, Vec<Scenario>>> {
+        let decoded = |(id, messages): (_, Vec<_>)| Ok((id, decode_scenarios(&messages)?));
+        self.encoded_scenarios(service, behaviours).await?.into_iter().map(decoded).collect()
+    }
+
+    /// The same in a tenth of the memory.
+    pub async fn encoded_scenarios(&self, service: &str, behaviours: &[&str]) -> Result<EncodedScenarios> {
         let sql = "SELECT behaviour, message FROM scenarios FINAL WHERE service = ? AND behaviour IN ?
             ORDER BY late, bytes, id";
-        let mut scenarios = BTreeMap::<_, Vec<_>>::new();
+        let mut scenarios = EncodedScenarios::new();
         for row in self.fetch_for::<BehaviourMessageRow>(sql, service, behaviours).await? {
-            scenarios.entry(BehaviourId(row.behaviour)).or_default().push(Scenario::decode(&*row.message)?);
+            scenarios.entry(BehaviourId(row.behaviour)).or_default().push(row.message);
         }
         Ok(scenarios)
     }
+}
+
+pub fn decode_scenarios(messages: &[Vec<u8>]) -> Result<Vec<Scenario>> {
+    messages.iter().map(|message| Ok(Scenario::decode(message.as_slice())?)).collect()
 }

@@ -17,6 +17,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
 
+/// The collector's peers run in this process, and get the allocator that it has.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 enum Chore {
     /// Run every Rust, Java and end-to-end test

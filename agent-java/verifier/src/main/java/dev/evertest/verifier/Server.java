@@ -49,6 +49,7 @@ final class Server {
     private volatile ToolLoader tools;
     private volatile ProjectLoader probed;
     private volatile ProjectLoader plain;
+    private final ExecutorService describingThread = Executors.newSingleThreadExecutor();
     private ExecutorService testThread = Executors.newSingleThreadExecutor();
 
     private Server(Instrumentation instrumentation) {
@@ -83,14 +84,16 @@ final class Server {
 
     /**
      * On another thread, so that this one sees the analyzer go even while a replay hangs. Tests without probes share a
-     * thread, and so their thread-locals, as they do under JUnit. All else starts clean.
+     * thread, and so their thread-locals, as they do under JUnit. Each other run starts clean.
      */
     private void dispatch(VerifierRequest request) {
         if (request.load != null && !request.load.keep_plain) {
             testThread.shutdown();
             testThread = Executors.newSingleThreadExecutor();
         }
-        if (request.run_test != null && !request.run_test.with_probes) {
+        if (request.describe != null) {
+            describingThread.execute(() -> answer(request));
+        } else if (request.run_test != null && !request.run_test.with_probes) {
             testThread.execute(() -> answer(request));
         } else {
             new Thread(() -> answer(request), "main").start();

@@ -1,0 +1,87 @@
+//! An agent's messages as the collector reads them. Most scenarios are duplicates, whose values it never needs.
+
+use prost::{Message, Name, Oneof, bytes::Bytes};
+
+use crate::{Behaviour, CallEstimate, Health, Hello, TestReport};
+
+include!(concat!(env!("OUT_DIR"), "/raw/evertest.v1.Collector.rs"));
+
+#[derive(Message)]
+pub struct AgentMessage {
+    #[prost(oneof = "Kind", tags = "1, 2")]
+    pub kind: Option<Kind>,
+}
+
+#[derive(Oneof)]
+pub enum Kind {
+    #[prost(message, tag = "1")]
+    Hello(Hello),
+    #[prost(message, tag = "2")]
+    Batch(Batch),
+}
+
+#[derive(Message)]
+pub struct Batch {
+    #[prost(uint64, tag = "1")]
+    pub sequence: u64,
+    /// Each is a `Scenario`.
+    #[prost(bytes = "bytes", repeated, tag = "2")]
+    pub scenarios: Vec<Bytes>,
+    #[prost(message, repeated, tag = "3")]
+    pub calls: Vec<CallEstimate>,
+    #[prost(message, repeated, tag = "4")]
+    pub tests: Vec<TestReport>,
+    #[prost(message, tag = "5")]
+    pub health: Option<Health>,
+}
+
+/// As much of a scenario as tells whether it is wanted.
+#[derive(Message)]
+pub struct Outline {
+    #[prost(message, tag = "1")]
+    pub behaviour: Option<Behaviour>,
+    #[prost(message, tag = "2")]
+    capture: Option<Timing>,
+}
+
+#[derive(Message)]
+struct Timing {
+    #[prost(bool, tag = "1")]
+    late: bool,
+}
+
+impl Outline {
+    pub fn is_late(&self) -> bool {
+        self.capture.as_ref().is_some_and(|capture| capture.late)
+    }
+}
+
+impl Name for AgentMessage {
+    const NAME: &str = crate::AgentMessage::NAME;
+    const PACKAGE: &str = crate::AgentMessage::PACKAGE;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Capture, Scenario, agent_message};
+
+    #[test]
+    fn nothing_of_a_batch_is_lost() {
+        let behaviour = Some(Behaviour { shape: vec!["zero".into()], ..Default::default() });
+        let capture = Some(Capture { late: true, call_site: "a.B.c".into(), ..Default::default() });
+        let batch = crate::Batch {
+            sequence: 7,
+            scenarios: vec![Scenario { behaviour: behaviour.clone(), capture }],
+            calls: vec![CallEstimate { behaviour: None, calls: 2 }],
+            tests: vec![TestReport::default()],
+            health: Some(Health::default()),
+        };
+        let bytes = crate::AgentMessage { kind: Some(agent_message::Kind::Batch(batch)) }.encode_to_vec();
+        let read = AgentMessage::decode(&*bytes).unwrap();
+        assert_eq!(read.encode_to_vec(), bytes);
+        let Some(Kind::Batch(batch)) = read.kind else { panic!("no batch") };
+        let outline = Outline::decode(&*batch.scenarios[0]).unwrap();
+        assert_eq!((outline.is_late(), outline.behaviour), (true, behaviour));
+    }
+}
