@@ -59,8 +59,10 @@ pub(super) fn measure(bench: &Bench) -> Result<()> {
 
 impl<'a> Project<'a> {
     fn recorded(bench: &'a Bench<'a>, classes: usize) -> Result<Project<'a>> {
-        let (folder, junit) =
-            (bench.folder.join("project"), bench.folder.join("junit-platform-console-standalone.jar"));
+        let (folder, junit) = (
+            bench.folder.join(format!("project-{classes}")),
+            bench.folder.join("junit-platform-console-standalone.jar"),
+        );
         let _ = fs::remove_dir_all(&folder);
         let project = Project { bench, folder, classpath: format!("classes:driver:{}", junit.display()) };
         let lists = format!("classes = ['classes']\nsources = ['src']\ntest_sources = []\nclasspath = [{junit:?}]");

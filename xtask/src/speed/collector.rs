@@ -44,7 +44,7 @@ pub(super) fn measure(bench: &Bench) -> Result<()> {
 
     println!("\n| | scenarios | agents | peer, thousands a second | collector | ratio | collector's peak MB |");
     for (repeats, scenarios, agents) in
-        [(true, 500_000, 10), (true, 500_000, 100), (false, 100_000, 10), (false, 1_000_000, 100)]
+        [(true, 1_000_000, 10), (true, 1_000_000, 100), (false, 100_000, 10), (false, 1_000_000, 100)]
     {
         let traffic = Traffic { originals: originals.clone(), scenarios, agents, repeats };
         let [[peer, _], [ours, memory]] = interleave(bench.options.forks, &[true, false], |&is_peer| {

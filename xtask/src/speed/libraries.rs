@@ -1,66 +1,158 @@
 //! Whole libraries in scope, beside JaCoCo.
 
-use std::process::Command;
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    path::Path,
+    process::{Child, ChildStdout, Command, Stdio},
+};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use evertest_project::Jdk;
 use evertest_store::{Store, Which};
 
-use super::{Bench, contestant::Contestant, output, samples::interleave};
+use super::{Bench, contestant::Contestant, output, samples::Samples};
 use crate::daemon::Daemon;
 
-const WORKLOADS: [(&str, &str); 3] = [
-    ("jsoup", "org.jsoup"),
-    ("gson", "com.google.gson"),
-    ("commons", "org.apache.commons.lang3;org.apache.commons.csv"),
-];
+struct Workload {
+    name: &'static str,
+    include: &'static str,
+    /// Under evertest. The peers are steady in a third of that.
+    warm_seconds: usize,
+}
 
-/// In the input of the call that each run ends with.
+const WORKLOADS: [Workload; 3] = [
+    Workload { name: "jsoup", include: "org.jsoup", warm_seconds: 45 },
+    Workload { name: "gson", include: "com.google.gson", warm_seconds: 18 },
+    Workload { name: "commons", include: "org.apache.commons.lang3;org.apache.commons.csv", warm_seconds: 18 },
+];
+const CONTESTANTS: [Contestant; 3] = [Contestant::Plain, Contestant::JaCoCo, Contestant::Evertest];
+const ROUNDS: usize = 3;
+
+/// In the input of the late call.
 const SURPRISE: &str = "latecomer";
+
+struct Jvm {
+    process: Child,
+    rates: BufReader<ChildStdout>,
+}
+
+/// Each pair is of JaCoCo and evertest, as their time against no agent.
+#[derive(Default)]
+struct Figures {
+    /// With one thread, and with two.
+    steady: [[Samples; 2]; 2],
+    first_minute: [Samples; 2],
+    /// For the second after the late call.
+    late: [Samples; 2],
+    captured: usize,
+    pause_millis: Samples,
+    wake_seconds: Samples,
+}
 
 pub(super) fn measure(bench: &Bench) -> Result<()> {
     let mut javas: Vec<_> = bench.options.jdk.iter().map(|home| home.join("bin/java")).collect();
     if javas.is_empty() {
         javas.push(Jdk::find()?.tool("java"));
     }
-    let seconds = bench.options.seconds;
     for java in &javas {
-        println!("\nTime against no agent, with {}, in runs of {seconds} s\n", java.display());
-        println!(
-            "| | threads | no agent | JaCoCo | evertest | of JaCoCo's added | JaCoCo, whole run | evertest, whole run | late branch captured |"
-        );
-        for ((workload, include), threads) in WORKLOADS.iter().flat_map(|workload| [(workload, "1"), (workload, "2")]) {
-            let run = |contestant: &Contestant| {
-                let sink = Daemon::afresh(bench.evertest, bench.folder.join("sink"))?;
-                let mut command = Command::new(java);
-                command.args(contestant.options(bench, &sink, include)).args([
-                    "-Xms512m",
-                    "-Xmx512m",
-                    "-cp",
-                    &bench.classpath(),
-                ]);
-                let printed = output(command.args(["speed.libraries.Main", workload, threads, &seconds.to_string()]))?;
-                let rates: Vec<f64> = printed.lines().map(str::parse).collect::<Result<_, _>>()?;
-                let time = |rates: &[f64]| rates.len() as f64 / rates.iter().sum::<f64>();
-                let captured = *contestant == Contestant::Evertest && has_surprise(&sink)?;
-                Ok([time(&rates[rates.len() * 2 / 3..]), time(&rates), f64::from(u8::from(captured))])
-            };
-            let [[plain, plain_whole, _], [jacoco, jacoco_whole, _], [ours, ours_whole, captured]] =
-                interleave(bench.options.forks, &[Contestant::Plain, Contestant::JaCoCo, Contestant::Evertest], run)?;
+        println!("\nTime against no agent, with {}\n\n| | | JaCoCo | evertest | of JaCoCo's added |", java.display());
+        for workload in &WORKLOADS {
+            let mut figures = Figures::default();
+            (0..bench.options.forks).try_for_each(|_| fork(bench, java, workload, &mut figures))?;
+            let Figures { steady: [one, two], first_minute, late, captured, pause_millis, wake_seconds } = figures;
+            for (row, [jacoco, ours]) in
+                [("1 thread", one), ("2 threads", two), ("first minute", first_minute), ("late branch", late)]
+            {
+                let share = (ours.median() - 1.0) / (jacoco.median() - 1.0);
+                println!("| {} | {row} | {jacoco} | {ours} | {share:.2} |", workload.name);
+            }
             println!(
-                "| {workload} | {threads} | {} | {} | {} | {:.2} | {:.2} | {:.2} | {} of {} |",
-                plain.over(&plain),
-                jacoco.over(&plain),
-                ours.over(&plain),
-                (ours.median() - plain.median()) / (jacoco.median() - plain.median()),
-                jacoco_whole.over(&plain_whole).median(),
-                ours_whole.over(&plain_whole).median(),
-                captured.0.iter().sum::<f64>(),
-                captured.0.len(),
+                "Late branch captured in {captured} of {}. Longest pause {pause_millis:.0} ms. Waking all loses {wake_seconds:.1} s.",
+                bench.options.forks
             );
         }
     }
     Ok(())
+}
+
+/// The JVMs warm up one after the other, and then take turns by the second, since the machine's speed drifts.
+fn fork(bench: &Bench, java: &Path, workload: &Workload, figures: &mut Figures) -> Result<()> {
+    let (folder, pauses) = (bench.folder.join("sink"), bench.folder.join("pauses.log"));
+    let sink = Daemon::afresh(bench.evertest, folder.clone())?;
+    let (mut jvms, mut first_minute) = (Vec::new(), Vec::new());
+    for contestant in CONTESTANTS {
+        let is_ours = contestant == Contestant::Evertest;
+        let mut command = Command::new(java);
+        command.args(contestant.options(bench, &sink, workload.include));
+        command.args(is_ours.then(|| format!("-Xlog:safepoint:file={}", pauses.display())));
+        command.args(["-Xms512m", "-Xmx512m", "-cp", &bench.classpath(), "speed.libraries.Main", workload.name]);
+        let mut jvm = Jvm::start(&mut command)?;
+        let rates = jvm.seconds(workload.warm_seconds / if is_ours { 1 } else { 3 })?;
+        let last = Samples(rates[rates.len() * 2 / 3..].into()).median();
+        first_minute.push(rates.iter().sum::<f64>() + last * (60 - rates.len()) as f64);
+        jvms.push(jvm);
+    }
+    compare(&[first_minute], &mut figures.first_minute);
+
+    let mut round = |threads| jvms.iter_mut().map(|jvm| jvm.run(threads)).collect::<Result<Vec<_>>>();
+    let [one, two] = [1, 2].map(|threads| (0..ROUNDS).map(|_| round(threads)).collect::<Result<Vec<_>>>());
+    let one = one?;
+    compare(&one, &mut figures.steady[0]);
+    compare(&two?, &mut figures.steady[1]);
+    let late = jvms.iter_mut().map(|jvm| jvm.order("surprise").and_then(|()| jvm.run(1))).collect::<Result<_>>()?;
+    compare(&[late], &mut figures.late);
+    figures.captured += usize::from(has_surprise(&sink)?);
+
+    let rule = ["--service", "bench", "sampling", "set", "scenarios_per_behaviour=4"];
+    output(Command::new(bench.evertest).args(rule).current_dir(&folder))?;
+    let steady = Samples(one.iter().map(|rates| rates[2]).collect()).median();
+    let woken = jvms[2].seconds(workload.warm_seconds / 2)?;
+    figures.wake_seconds.0.push(woken.iter().map(|rate| 1.0 - rate / steady).sum());
+    figures.pause_millis.0.push(longest_redefinition(&fs::read_to_string(pauses)?));
+    Ok(())
+}
+
+/// Each round has the contestants' rates. Adds the median round's ratios.
+fn compare(rounds: &[Vec<f64>], times: &mut [Samples; 2]) {
+    for (peer, times) in (1..).zip(times) {
+        times.0.push(Samples(rounds.iter().map(|rates| rates[0] / rates[peer]).collect()).median());
+    }
+}
+
+fn longest_redefinition(log: &str) -> f64 {
+    let nanos = |line: &str| line.split("Total: ").nth(1)?.split(' ').next()?.parse::<f64>().ok();
+    log.lines().filter(|line| line.contains("RedefineClasses")).filter_map(nanos).fold(0.0, f64::max) / 1e6
+}
+
+impl Jvm {
+    fn start(command: &mut Command) -> Result<Jvm> {
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        Ok(Jvm { rates: BufReader::new(process.stdout.take().context("no output")?), process })
+    }
+
+    fn order(&mut self, line: &str) -> Result<()> {
+        Ok(writeln!(self.process.stdin.as_mut().context("no input")?, "{line}")?)
+    }
+
+    /// For one second.
+    fn run(&mut self, threads: u8) -> Result<f64> {
+        self.order(&format!("{threads} 1000"))?;
+        let mut rate = String::new();
+        self.rates.read_line(&mut rate)?;
+        rate.trim().parse().context("the workload has failed")
+    }
+
+    fn seconds(&mut self, count: usize) -> Result<Vec<f64>> {
+        (0..count).map(|_| self.run(1)).collect()
+    }
+}
+
+impl Drop for Jvm {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
 }
 
 fn has_surprise(sink: &Daemon) -> Result<bool> {

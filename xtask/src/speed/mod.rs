@@ -32,9 +32,6 @@ pub struct Options {
     /// How often each contestant runs
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     forks: u8,
-    /// How long each run of a library lasts. Its last third is the steady state
-    #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u16).range(3..))]
-    seconds: u16,
     /// The JDKs that the libraries run on [default: the one in use]
     #[arg(long, value_name = "HOME")]
     jdk: Vec<PathBuf>,

@@ -16,42 +16,89 @@ use super::{
     Bench,
     contestant::Contestant::{self, Evertest, OpenTelemetry, Plain},
     memory_mb, output,
-    samples::interleave,
+    samples::Samples,
 };
 use crate::{daemon::Daemon, root};
 
 /// For the user `reader`, whose password that is too.
 const LOGIN: &str = "Basic cmVhZGVyOnJlYWRlcg==";
 const WARM_UP: usize = 40_000;
-const MEASURED: usize = 15_000;
+const ROUNDS: usize = 10;
+const REQUESTS_A_TURN: usize = 2_000;
 const TICKS_A_SECOND: f64 = 100.0;
 
+const CONTESTANTS: [Contestant; 4] = [Plain, Plain, Evertest, OpenTelemetry];
+
 struct Service(Child);
+
+/// A service that is warm, and what has been measured of it.
+struct Entrant {
+    service: Service,
+    stream: BufReader<TcpStream>,
+    start_seconds: f64,
+    start_mb: f64,
+    processor_seconds: f64,
+    times: Vec<Duration>,
+}
 
 pub(super) fn measure(bench: &Bench) -> Result<()> {
     output(Command::new("cp").arg("-r").arg(root().join("examples/lending")).arg(&bench.folder))?;
     output(Command::new("mvn").args(["-B", "-q", "package", "-DskipTests"]).current_dir(bench.folder.join("lending")))?;
-    let contestants = [Plain, Plain, Evertest, OpenTelemetry];
-    let all = interleave(bench.options.forks, &contestants, |&contestant| run(bench, contestant))?;
-    println!("\n| | start, s | resident after it, MB | processor time, µs a request | against no agent | p99, ms |");
-    for (contestant, [start, memory, processor, slowest]) in contestants.iter().zip(&all) {
-        let ratio = processor.over(&all[0][2]).median();
-        println!("| {contestant:?} | {start} | {memory:.0} | {processor:.0} | {ratio:.3} | {slowest:.1} |");
+    let script = fs::read_to_string(root().join("examples/lending/requests.tsv"))?;
+    // An error would close the connection.
+    let reads: Vec<_> =
+        script.lines().filter_map(|line| line.strip_prefix("reader\tGET\t")?.strip_suffix("\t200")).collect();
+    let mut all = CONTESTANTS.map(|_| <[Samples; 6]>::default());
+    for _ in 0..bench.options.forks {
+        for (samples, figures) in all.iter_mut().zip(fork(bench, &reads)?) {
+            samples.iter_mut().zip(figures).for_each(|(samples, figure)| samples.0.push(figure));
+        }
+    }
+    println!(
+        "\n| | start, s | resident then, MB | at the end | processor, µs a request | against no agent | p99, ms |"
+    );
+    for (contestant, [start, early, late, processor, ratio, slowest]) in CONTESTANTS.iter().zip(&all) {
+        println!(
+            "| {contestant:?} | {start:.1} | {early:.0} | {late:.0} | {processor:.0} | {ratio:.3} | {slowest:.1} |"
+        );
     }
     Ok(())
 }
 
-fn run(bench: &Bench, contestant: Contestant) -> Result<[f64; 4]> {
-    let (sink, port) = (Daemon::afresh(bench.evertest, bench.folder.join("sink"))?, free_port());
+/// The services warm up one after the other, and then take turns, since the machine's speed drifts.
+fn fork(bench: &Bench, reads: &[&str]) -> Result<Vec<[f64; 6]>> {
+    let sink = Daemon::afresh(bench.evertest, bench.folder.join("sink"))?;
+    let mut entrants: Vec<_> =
+        CONTESTANTS.into_iter().map(|contestant| warm_up(bench, &sink, contestant, reads)).collect::<Result<_>>()?;
+    for _ in 0..ROUNDS {
+        for entrant in &mut entrants {
+            let before = entrant.service.processor_seconds()?;
+            entrant.times.extend(load(&mut entrant.stream, reads, REQUESTS_A_TURN)?);
+            entrant.processor_seconds += entrant.service.processor_seconds()? - before;
+        }
+    }
+    let plain = entrants[0].processor_seconds;
+    let figures = |Entrant { service, start_seconds, start_mb, processor_seconds, mut times, .. }| {
+        times.sort();
+        let (each, slowest) = (processor_seconds * 1e6 / times.len() as f64, times[times.len() * 99 / 100]);
+        let end_mb = memory_mb(service.0.id(), "VmRSS")?;
+        Ok([start_seconds, start_mb, end_mb, each, processor_seconds / plain, slowest.as_secs_f64() * 1e3])
+    };
+    entrants.into_iter().map(figures).collect()
+}
+
+fn warm_up(bench: &Bench, sink: &Daemon, contestant: Contestant, reads: &[&str]) -> Result<Entrant> {
+    let port = free_port();
     let mut java = Command::new(Jdk::find()?.tool("java"));
     // A heap that is resident from the start keeps the collector's moods out of the memory.
-    java.args(contestant.options(bench, &sink, "com.acme.lending")).args([
+    java.args(contestant.options(bench, sink, "com.acme.lending")).args([
         "-Xms256m",
         "-Xmx256m",
         "-XX:+AlwaysPreTouch",
     ]);
     java.arg("-jar").arg(bench.folder.join("lending/target/lending.jar")).arg(format!("--server.port={port}"));
     java.args(["--server.address=127.0.0.1", "--server.tomcat.max-keep-alive-requests=-1"]);
+    java.arg("--server.tomcat.keep-alive-timeout=1h");
     let started = Instant::now();
     let mut service = Service(java.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
     let stream = loop {
@@ -61,19 +108,14 @@ fn run(bench: &Bench, contestant: Contestant) -> Result<[f64; 4]> {
         }
         std::thread::sleep(Duration::from_millis(10));
     };
-    let (start, mut stream) = (started.elapsed().as_secs_f64(), BufReader::new(stream));
-    let memory = memory_mb(service.0.id(), "VmRSS")?;
+    let (start_seconds, mut stream) = (started.elapsed().as_secs_f64(), BufReader::new(stream));
+    let start_mb = memory_mb(service.0.id(), "VmRSS")?;
+    load(&mut stream, reads, WARM_UP)?;
+    Ok(Entrant { service, stream, start_seconds, start_mb, processor_seconds: 0.0, times: Vec::new() })
+}
 
-    let script = fs::read_to_string(root().join("examples/lending/requests.tsv"))?;
-    // An error would close the connection.
-    let reads = script.lines().filter_map(|line| line.strip_prefix("reader\tGET\t")?.strip_suffix("\t200"));
-    let mut times = reads.cycle().map(|path| get(&mut stream, path));
-    times.by_ref().take(WARM_UP).try_for_each(|time| time.map(drop))?;
-    let before = service.processor_seconds()?;
-    let mut times: Vec<_> = times.take(MEASURED).collect::<Result<_>>()?;
-    let processor = (service.processor_seconds()? - before) * 1e6 / MEASURED as f64;
-    times.sort();
-    Ok([start, memory, processor, times[MEASURED * 99 / 100].as_secs_f64() * 1e3])
+fn load(stream: &mut BufReader<TcpStream>, reads: &[&str], requests: usize) -> Result<Vec<Duration>> {
+    reads.iter().cycle().take(requests).map(|path| get(stream, path)).collect()
 }
 
 fn get(stream: &mut BufReader<TcpStream>, path: &str) -> Result<Duration> {
