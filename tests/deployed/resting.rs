@@ -8,10 +8,9 @@ fn a_resting_method_still_reports_a_new_branch_its_helpers_and_a_crash_and_a_rul
     let daemon = Daemon::start(&machine, machine.evertest(&["collector"]));
     let mut application = Application::start(&project, &daemon.agents, "", &[]);
     let resting = || daemon.api("agents")[0]["resting_methods"].as_u64();
-    until("the hot method and its helper rest", || {
-        assert_eq!(application.call("Hot spin 20"), "spun true");
-        resting() >= Some(2)
-    });
+    application.call("Worker start");
+    until("the hot method and its helper rest", || resting() >= Some(2));
+    assert_eq!((resting(), application.call("Worker knowsItsLine").as_str()), (Some(2), "true"));
 
     for (grams, printed) in [(6_000, "40"), (777, "0"), (0, "ArithmeticException")] {
         assert_eq!(application.call(&format!("Hot fee {grams}")), printed);
@@ -21,8 +20,11 @@ fn a_resting_method_still_reports_a_new_branch_its_helpers_and_a_crash_and_a_rul
         assert_eq!(entry["capture"]["late"], true);
     }
 
-    daemon.json(&project, &["sampling", "set", "scenarios_per_behaviour=4"]);
-    until("they are awake", || resting() == Some(0));
-    application.call("Hot fee -5");
-    until("it is sampled again", || serde_json::to_string(&daemon.of("#fee")).unwrap().contains("\"int_value\":-5"));
+    // They rest again after a few seconds, which a slow machine may miss.
+    let mut rules = ["scenarios_per_behaviour=4", "scenarios_per_behaviour=5"].into_iter().cycle();
+    until("they are awake, so that a late capture has the whole path", || {
+        daemon.json(&project, &["sampling", "set", rules.next().unwrap()]);
+        application.call("Hot fee 777");
+        daemon.of("#fee").iter().filter(|entry| entry.to_string().contains("\"int_value\":777")).count() > 1
+    });
 }

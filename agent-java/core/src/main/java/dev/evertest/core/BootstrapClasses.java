@@ -14,7 +14,7 @@ import java.util.Set;
  * make the JVM print a warning about class sharing.
  */
 public final class BootstrapClasses {
-    private static final String PREFIX = "java.lang.Evertest";
+    public static final String PREFIX = "java.lang.Evertest";
 
     private BootstrapClasses() {}
 

@@ -49,6 +49,7 @@ final class Rests {
     private final Predicate<Set<String>> instrumentAgain;
     private final Map<MethodState, Rest> resting = new HashMap<>();
     private final Map<MethodState, Integer> wakes = new HashMap<>();
+    private Set<String> inLongCalls = Set.of();
     private double worth = WORTH_IT;
     private long changedAt;
     private long wakeAt;
@@ -68,6 +69,7 @@ final class Rests {
     void tick(List<MethodState> hot, long now) {
         if (now - wakeAt >= 0) {
             wakeAt = now + WAKE_EVERY;
+            inLongCalls = Set.of();
             List<MethodState> due = new ArrayList<>(resting.keySet());
             due.removeIf(state -> now - resting.get(state).since < lengthOfRest(state));
             wake(due, now);
@@ -75,7 +77,7 @@ final class Rests {
         double calls = 0;
         Set<Integer> nests = new HashSet<>();
         for (MethodState state : hot) {
-            if (!resting.containsKey(state)) {
+            if (!resting.containsKey(state) && !inLongCalls.contains(state.method.id.class_name)) {
                 calls += state.window.callsASecond();
                 nests.add(state.method.nest);
             }
@@ -116,14 +118,23 @@ final class Rests {
     /** It doubles with each wake, so that a rare branch does not keep the compiler busy for ever. */
     private double lengthOfRest(MethodState state) {
         return state.wantsWaking
-                ? Math.min(Math.scalb((double) WAKE_EVERY, wakes.getOrDefault(state, 0) - 1), LONGEST_REST)
+                ? Math.min(Math.scalb((double) WAKE_EVERY, wakes.getOrDefault(state, 0) - 1), (double) LONGEST_REST)
                 : LONGEST_REST;
     }
 
     private void rest(Set<Integer> nests, long now) {
+        try {
+            inLongCalls = LongCalls.classes(methods, sampling);
+        } catch (ReflectiveOperationException | RuntimeException builtDifferently) {
+            refused = true;
+            return;
+        }
         Map<MethodState, Resting> plan = new RestPlan(methods, sampling, retries).of(nests);
+        plan.keySet().removeIf(state -> inLongCalls.contains(state.method.id.class_name));
         plan.forEach((state, form) -> state.method.resting = form);
-        if (change(plan.keySet(), now)) {
+        if (plan.isEmpty()) {
+            changedAt = now;
+        } else if (change(plan.keySet(), now)) {
             worth = WORTH_ANOTHER;
             plan.keySet().forEach(state -> resting.put(state, new Rest(now, state.window.callsASecond())));
         } else {

@@ -1,0 +1,50 @@
+package dev.evertest.agent.record;
+
+import dev.evertest.core.BootstrapClasses;
+import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.core.instrument.Role;
+import dev.evertest.core.instrument.WatchedMethod;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Set;
+
+/**
+ * Finds the classes that must not change now. A call that is under way when its class does loses its line in stack
+ * traces, and a worker's loop would lose it for good.
+ */
+final class LongCalls {
+    private LongCalls() {}
+
+    /** Those with a frame that is not within a call of a busy method. */
+    static Set<String> classes(MethodTable methods, Sampling sampling) throws ReflectiveOperationException {
+        Set<String> classes = new HashSet<>();
+        for (StackTraceElement[] stack : stacks()) {
+            for (int i = stack == null ? -1 : stack.length - 1; i >= 0; i--) {
+                WatchedMethod method =
+                        methods.inFrame(stack[i].getClassName(), stack[i].getMethodName(), stack[i].getLineNumber());
+                boolean isCounted = method != null && method.role == Role.FOCAL;
+                if (isCounted && sampling.stateOf(method).window.wasBusy()) {
+                    break;
+                }
+                // The innermost frame, probes aside, may be on a line with no call, where it is not recognised.
+                if (method != null || (i > 0 && !stack[i - 1].getClassName().startsWith(BootstrapClasses.PREFIX))) {
+                    classes.add(stack[i].getClassName());
+                }
+            }
+        }
+        return classes;
+    }
+
+    /** The public ways call methods that a subclass of Thread can override. */
+    private static StackTraceElement[][] stacks() throws ReflectiveOperationException {
+        ThreadGroup root = Thread.currentThread().getThreadGroup();
+        while (root.getParent() != null) {
+            root = root.getParent();
+        }
+        Thread[] threads = new Thread[root.activeCount() * 2];
+        Method dump = Thread.class.getDeclaredMethod("dumpThreads", Thread[].class);
+        dump.setAccessible(true);
+        return (StackTraceElement[][]) dump.invoke(null, (Object) Arrays.copyOf(threads, root.enumerate(threads)));
+    }
+}
