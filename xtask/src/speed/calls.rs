@@ -66,7 +66,7 @@ fn jmh(bench: &Bench, name: &str, contestant: Contestant, sink: &Daemon) -> Resu
     let (file, options) = (bench.folder.join("jmh.json"), contestant.options(bench, sink, "speed.watched"));
     let mut java = Command::new(Jdk::find()?.tool("java"));
     java.args(["-cp", &bench.classpath(), "org.openjdk.jmh.Main", name]);
-    java.args("-f 1 -wi 3 -w 1 -i 3 -r 1 -bm avgt -tu ns -foe true -prof gc -rf json -rff".split(' ')).arg(&file);
+    java.args("-f 1 -wi 6 -w 1 -i 3 -r 1 -bm avgt -tu ns -foe true -prof gc -rf json -rff".split(' ')).arg(&file);
     output(java.arg("-jvmArgs").arg(format!("{} {}", SETTINGS.join(" "), options.join(" ")).trim()))?;
     let result = serde_json::from_slice::<serde_json::Value>(&fs::read(file)?)?[0].take();
     let score = |metric: &serde_json::Value| metric["score"].as_f64().context("JMH gave no score");

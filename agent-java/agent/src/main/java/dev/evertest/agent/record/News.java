@@ -6,9 +6,9 @@ final class News {
     final long[] branches;
 
     /** The key of the exception's origin, or null. */
-    final String exception;
+    final Object exception;
 
-    News(MethodState state, long[] branches, String exception) {
+    News(MethodState state, long[] branches, Object exception) {
         this.state = state;
         this.branches = branches;
         this.exception = exception;

@@ -38,9 +38,11 @@ final class Sampling {
     }
 
     MethodState stateOf(WatchedMethod method) {
-        if (!states.containsKey(method)) {
-            states.putIfAbsent(method, new MethodState(method, pace));
+        MethodState state = states.get(method);
+        if (state != null) {
+            return state;
         }
+        states.putIfAbsent(method, new MethodState(method, pace));
         return states.get(method);
     }
 

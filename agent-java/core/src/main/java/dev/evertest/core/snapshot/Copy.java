@@ -12,9 +12,6 @@ import okio.ByteString;
  * <p>Its values cannot change: each is null, a literal, a whole ASCII string, any other {@link Text}, or another copy.
  */
 final class Copy {
-    private static final String[] NO_NAMES = {};
-    private static final Object[] NO_VALUES = {};
-
     final int index;
     final int depth;
 
@@ -24,8 +21,9 @@ final class Copy {
     final Class<?> holder;
 
     Object object;
+    Layout layout;
 
-    /** As in {@link Node}. */
+    /** As in {@link Node}, and null where that has its default. */
     String type;
 
     Node.Kind kind;
@@ -39,8 +37,9 @@ final class Copy {
     Object[] fields;
     Object[] items;
 
-    Copy(Object object, int index, int depth, String held, Class<?> holder) {
+    Copy(Object object, Layout layout, int index, int depth, String held, Class<?> holder) {
         this.object = object;
+        this.layout = layout;
         this.index = index;
         this.depth = depth;
         this.held = held;
@@ -48,28 +47,27 @@ final class Copy {
     }
 
     /** Leaves it with nothing read. */
-    void clear(String typeName) {
-        type = typeName;
-        kind = Node.Kind.OPAQUE;
+    void clear() {
+        kind = null;
         cut = false;
         length = null;
-        origin = "";
-        data = ByteString.EMPTY;
-        names = NO_NAMES;
-        fields = NO_VALUES;
-        items = NO_VALUES;
+        origin = null;
+        data = null;
+        fields = null;
+        items = null;
     }
 
     Node node() {
-        Node.Builder node =
-                new Node.Builder().type(type).kind(kind).cut(cut).length(length).origin(origin);
-        for (int i = 0; i < fields.length; i++) {
+        Node.Builder node = new Node.Builder().type(type).cut(cut).length(length);
+        for (int i = 0; fields != null && i < fields.length; i++) {
             node.fields.add(new Field(names[i], message(fields[i])));
         }
-        for (Object item : items) {
-            node.items.add(message(item));
+        for (int i = 0; items != null && i < items.length; i++) {
+            node.items.add(message(items[i]));
         }
-        return node.data(data)
+        return node.kind(kind == null ? Node.Kind.OPAQUE : kind)
+                .origin(origin == null ? "" : origin)
+                .data(data == null ? ByteString.EMPTY : data)
                 .earlier(earlier == null ? null : earlier.index)
                 .recorded(recorded)
                 .build();

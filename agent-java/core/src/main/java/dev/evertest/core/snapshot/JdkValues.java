@@ -95,7 +95,7 @@ final class JdkValues {
     /** Null if this is no value type, or if it would take more than {@code budget} bytes. */
     Parts read(Object value, int budget) throws ReflectiveOperationException {
         String name = value.getClass().getName();
-        if (PRINTABLE.contains(name) || isModestNumber(value)) {
+        if (isModestNumber(value) || PRINTABLE.contains(name)) {
             return new Parts(name, value.toString());
         }
         if (HOLDERS.contains(name)) {

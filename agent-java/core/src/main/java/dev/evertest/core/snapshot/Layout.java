@@ -2,13 +2,16 @@ package dev.evertest.core.snapshot;
 
 import java.lang.reflect.Field;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.Map;
 
 /** How the objects of one class are read. */
 final class Layout {
     enum Way {
         ARRAY,
         LAZY,
-        JDK,
+        JDK_COLLECTION,
+        JDK_VALUE,
         NOT_AT_ALL,
         BY_FIELDS
     }
@@ -61,7 +64,8 @@ final class Layout {
             return Way.ARRAY;
         }
         if (FieldReader.isJdk(type)) {
-            return Way.JDK;
+            boolean holdsOthers = Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type);
+            return holdsOthers ? Way.JDK_COLLECTION : Way.JDK_VALUE;
         }
         return Lazies.isLazy(type) ? Way.LAZY : Outside.includes(type) ? Way.NOT_AT_ALL : Way.BY_FIELDS;
     }

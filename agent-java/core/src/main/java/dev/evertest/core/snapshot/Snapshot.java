@@ -9,7 +9,6 @@ import dev.evertest.protocol.Value;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -181,6 +180,8 @@ public final class Snapshot {
                 unloaded.remove(i);
                 copies.putIfAbsent(loaded, lazy);
                 lazy.object = loaded;
+                lazy.layout = fields.layoutOf(loaded);
+                lazy.clear();
                 read(lazy);
             }
         }
@@ -218,7 +219,7 @@ public final class Snapshot {
             if (loaded != null) {
                 return value(loaded, depth, held, holder);
             }
-            copy = new Copy(object, found.size(), depth, held, holder);
+            copy = new Copy(object, layout, found.size(), depth, held, holder);
             copies.put(object, copy);
             found.add(copy);
             budget -= NODE_BYTES + layout.typeName.length();
@@ -238,8 +239,8 @@ public final class Snapshot {
     }
 
     private void read(Copy copy) {
-        Layout layout = fields.layoutOf(copy.object);
-        copy.clear(layout.typeName);
+        Layout layout = copy.layout;
+        copy.type = layout.typeName;
         copy.earlier = earlier == null ? null : earlier.copies.get(copy.object);
         copy.recorded = labels == null ? null : labels.get(copy.object);
         if (copy.depth >= limits.depth || budget <= 0) {
@@ -254,14 +255,16 @@ public final class Snapshot {
                 readUnloaded(copy);
             } else if (readCollaborator(copy)) {
                 copy.kind = Node.Kind.COLLABORATOR;
-            } else if (layout.way == Layout.Way.JDK) {
-                readJdk(copy);
+            } else if (layout.way == Layout.Way.JDK_VALUE) {
+                readJdkValue(copy);
+            } else if (layout.way == Layout.Way.JDK_COLLECTION) {
+                readCollection(copy);
             } else if (layout.way == Layout.Way.BY_FIELDS) {
                 readObject(copy, layout.fields());
             }
         } catch (ReflectiveOperationException | RuntimeException | LinkageError unreadable) {
             // Another thread changed it meanwhile, a field's class is missing, or this JDK is built differently.
-            copy.clear(copy.type);
+            copy.clear();
             copy.recorded = null;
         }
     }
@@ -338,11 +341,7 @@ public final class Snapshot {
         return length - used < LONG_RUN ? length : used;
     }
 
-    private void readJdk(Copy copy) throws ReflectiveOperationException {
-        if (copy.object instanceof Collection || copy.object instanceof Map) {
-            readCollection(copy);
-            return;
-        }
+    private void readJdkValue(Copy copy) throws ReflectiveOperationException {
         JdkValues.Parts parts = new JdkValues(fields).read(copy.object, budget);
         if (parts != null) {
             copy.type = parts.type;

@@ -5,6 +5,7 @@ import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.protocol.Site;
 import dev.evertest.protocol.Thrown;
 import java.lang.ref.WeakReference;
+import java.util.Map;
 import java.util.Set;
 
 /** The innermost watched place that an exception came through. It stays the same in each frame that is unwound. */
@@ -41,8 +42,8 @@ public final class Origin {
     }
 
     /** Equal for exceptions of one type from one site. */
-    public String key() {
-        return isStackOverflow ? type : type + "@" + method.slot + ":" + site;
+    public Map.Entry<String, Long> key() {
+        return Map.entry(type, isStackOverflow ? 0 : (long) method.slot << Short.SIZE | site);
     }
 
     public Thrown thrown() {
