@@ -7,8 +7,19 @@ use jiff::Timestamp;
 use crate::{Store, fetch, in_time, now};
 
 /// Rules and the log of changes outlast all else, so that what was turned off or redacted stays so.
-const OF_A_SERVICE: [&str; 10] =
-    ["scenarios", "analyses", "calls", "bundles", "baselines", "chunks", "sources", "runs", "troubles", "dismissals"];
+const OF_A_SERVICE: [&str; 11] = [
+    "scenarios",
+    "analyses",
+    "calls",
+    "replies",
+    "bundles",
+    "baselines",
+    "chunks",
+    "sources",
+    "runs",
+    "troubles",
+    "dismissals",
+];
 
 /// As `evertest_proto::covers` has it, for the column `method`.
 const IN_SCOPE: &str = "(method = ? OR (position(?, '#') = 0 AND arrayExists(next -> startsWith(method, concat(?, next)), ['.', '$', '#'])))";
@@ -26,10 +37,10 @@ impl Store {
         Ok(counts[0])
     }
 
-    /// A package's, a class's or a method's scenarios, counts and analyses. Returns how many scenarios there were.
+    /// A package's, a class's or a method's scenarios, counts, analyses and replies. Returns how many scenarios there were.
     pub async fn erase_scope(&self, service: &str, scope: &str) -> Result<u64> {
         let mut counts = Vec::new();
-        for table in &OF_A_SERVICE[..3] {
+        for table in &OF_A_SERVICE[..4] {
             counts
                 .push(self.delete(table, service, IN_SCOPE, |query| query.bind(scope).bind(scope).bind(scope)).await?);
         }
@@ -43,6 +54,7 @@ impl Store {
         let old = "recorded_at < ? AND behaviour NOT IN ?";
         let scenarios = self.delete("scenarios", service, old, |query| query.bind(before).bind(keep)).await?;
         self.delete("calls", service, "counted_at < ?", |query| query.bind(before)).await?;
+        self.delete("replies", service, "stored_at < ?", |query| query.bind(before)).await?;
         self.delete("runs", service, "heard_at < ?", |query| query.bind(before)).await?;
         if let Some(latest) = self.bundles(service).await?.first() {
             self.delete("bundles", service, "cut_at < ? AND week < ?", |query| query.bind(before).bind(&latest.week))

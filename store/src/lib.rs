@@ -9,6 +9,7 @@ mod changes;
 mod deletion;
 pub mod engine;
 mod migrations;
+mod replies;
 mod scenarios;
 
 use std::{
