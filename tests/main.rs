@@ -7,6 +7,7 @@ mod collector;
 mod deployed;
 mod generated_tests;
 mod main_job;
+mod model;
 mod projects;
 mod sandbox;
 mod spring;

@@ -112,6 +112,8 @@ enum Command {
     },
     /// Show or change what agents capture, while they run
     Sampling(sampling::Options),
+    /// Score the model on labelled scenarios
+    Eval(eval::Options),
     /// Write the Java agent's jar, for use with -javaagent
     Agent {
         #[arg(long, value_name = "FILE")]
@@ -217,6 +219,7 @@ async fn run(arguments: &Arguments) -> Result<ExitCode> {
         Dismiss { ids, undo } => dismiss::run(&arguments.api().await?, ids, *undo, output).await?,
         Erase { method } => erase::run(&arguments.api().await?, method.as_deref(), output).await?,
         Sampling(options) => sampling::run(&arguments.api().await?, options, output).await?,
+        Eval(options) => eval::run(&arguments.load()?, options, output).await?,
         Serve(options) => daemon::run(&arguments.config, Parts::Both, options).await?,
         Collector(options) => daemon::run(&arguments.config, Parts::Collector, options).await?,
         Analyzer(options) => daemon::run(&arguments.config, Parts::Analyzer, options).await?,

@@ -2,6 +2,7 @@
 
 mod access;
 mod load;
+mod model;
 mod sampling;
 mod schedule;
 
@@ -12,6 +13,7 @@ use serde::Deserialize;
 
 pub use access::{Holder, Role, Tls, TokenFiles, Tokens, read_token};
 pub use load::{ConfigError, check_service};
+pub use model::Model;
 pub use sampling::{KEYS, Rule, Sampling, check_scope};
 pub use schedule::{Cut, Week, now};
 
@@ -30,6 +32,7 @@ pub struct Config {
     pub tls: Option<Tls>,
     pub store: Store,
     pub kafka: Option<Kafka>,
+    pub model: Option<Model>,
     /// The file's folder. Every path in a loaded config is absolute.
     #[serde(skip)]
     pub root: PathBuf,

@@ -2,7 +2,7 @@
 
 use std::{fs, io::ErrorKind, path::Path};
 
-use crate::{Config, KEYS, Project, Sampling};
+use crate::{Config, KEYS, Model, Project, Sampling};
 
 const LONGEST_SERVICE: usize = 200;
 
@@ -85,7 +85,8 @@ impl Config {
                 return Err(format!("`kafka.topic_prefix` is {prefix:?}. Use letters, digits, '.', '_' and '-'"));
             }
         }
-        for (key, value, most) in [
+        self.model.iter().try_for_each(Model::check)?;
+        check_ranges([
             ("bundle.tests_per_method", self.bundle.tests_per_method, 1_000_000),
             ("bundle.tests", self.bundle.tests, 1_000_000),
             ("collector.agents", self.collector.agents, 1_000_000),
@@ -93,11 +94,7 @@ impl Config {
             ("collector.behaviours_per_service", self.collector.behaviours_per_service, 1_000_000_000),
             ("store.retention_days", self.store.retention_days, 36_500),
             ("kafka.partitions", self.kafka.as_ref().map_or(1, |kafka| kafka.partitions), 10_000),
-        ] {
-            if !(1..=most).contains(&value) {
-                return Err(format!("`{key}` is {value}. Set it between 1 and {most}"));
-            }
-        }
+        ])?;
         match &self.store.url {
             Some(url) if !url.starts_with("http://") && !url.starts_with("https://") => {
                 Err(format!("`store.url` is {url:?}. Give ClickHouse's HTTP address, as in \"http://localhost:8123\""))
@@ -114,6 +111,14 @@ pub fn check_service(name: &str) -> Result<(), ConfigError> {
         )));
     }
     Ok(())
+}
+
+/// Each is a key, its value, and the most that it may be.
+pub(crate) fn check_ranges<const N: usize>(ranges: [(&str, u32, u32); N]) -> Result<(), String> {
+    match ranges.into_iter().find(|(_, value, most)| !(1..=*most).contains(value)) {
+        Some((key, value, most)) => Err(format!("`{key}` is {value}. Set it between 1 and {most}")),
+        None => Ok(()),
+    }
 }
 
 /// As it would be written on a command line.
@@ -167,6 +172,8 @@ mod tests {
             (SMALLEST.replace("com.acme", "com.acme.*"), "with no wildcard"),
             (format!("{SMALLEST}[sampling]\ndepth = 0"), "`sampling.depth` is 0. Set it between 1 and 32"),
             (format!("{SMALLEST}[store]\nurl = \"db:9000\""), "ClickHouse's HTTP address"),
+            ("[model]\nurl = 'https://me:key@llm/v1'".into(), "A key goes in $EVERTEST_MODEL_KEY"),
+            ("[model]\nurl = 'http://llm/v1'".into(), "`model.name` is missing"),
         ] {
             let message = parse(&text).unwrap_err();
             assert!(message.contains(expected), "{message}");

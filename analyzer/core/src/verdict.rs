@@ -79,6 +79,11 @@ pub fn vote(answers: [bool; 5]) -> Verdict {
     BALLOTS.iter().max_by_key(|(_, expected)| agreement(expected)).map_or(Verdict::Unknown, |(verdict, _)| *verdict)
 }
 
+/// Those on which a verdict wins the vote outright.
+pub fn answers_of(verdict: Verdict) -> [bool; 5] {
+    BALLOTS.iter().find(|(each, _)| *each == verdict).map(|(_, answers)| *answers).unwrap_or_default()
+}
+
 /// Leaves out the branches that a test with only these paths does not take.
 pub fn keep_gains_of(paths: &[Path], gains: &mut Vec<Gain>) {
     let methods: Vec<_> =

@@ -10,6 +10,7 @@ pub mod demo;
 pub mod dismiss;
 pub mod doctor;
 pub mod erase;
+pub mod eval;
 pub mod explain;
 pub mod init;
 pub mod record;

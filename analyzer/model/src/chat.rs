@@ -1,0 +1,142 @@
+//! OpenAI's chat completions, as the servers that copy it really speak it.
+
+use evertest_config::Model;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::Failure;
+
+/// Source code has few tokens that are longer. It errs towards too many.
+pub(crate) const BYTES_A_TOKEN: usize = 3;
+/// A reasoning model's thoughts count as part of its reply.
+const TOKENS_TO_THINK: u64 = 8_000;
+const SMALLEST_CONTEXT: u64 = 2_048;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Message {
+    pub role: &'static str,
+    pub content: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Question {
+    pub messages: Vec<Message>,
+    /// A JSON schema. The messages must describe it too, since a server may not heed it.
+    pub schema: Option<Value>,
+    pub most_tokens: u64,
+}
+
+/// The parameters that a server has turned down.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Dialect {
+    /// It is tried first, since Ollama ignores its successor.
+    no_max_tokens: bool,
+    no_temperature: bool,
+    no_schema: bool,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Completion {
+    choices: Vec<Choice>,
+    usage: Option<Counts>,
+}
+
+#[derive(Deserialize)]
+struct Choice {
+    message: Said,
+    finish_reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Said {
+    content: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Counts {
+    prompt_tokens: u32,
+    completion_tokens: u32,
+}
+
+impl Message {
+    pub(crate) fn new(role: &'static str, content: impl ToString) -> Message {
+        Message { role, content: content.to_string() }
+    }
+}
+
+impl Question {
+    pub(crate) fn estimated_tokens(&self) -> u64 {
+        self.messages.iter().map(|message| message.content.len().div_ceil(BYTES_A_TOKEN) as u64).sum()
+    }
+
+    pub(crate) fn request(&self, model: &Model, dialect: Dialect) -> Value {
+        let mut request = json!({"model": model.name, "messages": self.messages});
+        if dialect.no_max_tokens {
+            request["max_completion_tokens"] = (self.most_tokens + TOKENS_TO_THINK).into();
+        } else {
+            request["max_tokens"] = self.most_tokens.into();
+        }
+        if !dialect.no_temperature {
+            request["temperature"] = model.temperature.into();
+        }
+        if let Some(schema) = self.schema.as_ref().filter(|_| !dialect.no_schema) {
+            request["response_format"] =
+                json!({"type": "json_schema", "json_schema": {"name": "answer", "strict": true, "schema": schema}});
+        }
+        request
+    }
+
+    /// Ollama cuts a prompt without a word. The count is then that of a full context, or less than a token a word.
+    fn was_cut_to(&self, tokens: u64) -> bool {
+        let words = self.messages.iter().flat_map(|message| message.content.split(|c: char| !c.is_alphanumeric()));
+        let context = tokens.next_power_of_two();
+        let fills_context = context >= SMALLEST_CONTEXT && context - tokens <= 2 && self.estimated_tokens() > context;
+        tokens > 0 && (fills_context || tokens < words.filter(|word| !word.is_empty()).count() as u64)
+    }
+}
+
+impl Dialect {
+    /// Nothing if the server's complaint names no parameter that can still be given up.
+    pub fn after(self, complaint: &str) -> Option<Dialect> {
+        let next = Dialect {
+            no_max_tokens: self.no_max_tokens || complaint.contains("max_completion_tokens"),
+            no_temperature: self.no_temperature || complaint.contains("temperature"),
+            no_schema: self.no_schema || complaint.contains("response_format"),
+        };
+        (next != self).then_some(next)
+    }
+}
+
+impl Completion {
+    /// Of the prompt and of the reply. Estimated if the server does not count.
+    pub fn tokens(&self, question: &Question) -> (u64, u64) {
+        match self.usage.as_ref().filter(|counts| counts.prompt_tokens > 0) {
+            Some(counts) => (counts.prompt_tokens.into(), counts.completion_tokens.into()),
+            None => (question.estimated_tokens(), question.most_tokens),
+        }
+    }
+
+    pub fn text(self, question: &Question) -> Result<String, Failure> {
+        if self.usage.is_some_and(|counts| question.was_cut_to(counts.prompt_tokens.into())) {
+            return Err(Failure::PromptCut);
+        }
+        let choice = self.choices.into_iter().next().ok_or(Failure::Nonsense)?;
+        match choice.finish_reason.as_deref() {
+            Some("length" | "content_filter") => Err(Failure::ReplyCut),
+            _ => choice.message.content.ok_or(Failure::Nonsense),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_prompt_shows_in_its_count() {
+        let question =
+            Question { messages: vec![Message::new("user", "total(); ".repeat(2_000))], schema: None, most_tokens: 1 };
+        assert_eq!([0, 1_500, 4_095, 4_096, 4_300].map(|n| question.was_cut_to(n)), [false, true, true, true, false]);
+    }
+}

@@ -1,0 +1,4 @@
+//! What is asked of a language model.
+
+mod eval;
+mod script;
