@@ -45,6 +45,7 @@
                 <argument>--proto_path=${project.basedir}/../../proto</argument>
                 <argument>--java_out=${project.build.directory}/wire</argument>
                 <argument>evertest/v1/value.proto</argument>
+                <argument>evertest/v1/model.proto</argument>
                 <argument>evertest/v1/scenario.proto</argument>
                 <argument>evertest/v1/collector.proto</argument>
                 <argument>evertest/v1/verifier.proto</argument>

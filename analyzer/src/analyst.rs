@@ -4,17 +4,19 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Context, Result};
 use evertest_core::{
-    Skip,
+    Lab, Skip,
     draft::{self, Draft, Request},
+    flag,
     suite::Suite,
     verdict::keep_gains_of,
 };
 use evertest_metrics::DROPS;
-use evertest_proto::{Analysis, Scenario, Verdict};
+use evertest_proto::{Analysis, Origin, Scenario, Verdict};
 use indicatif::ProgressBar;
 
 use crate::{
     Workshop,
+    adviser::{Adviser, Opinion},
     evidence::Case,
     prove::{Prover, Unproven},
 };
@@ -24,6 +26,7 @@ const SCENARIOS_TRIED: usize = 3;
 pub struct Analyst<'a> {
     pub workshop: &'a Workshop<'a>,
     pub suite: Option<&'a Suite>,
+    pub adviser: Option<&'a Adviser<'a>>,
 }
 
 /// One behaviour to analyze.
@@ -41,15 +44,16 @@ pub struct Job {
 type Outcome = Result<Option<Draft>, Skip>;
 
 impl Analyst<'_> {
-    pub fn analyze(&self, jobs: &[Job], progress: &ProgressBar) -> Result<Vec<Analysis>> {
-        let (mut cases, mut drafts) = (Vec::new(), Vec::new());
-        for job in jobs {
+    pub fn analyze(&self, jobs: &[Job], progress: &ProgressBar) -> Result<Vec<Case>> {
+        let (mut cases, mut drafts, mut for_model) = (Vec::new(), Vec::new(), Vec::new());
+        for (job, opinion) in jobs.iter().zip(self.opinions(jobs)?) {
             progress.set_message(job.method.clone());
             self.workshop.verifier.next_behaviour();
-            let (mut case, draft) =
-                catch_unwind(AssertUnwindSafe(|| self.best_case(job))).unwrap_or_else(|_| Ok((given_up(job), None)))?;
+            let (mut case, draft) = catch_unwind(AssertUnwindSafe(|| self.best_case(job, opinion.as_ref())))
+                .unwrap_or_else(|_| Ok((given_up(job), None)))?;
             draft.iter().for_each(|draft| keep_gains_of(&draft.behaviour.paths, &mut case.analysis.gains));
             drafts.extend(draft.map(|draft| (cases.len(), draft)));
+            for_model.push(self.adviser.is_some() && self.could_have_a_test(&case));
             cases.push(case);
             progress.inc(1);
         }
@@ -76,16 +80,60 @@ impl Analyst<'_> {
                 }
             }
         }
-        Ok(cases.into_iter().map(|case| case.analysis).collect())
+        if let Some(adviser) = self.adviser {
+            progress.set_message("asking the model for tests");
+            let without =
+                cases.iter_mut().zip(for_model).filter(|(case, could)| *could && !case.analysis.skip_reason.is_empty());
+            adviser.write_tests(self.workshop, self.suite, without.map(|(case, _)| case).collect())?;
+        }
+        Ok(cases)
+    }
+
+    /// The model's, on each job's first scenario of the current code. They are asked for together.
+    fn opinions(&self, jobs: &[Job]) -> Result<Vec<Option<Opinion>>> {
+        let Some(adviser) = self.adviser else { return Ok(jobs.iter().map(|_| None).collect()) };
+        let mut cases = Vec::new();
+        for job in jobs {
+            let first = job
+                .scenarios
+                .iter()
+                .find(|scenario| scenario.origin() == Origin::Recorded && self.is_current(scenario));
+            cases.push(first.map(|scenario| self.workshop.judge(scenario.clone(), self.suite, false)).transpose()?);
+        }
+        adviser.opinions(self.workshop, self.suite, &Vec::from_iter(cases.iter().map(Option::as_ref)))
+    }
+
+    /// Whether a better author than the planner might succeed. It is asked right after the planner's try.
+    fn could_have_a_test(&self, case: &Case) -> bool {
+        let (focal, verifier) = (case.behaviour().focal(), &self.workshop.verifier);
+        let is_abstract = verifier.class(&focal.class_name).is_some_and(|class| class.modifiers & flag::ABSTRACT != 0);
+        !verifier.was_stopped()
+            && case.scenario.origin() == Origin::Recorded
+            && self.workshop.style().is_ok()
+            && self.workshop.watched.watches(&focal.class_name)
+            && self.is_current(&case.scenario)
+            && !(is_abstract && focal.is_constructor())
+    }
+
+    fn is_current(&self, scenario: &Scenario) -> bool {
+        scenario.behaviour.as_ref().is_some_and(|behaviour| self.workshop.is_current(behaviour))
     }
 
     /// The first scenario that yields a draft, or else the first of all, with its reason.
-    fn best_case(&self, job: &Job) -> Result<(Case, Option<Draft>)> {
+    fn best_case(&self, job: &Job, opinion: Option<&Opinion>) -> Result<(Case, Option<Draft>)> {
+        let origin = job.scenarios.iter().map(Scenario::origin).min().unwrap_or_default();
         let mut cases = Vec::new();
-        for scenario in job.scenarios.iter().cloned() {
-            let is_current = scenario.behaviour.as_ref().is_some_and(|behaviour| self.workshop.is_current(behaviour));
-            let mut case = self.workshop.judge(scenario, self.suite, job.is_asked_for)?;
+        for scenario in job.scenarios.iter().filter(|scenario| scenario.origin() == origin).cloned() {
+            if origin == Origin::Model {
+                return Ok((self.workshop.judge_written(scenario, self.suite)?, None));
+            }
+            let is_current = self.is_current(&scenario);
+            let mut case = self.workshop.judge(scenario, self.suite, job.is_asked_for || opinion.is_some())?;
             case.analysis.scenario = case.scenario.id();
+            self.adviser
+                .zip(opinion)
+                .filter(|_| is_current)
+                .inspect(|(adviser, opinion)| adviser.heed(opinion, &mut case));
             cases.push((is_current, case));
         }
         // An exception that one caller handles is still a bug where another does not.
@@ -121,6 +169,12 @@ impl Analyst<'_> {
         if let Err(no_junit) = self.workshop.style() {
             return (case, Err(Skip(no_junit.to_string())));
         }
+        if case.analysis.verdict() == Verdict::ErrorProne && case.bug.is_none() {
+            return (
+                case,
+                Err(Skip("the model takes its result for wrong, and nothing else tells the right one".into())),
+            );
+        }
         let outcome = (job.is_asked_for || case.analysis.verdict() != Verdict::AlreadyTested)
             .then(|| draft::draft(&self.request(job, &case, true)))
             .transpose();
@@ -132,6 +186,10 @@ impl Analyst<'_> {
             Ok(scenario) => {
                 let mut replayed = self.workshop.judge(scenario, self.suite, job.is_asked_for)?;
                 (replayed.analysis.scenario, replayed.analysis.replayed) = (case.analysis.scenario, true);
+                if let Some(adviser) = self.adviser.filter(|_| replayed.scenario.origin() == Origin::Recorded) {
+                    let opinion = adviser.opinions(self.workshop, self.suite, &[Some(&replayed)])?.pop().flatten();
+                    opinion.inspect(|opinion| adviser.heed(opinion, &mut replayed));
+                }
                 self.try_case(job, replayed)
             }
             Err(skip) => (case, Err(skip)),
@@ -162,5 +220,5 @@ fn given_up(job: &Job) -> Case {
         skip_reason: "evertest cannot handle this scenario. Please report it, with the analyzer's log".into(),
         ..Analysis::default()
     };
-    Case { scenario, analysis, bug: None, hints: Vec::new() }
+    Case::new(scenario, analysis)
 }

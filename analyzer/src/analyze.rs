@@ -4,24 +4,28 @@ use std::{
     collections::BTreeSet,
     num::NonZero,
     sync::atomic::{AtomicBool, Ordering},
-    thread::{self, Scope, ScopedJoinHandle},
+    thread,
 };
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use evertest_config::Config;
 use evertest_core::{draft::lacks_answers, suite::Suite};
 use evertest_metrics::{QUEUE_DEPTH, VERDICTS};
+use evertest_model::Client;
 use evertest_proto::{Scenario, Verdict};
 use evertest_queue::Share;
-use evertest_store::{Store, StoredBehaviour, Which, decode_scenarios};
+use evertest_store::{Store, StoredBehaviour, UNANSWERED, Which, decode_scenarios};
 use indicatif::ProgressBar;
 use tokio::{runtime::Handle, task::block_in_place};
 
 use crate::{
     Code, Site, Workshop,
+    adviser::Adviser,
     analyst::{Analyst, Job},
+    evidence::Case,
     ledger::{Done, Entry, Ledger},
     prove::Prover,
+    sites::{Sites, join, spawn},
 };
 
 /// Their tests are compiled together.
@@ -29,8 +33,6 @@ const BEHAVIOURS_AT_ONCE: usize = 100;
 /// Each is a JVM that may take a gigabyte.
 const MOST_VERIFIERS: usize = 4;
 const MOST_SIBLINGS: usize = 6;
-/// Comparing and planning recurse along a scenario's references, of which there may be 100,000 in a row.
-const STACK_BYTES: usize = 512 << 20;
 
 pub struct Analyzer<'a> {
     pub config: &'a Config,
@@ -40,6 +42,10 @@ pub struct Analyzer<'a> {
     /// Once it is set, no further batch is begun.
     pub stop: &'a AtomicBool,
     pub progress: &'a ProgressBar,
+    /// Nothing unless it has a say in verdicts.
+    pub model: Option<&'a Client>,
+    /// Whether what was judged while the model was out of reach counts as new.
+    pub asks_again: bool,
 }
 
 impl Analyzer<'_> {
@@ -47,7 +53,8 @@ impl Analyzer<'_> {
     /// already tested.
     pub async fn analyze(&self, code: &Code, asked_for: &[&str]) -> Result<usize> {
         let (store, service) = (self.store, &code.service);
-        let mut new = store.behaviours(service, Which::Unjudged(&code.context())).await?;
+        let which = if self.asks_again { Which::UnjudgedOrUnanswered } else { Which::Unjudged };
+        let mut new = store.behaviours(service, which(&code.context())).await?;
         new.retain(|behaviour| {
             self.share.holds(service, behaviour.class_name()) && !asked_for.contains(&behaviour.id.0.as_str())
         });
@@ -57,26 +64,13 @@ impl Analyzer<'_> {
             return Ok(0);
         }
         self.progress.set_length(new.len() as u64);
-        let (project, watched, runtime) = (code.project(self.config, store).await?, code.watched(), Handle::current());
-        block_in_place(|| -> Result<()> {
-            let (suite, classes, mentioned) = thread::scope(|scope| -> Result<_> {
-                let suite = scope.spawn(|| runtime.block_on(code.suite(store)));
-                let (classes, mentioned) = (project.classes(&watched)?, project.mentioned_classes()?);
-                Ok((join(suite)?, classes, mentioned))
-            })?;
-            let run = Run { analyzer: self, runtime, code, suite, asked_for };
-            // A class that is gone is looked for, in vain, in the first module that has any.
-            let first = classes.iter().find(|(name, _)| watched.watches(name)).map(|(_, module)| module);
-            let module_of = |class: &str| classes.get(class).filter(|_| watched.watches(class)).or(first);
-            for (position, module) in project.modules.iter().enumerate() {
-                let own: Vec<_> = new.iter().filter(|each| module_of(each.class_name()) == Some(&position)).collect();
-                if !own.is_empty()
-                    && let Some(site) = Site::open(&watched, &project, module, &mentioned, self.verifier_jar)?
-                {
-                    thread::scope(|scope| join(spawn(scope, || run.module(&site, &own, project.modules.len() == 1))?))?;
-                }
-            }
-            Ok(())
+        let (sites, suite) = tokio::try_join!(Sites::open(self, code), code.suite(store))?;
+        block_in_place(|| {
+            let adviser = self.model.map(|client| Adviser::new(client, &sites.project, service)).transpose()?;
+            let run = Run { analyzer: self, runtime: Handle::current(), code, suite, adviser, asked_for };
+            sites.each(&new, StoredBehaviour::class_name, |site, own| {
+                run.module(site, own, sites.project.modules.len() == 1)
+            })
         })?;
         // Something may have been erased meanwhile.
         store.delete_orphans(service).await?;
@@ -89,6 +83,7 @@ struct Run<'a> {
     runtime: Handle,
     code: &'a Code,
     suite: Option<Suite>,
+    adviser: Option<Adviser<'a>>,
     asked_for: &'a [&'a str],
 }
 
@@ -174,10 +169,13 @@ impl Run<'_> {
             });
         }
         let (mut done, context) = (Vec::new(), self.code.context());
-        for (Entry { behaviour, .. }, mut analysis) in
-            batch.iter().zip(Analyst { workshop, suite: self.suite.as_ref() }.analyze(&jobs, progress)?)
+        let analyst = Analyst { workshop, suite: self.suite.as_ref(), adviser: self.adviser.as_ref() };
+        for (Entry { behaviour, .. }, Case { mut analysis, is_unanswered, .. }) in
+            batch.iter().zip(analyst.analyze(&jobs, progress)?)
         {
-            (analysis.context, analysis.module) = (context.clone() + &behaviour.evidence, site.module.folder.clone());
+            analysis.context =
+                format!("{context}{}{}", behaviour.evidence, if is_unanswered { UNANSWERED } else { "" });
+            analysis.module.clone_from(&site.module.folder);
             if let Some(source) = workshop.source(behaviour.class_name())? {
                 analysis.source_file = source.path.clone();
                 ledger.add_source(&source.path, source.text());
@@ -200,15 +198,4 @@ impl Run<'_> {
             .take(MOST_SIBLINGS)
             .collect())
     }
-}
-
-fn spawn<'s, T: Send + 's>(
-    scope: &'s Scope<'s, '_>,
-    work: impl FnOnce() -> T + Send + 's,
-) -> std::io::Result<ScopedJoinHandle<'s, T>> {
-    thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)
-}
-
-fn join<T>(thread: ScopedJoinHandle<Result<T>>) -> Result<T> {
-    thread.join().map_err(|_| anyhow!("the analyzer has a bug, which it has printed. Please report it"))?
 }

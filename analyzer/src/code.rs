@@ -8,12 +8,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use evertest_config::{Config, ConfigError};
+use evertest_config::{Config, ConfigError, Model};
 use evertest_core::suite::{Exercised, Suite};
 use evertest_project::{Module, Project, adopted_ids};
 use evertest_proto::{Baseline, BehaviourId, Blob, SuiteBehaviour, SuiteRun, Upload, digest};
 use evertest_store::Store;
 use prost::Message;
+use serde_json::json;
 use tempfile::NamedTempFile;
 use tokio::task::block_in_place;
 
@@ -28,6 +29,8 @@ pub struct Code {
     pub terms: Upload,
     pub baseline: Option<Baseline>,
     here: Option<Project>,
+    /// Names the model that has a say in verdicts, if one has.
+    adviser: String,
 }
 
 impl Code {
@@ -45,7 +48,11 @@ impl Code {
         };
         let (include, exclude) = (terms.include.join(" "), terms.exclude.join(" "));
         let id = digest([&terms.digest, &include, &exclude, env!("CARGO_PKG_VERSION")]);
-        Ok(Code { service: service.into(), id, terms, baseline, here })
+        let adviser = config.adviser().map(|model| {
+            let Model { url, name, embedding_name, mode, temperature, examples, .. } = model;
+            digest([json!([url, name, embedding_name, *mode as u8, temperature, examples]).to_string()])
+        });
+        Ok(Code { service: service.into(), id, terms, baseline, here, adviser: adviser.unwrap_or_default() })
     }
 
     /// Whether a service has any, be it unreadable now.
@@ -55,7 +62,7 @@ impl Code {
 
     /// An analysis is up to date if its context is this, followed by its behaviour's evidence.
     pub fn context(&self) -> String {
-        format!("{}-{}-", self.id, self.baseline.as_ref().map(Baseline::id).unwrap_or_default())
+        format!("{}-{}{}-", self.id, self.baseline.as_ref().map(Baseline::id).unwrap_or_default(), self.adviser)
     }
 
     pub fn is_here(&self) -> bool {

@@ -13,6 +13,7 @@ use std::{
 use anyhow::Result;
 use evertest_config::{Config, ConfigError, Loaded};
 use evertest_metrics::{ANALYSIS_SECONDS, RETRIES};
+use evertest_model::Client;
 use evertest_queue::{Inbox, Share, Work};
 use evertest_store::{News, Store};
 use indicatif::ProgressBar;
@@ -41,6 +42,8 @@ pub struct Daemon {
 struct Memory {
     services: HashMap<String, Progress>,
     expired_at: Option<(Instant, Share)>,
+    /// It is made anew each hour, with a full budget.
+    model: Option<(Instant, Client)>,
 }
 
 #[derive(Default)]
@@ -50,6 +53,8 @@ struct Progress {
     failures: u32,
     /// Since when a cut has waited for verdicts.
     cut_waits_since: Option<Instant>,
+    /// This hour's model has been asked what an earlier one left unanswered.
+    has_asked_again: bool,
 }
 
 impl Daemon {
@@ -91,6 +96,7 @@ impl Daemon {
         noticed: &BTreeSet<String>,
         memory: &mut Memory,
     ) -> Result<()> {
+        self.renew_model(config, memory)?;
         let all = self.store.news().await?;
         memory.services.retain(|service, _| all.iter().any(|news| news.service == *service));
         for news in all.into_iter().take_while(|_| !self.stop.load(Ordering::Relaxed)) {
@@ -103,7 +109,10 @@ impl Daemon {
             if !is_due && progress.failures > 0 {
                 continue;
             }
-            match self.tend(config, share, &news, is_due, progress).await {
+            match self
+                .tend(config, share, &news, is_due, progress, memory.model.as_ref().map(|(_, client)| client))
+                .await
+            {
                 Ok(()) => progress.failures = 0,
                 Err(_) if self.stop.load(Ordering::Relaxed) => {}
                 Err(error) => {
@@ -128,6 +137,17 @@ impl Daemon {
         Ok(())
     }
 
+    fn renew_model(&self, config: &Config, memory: &mut Memory) -> Result<()> {
+        let current =
+            memory.model.as_ref().filter(|(since, _)| since.elapsed() < HOUR).map(|(_, client)| client.model());
+        if current != config.adviser() || (current.is_none() && memory.model.is_some()) {
+            let client = config.adviser().map(|model| Client::new(model, self.store.clone())).transpose()?;
+            memory.model = client.map(|client| (Instant::now(), client));
+            memory.services.values_mut().for_each(|progress| progress.has_asked_again = false);
+        }
+        Ok(())
+    }
+
     async fn tend(
         &self,
         config: &Config,
@@ -135,16 +155,28 @@ impl Daemon {
         news: &News,
         is_due: bool,
         progress: &mut Progress,
+        model: Option<&Client>,
     ) -> Result<()> {
         let (store, service) = (&self.store, &news.service);
         if is_due {
             let (started, code) = (Instant::now(), Code::of(config, store, service).await?);
             let (verifier_jar, stop) = (self.verifier_jar, &*self.stop);
-            let analyzer = Analyzer { config, store, verifier_jar, share, stop, progress: &ProgressBar::hidden() };
+            let asks_again = !std::mem::replace(&mut progress.has_asked_again, true);
+            let analyzer = Analyzer {
+                config,
+                store,
+                verifier_jar,
+                share,
+                stop,
+                progress: &ProgressBar::hidden(),
+                model,
+                asks_again,
+            };
             let behaviours = analyzer.analyze(&code, &[]).await?;
             if behaviours > 0 {
                 ANALYSIS_SECONDS.record("", started.elapsed());
                 tracing::info!(service, behaviours, "judged");
+                model.inspect(|client| tracing::info!("in this hour: {}", client.usage().to_string().trim_end()));
             }
             store.set_trouble(service, "").await?;
             progress.last = Some((news.clone(), share.clone(), Instant::now() + RECHECK[usize::from(!code.is_here())]));

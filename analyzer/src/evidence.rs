@@ -1,6 +1,6 @@
 //! Gathers, from class files and sources, the facts that a verdict rests on.
 
-use std::{cmp::Reverse, rc::Rc};
+use std::{cmp::Reverse, rc::Rc, sync::LazyLock};
 
 use anyhow::Result;
 use evertest_core::{
@@ -30,6 +30,7 @@ const JDK_PROMISES: [(&str, &str, &str); 7] = [
 const MOST_HINTS: usize = 8;
 
 /// A scenario with its verdict, and what a test of it needs to know.
+#[derive(Default)]
 pub struct Case {
     pub scenario: Scenario,
     pub analysis: Analysis,
@@ -37,6 +38,35 @@ pub struct Case {
     pub bug: Option<(String, Vec<String>)>,
     /// The source of its decisions, the most telling first.
     pub hints: Vec<String>,
+    /// The questions whose answers are only presumed.
+    pub unmeasured: [bool; 5],
+    /// The model was out of reach.
+    pub is_unanswered: bool,
+    /// What `bug` would be, if it ends in an exception.
+    crash: Option<(String, Vec<String>)>,
+}
+
+impl Case {
+    pub fn new(scenario: Scenario, analysis: Analysis) -> Case {
+        Case { scenario, analysis, ..Case::default() }
+    }
+
+    pub fn behaviour(&self) -> &Behaviour {
+        static NONE: LazyLock<Behaviour> = LazyLock::new(Behaviour::default);
+        self.scenario.behaviour.as_ref().unwrap_or(&NONE)
+    }
+
+    pub fn method(&self) -> String {
+        self.behaviour().focal().to_string()
+    }
+
+    pub fn set_verdict(&mut self, verdict: Verdict) {
+        self.analysis.set_verdict(verdict);
+        self.bug = self.crash.clone().filter(|_| verdict == Verdict::ErrorProne);
+        if verdict == Verdict::ErrorProne && self.crash.is_none() {
+            self.analysis.root_cause = verdict::outcome_key(self.behaviour());
+        }
+    }
 }
 
 impl Workshop<'_> {
@@ -45,12 +75,12 @@ impl Workshop<'_> {
         let none = (Behaviour::default(), Capture::default());
         let (behaviour, capture) =
             (scenario.behaviour.as_ref().unwrap_or(&none.0), scenario.capture.as_ref().unwrap_or(&none.1));
-        let mut bug = None;
+        let mut crash = None;
         let intent = match &capture.failure {
             Some(failure) => {
                 let (place, promised) = (self.throw_place(behaviour, failure), self.promised(behaviour.focal())?);
                 let intent = self.intent(behaviour, capture, failure, &promised, suite)?;
-                bug = matches!(intent, Intent::Bug(_)).then(|| (intent::problem(failure, &place), promised));
+                crash = Some((intent::problem(failure, &place), promised));
                 Some(intent)
             }
             None => None,
@@ -70,6 +100,7 @@ impl Workshop<'_> {
                 .unwrap_or_default(),
             depth: capture.callers.iter().filter(|caller| caller.focal).count() as u32,
             behaviour: Some(behaviour.clone()),
+            origin: capture.origin,
             branches: self.branches(behaviour, suite),
             throw_line: capture.failure.as_ref().map_or(0, |failure| {
                 let (site, line) = self.throw_site(behaviour, failure);
@@ -80,7 +111,11 @@ impl Workshop<'_> {
         };
         let gets_test = is_asked_for || judgement.verdict != Verdict::AlreadyTested;
         let hints = if gets_test { self.hints(behaviour, capture, suite)? } else { Vec::new() };
-        Ok(Case { scenario, analysis, bug, hints })
+        let bug = crash.clone().filter(|_| matches!(intent, Some(Intent::Bug(_))));
+        let lacks_baseline = bug.is_none() && suite.is_none_or(|suite| suite.predates(behaviour));
+        let is_unclear = matches!(intent, Some(Intent::Unclear(_)));
+        let unmeasured = [lacks_baseline, lacks_baseline, is_unclear, is_unclear, is_unclear];
+        Ok(Case { scenario, analysis, bug, hints, unmeasured, is_unanswered: false, crash })
     }
 
     /// Whether the methods that a behaviour went through are still as they were.
@@ -227,7 +262,7 @@ impl Workshop<'_> {
         self.verifier.class(&id.class_name)?.methods.iter().find(|method| method.id.as_ref() == Some(id)).map(look)
     }
 
-    fn classes(&self) -> Classes<'_> {
+    pub(crate) fn classes(&self) -> Classes<'_> {
         Classes { lab: &self.verifier, package: "", generics: true }
     }
 }

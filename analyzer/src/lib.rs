@@ -1,14 +1,18 @@
 //! The stages around the analyzer's core: they read the store and the project, run the verifier, and write bundles.
 
+mod adviser;
 mod analyst;
 mod analyze;
 mod apply;
 pub mod bundle;
 mod code;
 mod daemon;
+mod dataset;
 mod evidence;
+mod generate;
 mod ledger;
 mod prove;
+mod sites;
 pub mod upkeep;
 pub mod upload;
 mod verifier;
@@ -18,6 +22,7 @@ pub use analyze::Analyzer;
 pub use apply::{Applied, apply};
 pub use code::Code;
 pub use daemon::Daemon;
+pub use generate::{Attempt, Generation};
 pub use workshop::{Site, Workshop};
 
 /// Whether writing into a folder can overwrite nothing.

@@ -55,6 +55,7 @@ pub struct Verifier<'a> {
     /// Which class loaders the next request needs afresh.
     renew: Cell<Renew>,
     behaviour_since: Cell<Instant>,
+    was_stopped: Cell<bool>,
     classes: RefCell<HashMap<String, Option<Rc<ClassInfo>>>>,
     log: NamedTempFile,
     yard: &'a Yard,
@@ -104,6 +105,7 @@ impl<'a> Verifier<'a> {
             process: None.into(),
             renew: Renew::Both.into(),
             behaviour_since: Instant::now().into(),
+            was_stopped: false.into(),
             classes: RefCell::default(),
             log: NamedTempFile::new_in(&yard.0)?,
             yard,
@@ -149,6 +151,12 @@ impl<'a> Verifier<'a> {
     /// Gives the replays that follow their time afresh.
     pub fn next_behaviour(&self) {
         self.behaviour_since.set(Instant::now());
+        self.was_stopped.set(false);
+    }
+
+    /// Whether this behaviour has met a guard, hung or crashed.
+    pub fn was_stopped(&self) -> bool {
+        self.was_stopped.get()
     }
 
     /// Whether the last request ended the JVM.
@@ -177,6 +185,7 @@ impl<'a> Verifier<'a> {
         if outcome.is_err() {
             // A class whose initialiser was stopped stays broken in its loader.
             self.start_all_over();
+            self.was_stopped.set(true);
         }
         outcome
     }

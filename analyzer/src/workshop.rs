@@ -4,7 +4,7 @@ use std::{
     cell::RefCell,
     collections::HashSet,
     fs,
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, OnceLock, PoisonError},
 };
 
 use anyhow::{Context, Result, bail};
@@ -13,7 +13,8 @@ use evertest_core::{
     Lab,
     render::{ASSERTJ, Framework, HELPER_CLASS, HELPER_SOURCE, Style},
 };
-use evertest_project::{Jdk, Module, Project, Sources};
+use evertest_model::select::Kit;
+use evertest_project::{Jdk, Module, Project, Sources, outline::Outline};
 
 use crate::verifier::{Verifier, Yard};
 
@@ -29,6 +30,7 @@ pub struct Site<'a> {
     prefers_assertj: bool,
     yard: Yard,
     helper_is_compiled: Mutex<bool>,
+    outline: OnceLock<Outline>,
 }
 
 pub struct Workshop<'a> {
@@ -39,7 +41,7 @@ pub struct Workshop<'a> {
     style: Option<Style>,
     /// The Java release that the module is compiled for.
     pub release: u32,
-    helper_is_compiled: &'a Mutex<bool>,
+    site: &'a Site<'a>,
 }
 
 impl<'a> Site<'a> {
@@ -64,6 +66,7 @@ impl<'a> Site<'a> {
             prefers_assertj: project.prefers_assertj()?,
             yard: Yard::new(verifier_jar)?,
             helper_is_compiled: false.into(),
+            outline: OnceLock::new(),
         }))
     }
 
@@ -80,14 +83,7 @@ impl<'a> Site<'a> {
         let style = framework
             .map(|framework| Style { framework, assertj: self.prefers_assertj && verifier.class(ASSERTJ).is_some() });
         let sources = Sources::open(&self.project.all(|module| &module.sources))?.into();
-        Ok(Workshop {
-            verifier,
-            sources,
-            watched: self.watched,
-            style,
-            release,
-            helper_is_compiled: &self.helper_is_compiled,
-        })
+        Ok(Workshop { verifier, sources, watched: self.watched, style, release, site: self })
     }
 }
 
@@ -102,7 +98,7 @@ impl Workshop<'_> {
 
     /// Must come before any replay. The verifiers that share a yard do it once.
     pub(crate) fn compile_helper(&self) -> Result<()> {
-        let mut is_compiled = self.helper_is_compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut is_compiled = self.site.helper_is_compiled.lock().unwrap_or_else(PoisonError::into_inner);
         if !*is_compiled && self.style.is_some() {
             let file = self.verifier.test_folder().join(HELPER_CLASS.replace('.', "/") + ".java");
             fs::create_dir_all(file.with_file_name(""))?;
@@ -113,6 +109,18 @@ impl Workshop<'_> {
             *is_compiled = true;
         }
         Ok(())
+    }
+
+    /// It is read when it is first needed.
+    pub(crate) fn outline(&self) -> Result<&Outline> {
+        match self.site.outline.get() {
+            Some(outline) => Ok(outline),
+            None => Outline::read(self.site.project).map(|outline| self.site.outline.get_or_init(|| outline)),
+        }
+    }
+
+    pub(crate) fn kit(&self) -> Result<Kit> {
+        Ok(Kit { framework: self.style()?.framework, has_mockito: self.has_mockito() })
     }
 
     pub fn has_mockito(&self) -> bool {

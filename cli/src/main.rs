@@ -112,6 +112,10 @@ enum Command {
     },
     /// Show or change what agents capture, while they run
     Sampling(sampling::Options),
+    /// Have the model write tests from source alone, for methods that nothing has reached
+    Generate(generate::Options),
+    /// Export data to tune a model on
+    Dataset(dataset::Options),
     /// Score the model on labelled scenarios
     Eval(eval::Options),
     /// Write the Java agent's jar, for use with -javaagent
@@ -210,7 +214,7 @@ async fn run(arguments: &Arguments) -> Result<ExitCode> {
         Apply { bundle } => apply::run(&arguments.project()?, bundle, output)?,
         Baseline { command } => baseline::run(&arguments.project()?, &arguments.api().await?, command, output).await?,
         Analyze { ids } => {
-            let config = if arguments.service.is_some() { arguments.load()? } else { arguments.project()? };
+            let config = arguments.service_or_project()?;
             analyze::run(&config, &Store::open(&config).await?, ids, output).await?
         }
         Scenarios(options) => scenarios::run(&arguments.api().await?, options, output).await?,
@@ -219,6 +223,8 @@ async fn run(arguments: &Arguments) -> Result<ExitCode> {
         Dismiss { ids, undo } => dismiss::run(&arguments.api().await?, ids, *undo, output).await?,
         Erase { method } => erase::run(&arguments.api().await?, method.as_deref(), output).await?,
         Sampling(options) => sampling::run(&arguments.api().await?, options, output).await?,
+        Generate(options) => generate::run(&arguments.service_or_project()?, options, output).await?,
+        Dataset(options) => dataset::run(&arguments.service_or_project()?, options, output).await?,
         Eval(options) => eval::run(&arguments.load()?, options, output).await?,
         Serve(options) => daemon::run(&arguments.config, Parts::Both, options).await?,
         Collector(options) => daemon::run(&arguments.config, Parts::Collector, options).await?,
@@ -242,6 +248,10 @@ impl Arguments {
             ConfigError(format!("{file} has no [project], with its `name` and `include`. Run this in your project"))
         );
         Ok(config)
+    }
+
+    fn service_or_project(&self) -> Result<Config> {
+        if self.service.is_some() { self.load() } else { self.project() }
     }
 
     /// With `--server`, the config is needed only for the service's name.

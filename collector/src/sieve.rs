@@ -75,7 +75,7 @@ impl Sieve {
                 continue;
             }
             let scenario = decode::<Scenario>(bytes)?;
-            match scenario.check() {
+            match scenario.check_recorded() {
                 Ok(()) => scenarios.push(ScenarioRow::new(agent, &scenario)),
                 Err(flaw) => *answer.refused.entry(flaw.reason().into()).or_default() += 1,
             }

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 pub use access::{Holder, Role, Tls, TokenFiles, Tokens, read_token};
 pub use load::{ConfigError, check_service};
-pub use model::Model;
+pub use model::{Mode, Model};
 pub use sampling::{KEYS, Rule, Sampling, check_scope};
 pub use schedule::{Cut, Week, now};
 
@@ -121,6 +121,11 @@ impl Config {
 
     pub fn data_folder(&self) -> PathBuf {
         self.root.join(".evertest")
+    }
+
+    /// The model, unless it has no say in verdicts.
+    pub fn adviser(&self) -> Option<&Model> {
+        self.model.as_ref().filter(|model| model.mode != Mode::Evidence)
     }
 
     pub fn has_project(&self) -> bool {

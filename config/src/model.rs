@@ -7,11 +7,22 @@ use serde::Deserialize;
 pub struct Model {
     pub url: String,
     pub name: String,
+    pub embedding_name: Option<String>,
+    pub mode: Mode,
     pub temperature: f64,
     pub examples: bool,
     pub timeout_seconds: u32,
     pub concurrency: u32,
     pub token_budget: u32,
+}
+
+/// Who answers the five questions.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Evidence,
+    Model,
+    Hybrid,
 }
 
 impl Model {
@@ -25,6 +36,9 @@ impl Model {
         }
         if self.name.trim().is_empty() {
             return Err("`model.name` is missing. Give the name by which the server knows the model".into());
+        }
+        if self.embedding_name.as_ref().is_some_and(|name| name.trim().is_empty()) {
+            return Err("`model.embedding_name` is empty. Name an embedding model, or leave the key out".into());
         }
         if !(0.0..=2.0).contains(&self.temperature) {
             return Err(format!("`model.temperature` is {}. Set it between 0 and 2", self.temperature));
@@ -42,6 +56,8 @@ impl Default for Model {
         Model {
             url: String::new(),
             name: String::new(),
+            embedding_name: None,
+            mode: Mode::Hybrid,
             temperature: 0.0,
             examples: true,
             timeout_seconds: 300,

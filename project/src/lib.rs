@@ -7,8 +7,10 @@ mod layout;
 mod maven;
 mod mentions;
 mod module;
+pub mod outline;
+mod signature;
 mod source;
-mod syntax;
+pub mod syntax;
 mod test_file;
 mod tree;
 
@@ -17,5 +19,5 @@ pub use jdk::Jdk;
 pub use layout::Project;
 pub use module::Module;
 pub use source::{SourceFile, Sources};
-pub use test_file::{TestFile, TestMethod, adopted_ids};
+pub use test_file::{MARKER, TestFile, TestMethod, adopted_ids, indented};
 pub use tree::Tree;

@@ -8,7 +8,8 @@ use tree_sitter::Node;
 
 use crate::{
     Tree,
-    syntax::{Syntax, children, descendants, last_segment},
+    signature::{is_method, likeness, parameter_types},
+    syntax::{Syntax, descendants, last_segment},
 };
 
 pub struct Sources {
@@ -104,33 +105,15 @@ impl SourceFile {
         self.syntax.text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default()
     }
 
-    /// Among overloads, the one with the most parameter types in common. A name in capitals may be a type variable.
     fn declaration(&self, method: &MethodId) -> Option<Node<'_>> {
         let class = simple_name(&method.class_name);
         let name = if method.is_constructor() { class } else { &method.name };
-        let types = method.parameter_types();
         let is_candidate = |node: &Node| {
-            node.kind().ends_with("_declaration")
-                && ["method_", "constructor_", "compact_constructor_"].iter().any(|kind| node.kind().starts_with(kind))
+            is_method(node)
                 && self.syntax.name_of(*node) == name
                 && self.class_around(*node).is_some_and(|around| around == class || class.parse::<u32>().is_ok())
         };
-        let likeness = |node: Node| {
-            let Some(list) = node.child_by_field_name("parameters") else { return Some(0) };
-            let written: Vec<_> = children(list)
-                .filter(|parameter| ["formal_parameter", "spread_parameter"].contains(&parameter.kind()))
-                .collect();
-            // An inner class's constructor also takes the outer object.
-            let hidden = types
-                .len()
-                .checked_sub(written.len())
-                .filter(|&hidden| hidden <= usize::from(method.is_constructor()))?;
-            let score = |(parameter, actual): (&Node, &String)| match self.type_of(*parameter) {
-                same if same == simple_name(actual) => Some(2),
-                other => (!other.contains(char::is_lowercase)).then_some(0),
-            };
-            Some(written.iter().zip(&types[hidden..]).map(score).sum::<Option<usize>>()? + 1 - hidden)
-        };
+        let likeness = |node: Node| likeness(parameter_types(&self.syntax, node).as_deref(), method);
         let scored =
             descendants(self.syntax.root()).filter(is_candidate).filter_map(|node| Some((likeness(node)?, node)));
         scored.max_by_key(|(likeness, _)| *likeness).map(|(_, node)| node)
@@ -139,20 +122,6 @@ impl SourceFile {
     fn class_around(&self, member: Node) -> Option<&str> {
         let mut around = std::iter::successors(member.parent(), Node::parent);
         around.find(|node| node.kind().ends_with("_declaration")).map(|class| self.syntax.name_of(class))
-    }
-
-    /// Erased and without a package, as `List[]`.
-    fn type_of(&self, parameter: Node) -> String {
-        let written =
-            children(parameter).find(|child| child.kind() != "modifiers").map_or("", |node| self.syntax.text_of(node));
-        let element = last_segment(written.split(['<', '[']).next().unwrap_or_default().trim());
-        let after_generics = written.rsplit('>').next().unwrap_or_default();
-        let dimensions = after_generics.matches('[').count()
-            + usize::from(parameter.kind() == "spread_parameter")
-            + parameter
-                .child_by_field_name("dimensions")
-                .map_or(0, |node| self.syntax.text_of(node).matches('[').count());
-        format!("{element}{}", "[]".repeat(dimensions))
     }
 }
 

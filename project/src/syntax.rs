@@ -2,7 +2,8 @@
 
 use std::{cell::OnceCell, ops::Range};
 
-use tree_sitter::{InputEdit, Node, Parser, Point, Tree};
+pub use tree_sitter::Node;
+use tree_sitter::{InputEdit, Parser, Point, Tree};
 
 pub struct Syntax {
     pub text: String,
@@ -50,7 +51,42 @@ impl Syntax {
     }
 
     pub fn name_of(&self, node: Node) -> &str {
-        node.child_by_field_name("name").map_or("", |name| self.text_of(name))
+        self.field(node, "name")
+    }
+
+    /// The text of a node's part, or none.
+    pub fn field(&self, node: Node, name: &str) -> &str {
+        node.child_by_field_name(name).map_or("", |part| self.text_of(part))
+    }
+
+    /// A stretch of the text, less the indentation of the line that it starts on.
+    pub fn unindented(&self, range: Range<usize>) -> String {
+        let line = &self.text[self.text[..range.start].rfind('\n').map_or(0, |end| end + 1)..range.start];
+        let margin = &line[..line.len() - line.trim_start().len()];
+        Vec::from_iter(self.text[range].lines().map(|line| line.strip_prefix(margin).unwrap_or(line))).join("\n")
+    }
+
+    /// The text with the outermost nodes replaced for which `new` has something.
+    pub fn rewritten<'a>(&'a self, mut new: impl FnMut(Node<'a>) -> Option<String>) -> String {
+        let (mut text, mut done) = (String::new(), 0);
+        for node in descendants(self.root()) {
+            if let Some(new) = Some(node).filter(|node| node.start_byte() >= done).and_then(&mut new) {
+                text.extend([&self.text[done..node.start_byte()], &new]);
+                done = node.end_byte();
+            }
+        }
+        text + &self.text[done..]
+    }
+
+    /// By their simple names.
+    pub fn annotations(&self, declaration: Node) -> Vec<&str> {
+        let modifiers = children(declaration).filter(|node| node.kind() == "modifiers").flat_map(children);
+        modifiers.map(|annotation| last_segment(self.name_of(annotation))).collect()
+    }
+
+    pub fn has_modifier(&self, declaration: Node, keyword: &str) -> bool {
+        let modifiers = children(declaration).find(|node| node.kind() == "modifiers");
+        modifiers.is_some_and(|all| all.children(&mut all.walk()).any(|modifier| modifier.kind() == keyword))
     }
 
     pub fn imports(&self) -> Vec<Import> {
@@ -78,6 +114,16 @@ fn tree_of(text: &str, earlier: Option<&Tree>) -> Tree {
 
 pub fn children(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     node.named_children(&mut node.walk()).collect::<Vec<_>>().into_iter()
+}
+
+/// Of a call or a `new`.
+pub fn arguments(call: Node<'_>) -> Vec<Node<'_>> {
+    call.child_by_field_name("arguments").into_iter().flat_map(children).filter(|node| !node.is_extra()).collect()
+}
+
+/// Of JUnit, AssertJ, Hamcrest or Mockito.
+pub fn is_assertion_name(name: &str) -> bool {
+    name.starts_with("assert") || name.starts_with("verify")
 }
 
 /// The node and all below it, in the order of the text.

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Followed by a test's id, in a comment in that test.
-const MARKER: &str = "evertest:";
+pub const MARKER: &str = "evertest:";
 const ID_LENGTH: usize = 16;
 const INDENT: &str = "    ";
 
@@ -240,15 +240,11 @@ impl TestFile {
     /// With its Javadoc, and not indented.
     fn code_of(&self, member: Node) -> String {
         let start = self.syntax.javadoc(member).unwrap_or(member);
-        let margin = start.start_position().column;
-        let lines = self.text()[start.start_byte() - margin..member.end_byte()].lines();
-        let unindented = lines
-            .map(|line| line.get(..margin).filter(|start| start.trim().is_empty()).map_or(line, |_| &line[margin..]));
-        unindented.collect::<Vec<_>>().join("\n")
+        self.syntax.unindented(start.start_byte()..member.end_byte())
     }
 }
 
-fn indented(code: &str) -> String {
+pub fn indented(code: &str) -> String {
     code.lines()
         .map(|line| if line.is_empty() { String::new() } else { format!("{INDENT}{line}") })
         .collect::<Vec<_>>()

@@ -1,6 +1,6 @@
 //! Whether a scenario could have come from an agent. Names from it become Java and file names, so they must be names.
 
-use crate::{Behaviour, MethodId, Scenario, State, Value, collaborator_call::Outcome, value::Kind};
+use crate::{Behaviour, Capture, MethodId, Origin, Scenario, State, Value, collaborator_call::Outcome, value::Kind};
 
 /// An agent goes 32 deep at most, and again from what a call loads or is told.
 const DEEPEST: usize = 128;
@@ -13,6 +13,7 @@ pub enum Flaw {
     BrokenReference,
     TooDeep,
     TooManyObjects,
+    NotRecorded,
 }
 
 impl Flaw {
@@ -22,11 +23,22 @@ impl Flaw {
             Flaw::BrokenReference => "a reference leads nowhere",
             Flaw::TooDeep => "nested more than 128 deep",
             Flaw::TooManyObjects => "more than 100,000 objects",
+            Flaw::NotRecorded => "it is marked as invented",
         }
     }
 }
 
 impl Scenario {
+    /// For one from outside, which must not bring a test's code along.
+    pub fn check_recorded(&self) -> Result<(), Flaw> {
+        let is_invented = self.capture.as_ref().is_some_and(|capture| capture.origin != 0 || capture.written.is_some());
+        if is_invented { Err(Flaw::NotRecorded) } else { self.check() }
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.capture.as_ref().map_or(Origin::Recorded, Capture::origin)
+    }
+
     pub fn check(&self) -> Result<(), Flaw> {
         self.behaviour.as_ref().ok_or(Flaw::NoJavaName)?.check()?;
         let Some(capture) = &self.capture else { return Ok(()) };

@@ -23,8 +23,10 @@ pub struct ReportedTest {
     pub id: String,
     pub method: String,
     pub name: String,
-    /// As `about 1,200 times`.
+    /// As `seen about 1,200 times`.
     pub seen: String,
+    /// What a reviewer should know of it, as `model-written`.
+    pub marks: Vec<&'static str>,
     /// `added`, `changed` or `unchanged`.
     pub change: String,
     pub problem: String,
@@ -65,6 +67,7 @@ mod tests {
             method: text(),
             name: text(),
             seen: text(),
+            marks: vec![],
             change: text(),
             problem: text(),
             code: text(),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use clickhouse::Row;
-use evertest_proto::{Analysis, BehaviourId, Verdict};
+use evertest_proto::{Analysis, BehaviourId, Origin, TakenBranch, Verdict};
 use prost::Message;
 use serde::Serialize;
 
@@ -40,8 +40,8 @@ impl Store {
             has_test: analysis.test.is_some() && analysis.verdict() != Verdict::AlreadyTested,
             root_cause: analysis.root_cause.clone(),
             depth: analysis.depth,
-            branches: analysis.branches.iter().map(|branch| branch.key).collect(),
-            untested: analysis.branches.iter().filter(|branch| !branch.tested).map(|branch| branch.key).collect(),
+            branches: in_production(analysis).map(|branch| branch.key).collect(),
+            untested: in_production(analysis).filter(|branch| !branch.tested).map(|branch| branch.key).collect(),
             message: analysis.encode_to_vec(),
         };
         self.insert("analyses", &analyses.iter().map(row).collect::<Vec<_>>()).await
@@ -112,6 +112,10 @@ impl Store {
         let query = self.query("SELECT behaviour FROM dismissals FINAL WHERE service = ? AND dismissed").bind(service);
         Ok(fetch::<String>(query).await?.into_iter().map(BehaviourId).collect())
     }
+}
+
+fn in_production(analysis: &Analysis) -> impl Iterator<Item = &TakenBranch> {
+    analysis.branches.iter().filter(|_| analysis.origin() == Origin::Recorded)
 }
 
 fn decoded(rows: Vec<BehaviourMessageRow>) -> Result<Analyses> {

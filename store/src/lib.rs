@@ -27,7 +27,7 @@ pub use agents::{Agent, RunRow};
 pub use browse::{Filter, PackageBranches, VerdictCount};
 pub use bundles::{CutBundle, StoredBundle};
 pub use changes::{Action, Change, LiveRule, LiveRules};
-pub use scenarios::{CallsRow, Kept, News, ScenarioRow, StoredBehaviour, Which, decode_scenarios};
+pub use scenarios::{CallsRow, Kept, News, ScenarioRow, StoredBehaviour, UNANSWERED, Which, decode_scenarios};
 
 use self::engine::Engine;
 

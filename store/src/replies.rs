@@ -1,10 +1,12 @@
 //! What a model has answered, so that no question is paid for twice.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use clickhouse::Row;
 use serde::Serialize;
 
-use crate::{Store, fetch, now};
+use crate::{Store, now};
 
 #[derive(Row, Serialize)]
 struct ReplyRow {
@@ -16,13 +18,20 @@ struct ReplyRow {
 }
 
 impl Store {
-    pub async fn put_reply(&self, service: &str, method: &str, request: &str, text: &str) -> Result<()> {
-        let [service, method, request, text] = [service, method, request, text].map(String::from);
-        self.insert("replies", &[ReplyRow { service, request, method, text, stored_at: now() }]).await
+    /// Each text under its request's hash.
+    pub async fn put_replies(&self, service: &str, method: &str, replies: Vec<(String, String)>) -> Result<()> {
+        let row = |(request, text)| ReplyRow {
+            service: service.into(),
+            request,
+            method: method.into(),
+            text,
+            stored_at: now(),
+        };
+        self.insert("replies", &Vec::from_iter(replies.into_iter().map(row))).await
     }
 
-    pub async fn reply(&self, service: &str, request: &str) -> Result<Option<String>> {
-        let query = self.query("SELECT text FROM replies FINAL WHERE service = ? AND request = ?");
-        Ok(fetch(query.bind(service).bind(request)).await?.pop())
+    pub async fn replies(&self, service: &str, requests: &[&str]) -> Result<HashMap<String, String>> {
+        let sql = "SELECT request, text FROM replies FINAL WHERE service = ? AND request IN ?";
+        Ok(self.fetch_for::<(String, String)>(sql, service, requests).await?.into_iter().collect())
     }
 }

@@ -14,6 +14,9 @@ use crate::{BehaviourMessageRow, Store, fetch, now};
 const GROUPED: &str = "behaviour, any(method) AS name, min(recorded_at) AS first_recorded_at,
     lower(hex(sumDistinct(sipHash64(id)))) AS evidence, sum(bytes) AS size";
 
+/// Ends the context of an analysis for which the model was out of reach.
+pub const UNANSWERED: &str = "!";
+
 pub type EncodedScenarios = BTreeMap<BehaviourId, Vec<Vec<u8>>>;
 
 #[derive(Clone, Row, Serialize)]
@@ -74,6 +77,8 @@ pub enum Which<'a> {
     OfMethod(&'a str),
     /// Those with no analysis whose context is this followed by their evidence.
     Unjudged(&'a str),
+    /// Those, and the ones whose context goes on with `UNANSWERED`.
+    UnjudgedOrUnanswered(&'a str),
 }
 
 /// Changes whenever a service has something new for an analyzer.
@@ -174,10 +179,16 @@ impl Store {
             Which::All => fetch(self.query(&grouped("")).bind(service)).await?,
             Which::These(ids) => self.fetch_for(&grouped("AND behaviour IN ?"), service, ids).await?,
             Which::OfMethod(method) => fetch(self.query(&grouped("AND method = ?")).bind(service).bind(method)).await?,
-            Which::Unjudged(context) => {
-                let sql = grouped("")
-                    + " HAVING sipHash64(behaviour, concat(?, evidence)) NOT IN (
-                        SELECT sipHash64(behaviour, context) FROM analyses FINAL WHERE service = ?)";
+            Which::Unjudged(context) | Which::UnjudgedOrUnanswered(context) => {
+                let judged = match which {
+                    Which::Unjudged(_) => format!("replaceOne(context, '{UNANSWERED}', '')"),
+                    _ => "context".into(),
+                };
+                let sql = format!(
+                    "{} HAVING sipHash64(behaviour, concat(?, evidence)) NOT IN (
+                        SELECT sipHash64(behaviour, {judged}) FROM analyses FINAL WHERE service = ?)",
+                    grouped("")
+                );
                 fetch(self.query(&sql).bind(service).bind(context).bind(service)).await?
             }
         };

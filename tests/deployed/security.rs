@@ -178,6 +178,9 @@ fn a_forged_scenario_chooses_no_code_and_its_text_stays_text() {
         });
     }
     assert!(wire::send(&daemon.agents, "app", forged.clone()).unwrap().refused.is_empty());
+    let mut with_code = forged[0].clone();
+    with_code.capture.as_mut().unwrap().written = Some(Default::default());
+    assert_eq!(wire::send(&daemon.agents, "app", vec![with_code]).unwrap().refused["it is marked as invented"], 1);
 
     let manifest = project.bundle();
     let stopped = |manifest: &serde_json::Value| {

@@ -1,11 +1,9 @@
 use axum::{http::StatusCode, response::Redirect};
 use serde_json::{Value, json};
 
-use super::script::*;
+use super::{BUG, TESTED, script::*};
 use crate::{deployed::rig::server, sandbox::*};
 
-const TESTED: &str = r#"{"Q1": "YES", "Q2": "NO", "Q3": "NO", "Q4": "YES", "Q5": "NO"}"#;
-const BUG: &str = r#"{"Q1": "NO", "Q2": "YES", "Q3": "YES", "Q4": "NO", "Q5": "YES"}"#;
 const LABELS: [&str; 3] = ["already-tested", "need-test", "error-prone"];
 
 /// With `rows.jsonl`, in which each row is longer than the one before.
@@ -101,7 +99,7 @@ fn a_model_that_cannot_be_used_is_left_alone_and_the_key_is_never_shown() {
 fn a_run_keeps_to_its_budget_and_bad_input_asks_nothing() {
     let (script, sandbox) = prepared("token_budget = 2000", 4);
     script.says(TESTED).says(TESTED);
-    assert_contains(&sandbox.run(&["eval", "rows.jsonl"]), "2 rows, counted as wrong: this run has used up");
+    assert_contains(&sandbox.run(&["eval", "rows.jsonl"]), "No answer to 2 questions: this run has used up");
     assert_eq!(script.requests().len(), 2);
 
     let rows = sandbox.read("rows.jsonl");

@@ -37,7 +37,14 @@ impl Script {
                 None => std::future::pending().await,
             }
         };
-        let routes = Router::new().route("/v1/chat/completions", post(answer));
+        // A text's vector says only whether it has the word `Special` or `discounted`.
+        let embed = async |Json(request): Json<Value>| {
+            let is_special =
+                |text: &Value| ["Special", "discounted"].iter().any(|word| text.to_string().contains(word));
+            let vector = |text| json!({"embedding": if is_special(text) { [1, 0] } else { [0, 1] }});
+            Json(json!({"data": Vec::from_iter(request["input"].as_array().unwrap().iter().map(vector))}))
+        };
+        let routes = Router::new().route("/v1/chat/completions", post(answer)).route("/v1/embeddings", post(embed));
         block_on(async { drop(tokio::spawn(axum::serve(listener, routes).into_future())) });
         script
     }

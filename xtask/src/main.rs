@@ -3,6 +3,7 @@
 mod cluster;
 mod daemon;
 mod dist;
+mod model;
 mod pages;
 mod quality;
 mod speed;
@@ -52,6 +53,8 @@ enum Chore {
 enum Benchmark {
     /// How many behaviours of five libraries get a test, and how good those tests are
     Quality(quality::Options),
+    /// How well a language model classifies scenarios and writes tests
+    Model(model::Options),
     /// How long the pages take with a million scenarios
     Pages,
 }
@@ -71,6 +74,8 @@ fn main() -> Result<()> {
                 "chromium",
                 "chromedriver",
                 "unshare",
+                "ollama",
+                "hf",
             ])?;
             run(maven().arg("test"))?;
             run(cargo().args(["test", "--locked", "--workspace"]))
@@ -92,6 +97,7 @@ fn main() -> Result<()> {
         Chore::Suites { libraries } => suites::compare(&release_binary()?, &libraries),
         Chore::Bench { other: Some(Benchmark::Pages), .. } => pages::bench(&release_binary()?),
         Chore::Bench { other: Some(Benchmark::Quality(options)), .. } => quality::bench(&release_binary()?, &options),
+        Chore::Bench { other: Some(Benchmark::Model(options)), .. } => model::bench(&release_binary()?, &options),
         // The collector's peers and its load run in this process.
         Chore::Bench { other: None, speed } if cfg!(debug_assertions) && speed.needs_optimising() => run(cargo()
             .args(["run", "--release", "--package", "xtask", "--example", "xtask", "--"])
@@ -104,7 +110,11 @@ fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is within the workspace")
 }
 
+/// `$EVERTEST`, or else a new release build.
 fn release_binary() -> Result<PathBuf> {
+    if let Some(binary) = std::env::var_os("EVERTEST") {
+        return Ok(std::path::absolute(binary)?);
+    }
     run(cargo().args(["build", "--locked", "--release"]))?;
     Ok(root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into())).join("release/evertest"))
 }
@@ -115,7 +125,7 @@ fn require(tools: &[&str]) -> Result<()> {
     let missing: Vec<_> = tools.iter().copied().filter(|tool| !is_there(tool)).collect();
     ensure!(
         missing.is_empty(),
-        "{} must be on PATH. This needs a JDK, Maven, Gradle, npm, a C toolchain, OpenSSL, and Chromium with its driver",
+        "{} must be on PATH. This needs a JDK, Maven, Gradle, npm, a C toolchain, OpenSSL, Chromium with its driver, Ollama, and Hugging Face's `hf`",
         missing.join(" and ")
     );
     Ok(())

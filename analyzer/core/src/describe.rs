@@ -1,6 +1,6 @@
 //! A scenario's values, each in one line, for a person.
 
-use evertest_proto::{Capture, State, Value, collaborator_call::Outcome, node, simple_name, value::Kind};
+use evertest_proto::{Capture, Origin, State, Value, collaborator_call::Outcome, node, simple_name, value::Kind};
 
 use crate::{compare::View, render::primitive};
 
@@ -46,13 +46,19 @@ pub fn values(capture: &Capture) -> Vec<(String, String)> {
         let message = failure.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
         row("throws", format!("{}{message}", failure.types.first().map_or("", String::as_str)));
     }
-    row("called from", capture.call_site.clone());
+    if !capture.call_site.is_empty() {
+        row("called from", capture.call_site.clone());
+    }
     rows
 }
 
 /// What a reader of those values should know.
 pub fn caveats(capture: &Capture) -> Vec<&'static str> {
-    let all = [(capture.late, "Captured at the call's exit."), (capture.redacted, "Some values are stand-ins.")];
+    let all = [
+        (capture.late && capture.origin() == Origin::Recorded, "Captured at the call's exit."),
+        (capture.origin() == Origin::Model, "A language model made this call up, in its test."),
+        (capture.redacted, "Some values are stand-ins."),
+    ];
     all.into_iter().filter(|(applies, _)| *applies).map(|(_, caveat)| caveat).collect()
 }
 

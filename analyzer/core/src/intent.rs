@@ -12,6 +12,8 @@ const PRECONDITION_CLASSES: [&str; 7] =
 pub enum Intent {
     /// With the evidence.
     Intended(String),
+    /// It is given the benefit of the doubt.
+    Unclear(String),
     Bug(String),
 }
 
@@ -43,14 +45,17 @@ pub fn judge(known: &Circumstances) -> Intent {
         Some(format!("the method declares or documents {promise}"))
     } else if let Some(test) = known.expected_by {
         Some(format!("{} expects {name}", short(test)))
-    } else if known.callee_is_own {
-        Some(format!("{name} comes from {}, which is not watched and may throw it on purpose", short(&failure.callee)))
     } else {
         handled_by_caller(failure, known.callers)
     };
-    intended.map(Intent::Intended).unwrap_or_else(|| {
-        Intent::Bug(format!("{}, and nothing declares, documents or expects it", problem(failure, place)))
-    })
+    match intended {
+        Some(evidence) => Intent::Intended(evidence),
+        None if known.callee_is_own => Intent::Unclear(format!(
+            "{name} comes from {}, which is not watched and may throw it on purpose",
+            short(&failure.callee)
+        )),
+        None => Intent::Bug(format!("{}, and nothing declares, documents or expects it", problem(failure, place))),
+    }
 }
 
 /// What went wrong, in a few words.

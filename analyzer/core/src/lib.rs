@@ -21,6 +21,6 @@ mod types;
 pub mod verdict;
 pub mod words;
 
-pub use classes::Classes;
+pub use classes::{Classes, flag};
 pub use lab::{Halt, Lab, Skip, Standing, environments};
 pub use plan::MOCKITO;

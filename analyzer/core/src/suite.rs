@@ -53,6 +53,17 @@ impl Suite {
         same.flat_map(|other| &other.tests).map(String::as_str).find(|test| !test.is_empty())
     }
 
+    /// The tests that run the same method.
+    pub fn tests_of(&self, behaviour: &Behaviour) -> Vec<&str> {
+        let tests = self.of_method(behaviour).flat_map(|other| &other.tests).map(String::as_str);
+        BTreeSet::from_iter(tests).into_iter().collect()
+    }
+
+    /// Whether it enters this method, be it in an earlier version.
+    pub fn reaches(&self, method: &MethodId) -> bool {
+        self.behaviours.contains_key(method)
+    }
+
     /// The suite ran this method, but only as it was before a change.
     pub fn predates(&self, behaviour: &Behaviour) -> bool {
         let mut versions = self.of_method(behaviour).map(|other| fingerprint(&other.behaviour)).peekable();

@@ -58,7 +58,7 @@ pub fn judge(
             answer(false, "it gives no result"),
             answer(true, evidence),
         ],
-        Some(Intent::Intended(evidence)) => [
+        Some(Intent::Intended(evidence) | Intent::Unclear(evidence)) => [
             answer(false, evidence),
             answer(true, "nothing contradicts the contract"),
             answer(false, "the exception is intended"),
@@ -147,7 +147,7 @@ fn similar(behaviour: &Behaviour, suite: Option<&Suite>) -> Answer {
 }
 
 fn answer(yes: bool, evidence: impl Into<String>) -> Answer {
-    Answer { yes, evidence: evidence.into() }
+    Answer { yes, evidence: evidence.into(), by_model: false }
 }
 
 #[cfg(test)]

@@ -25,6 +25,11 @@ pub fn times(estimate: u64) -> String {
     }
 }
 
+/// `seen once`. No calls stand for an input that was invented.
+pub fn seen(calls: u64) -> String {
+    if calls > 0 { format!("seen {}", times(calls)) } else { "not seen in production".into() }
+}
+
 /// `saves`, `publishes`, `notifies`.
 pub fn third_person(verb: &str) -> String {
     match verb.strip_suffix('y') {

@@ -4,12 +4,11 @@ use evertest_config::Model;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Failure;
+use crate::{Failure, prompt::BYTES_A_TOKEN};
 
-/// Source code has few tokens that are longer. It errs towards too many.
-pub(crate) const BYTES_A_TOKEN: usize = 3;
 /// A reasoning model's thoughts count as part of its reply.
 const TOKENS_TO_THINK: u64 = 8_000;
+const LONGEST_TEXT: usize = 64 << 10;
 const SMALLEST_CONTEXT: u64 = 2_048;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -18,16 +17,24 @@ pub struct Message {
     pub content: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Question {
+    /// See `Exchange.purpose`.
+    pub purpose: &'static str,
     pub messages: Vec<Message>,
     /// A JSON schema. The messages must describe it too, since a server may not heed it.
     pub schema: Option<Value>,
     pub most_tokens: u64,
 }
 
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    pub is_cut: bool,
+}
+
 /// The parameters that a server has turned down.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Dialect {
     /// It is tried first, since Ollama ignores its successor.
     no_max_tokens: bool,
@@ -117,15 +124,27 @@ impl Completion {
         }
     }
 
-    pub fn text(self, question: &Question) -> Result<String, Failure> {
+    pub fn reply(self, question: &Question) -> Result<Reply, Failure> {
         if self.usage.is_some_and(|counts| question.was_cut_to(counts.prompt_tokens.into())) {
             return Err(Failure::PromptCut);
         }
         let choice = self.choices.into_iter().next().ok_or(Failure::Nonsense)?;
-        match choice.finish_reason.as_deref() {
-            Some("length" | "content_filter") => Err(Failure::ReplyCut),
-            _ => choice.message.content.ok_or(Failure::Nonsense),
-        }
+        let is_cut = matches!(choice.finish_reason.as_deref(), Some("length" | "content_filter"));
+        let text = choice.message.content.filter(|text| text.len() <= LONGEST_TEXT);
+        Ok(Reply { text: text.ok_or(if is_cut { Failure::ReplyCut } else { Failure::Nonsense })?, is_cut })
+    }
+}
+
+impl Reply {
+    pub fn whole(&self) -> Result<&str, Failure> {
+        if self.is_cut { Err(Failure::ReplyCut) } else { Ok(&self.text) }
+    }
+
+    /// The last JSON object that `read` takes. A server that heeds no schema lets a model put prose around it.
+    pub(crate) fn object<T>(&self, read: impl Fn(&Value) -> Option<T>) -> Result<T, Failure> {
+        let text = self.whole()?;
+        let at = |start: usize| serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>().next()?.ok();
+        text.rmatch_indices('{').take(100).find_map(|(start, _)| read(&at(start)?)).ok_or(Failure::Nonsense)
     }
 }
 
@@ -135,8 +154,12 @@ mod tests {
 
     #[test]
     fn a_cut_prompt_shows_in_its_count() {
-        let question =
-            Question { messages: vec![Message::new("user", "total(); ".repeat(2_000))], schema: None, most_tokens: 1 };
+        let question = Question {
+            purpose: "",
+            messages: vec![Message::new("user", "total(); ".repeat(2_000))],
+            schema: None,
+            most_tokens: 1,
+        };
         assert_eq!([0, 1_500, 4_095, 4_096, 4_300].map(|n| question.was_cut_to(n)), [false, true, true, true, false]);
     }
 }

@@ -78,7 +78,9 @@ impl Server {
             _ if body.contains("insufficient_quota") => Failure::Unusable(complaint),
             408 | 409 | 429 | 500.. => Failure::Silent(complaint),
             401 | 403 => Failure::Unusable(format!("{complaint}. Check ${KEY_VARIABLE}")),
-            300..=399 | 404 | 405 => Failure::Unusable(format!("{complaint}. Check `model.url` and `model.name`")),
+            300..=399 | 404 | 405 => {
+                Failure::Unusable(format!("{complaint}. Check `model.url` and the names of the models"))
+            }
             _ => Failure::Refused(complaint),
         };
         Err(Setback(failure, wait))

@@ -3,10 +3,18 @@
 mod chat;
 pub mod classify;
 mod client;
+pub mod dataset;
 mod http;
+pub mod mend;
+mod prompt;
+mod retrieve;
+pub mod select;
+mod usage;
+pub mod write;
 
-pub use chat::{Message, Question};
-pub use client::{Client, Topic, Usage};
+pub use chat::{Message, Question, Reply};
+pub use client::{Answered, Client, Topic};
+pub use usage::Usage;
 
 /// Why a question has no answer. None of these ends a run.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -26,4 +34,11 @@ pub enum Failure {
     ReplyCut,
     #[error("the reply is not of the form asked for")]
     Nonsense,
+}
+
+impl Failure {
+    /// Whether another run may well get an answer.
+    pub fn may_pass(&self) -> bool {
+        matches!(self, Failure::Unusable(_) | Failure::Silent(_) | Failure::OverBudget | Failure::PromptCut)
+    }
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use evertest_config::Week;
 use evertest_core::select::{Candidate, Caps, select};
-use evertest_proto::{Analysis, BehaviourId, Bundle, BundledTest, LeftOut, Verdict, bundled_test::News};
+use evertest_proto::{Analysis, BehaviourId, Bundle, BundledTest, LeftOut, Origin, Verdict, bundled_test::News};
 use evertest_store::{Store, Which};
 use jiff::Timestamp;
 
@@ -26,7 +26,7 @@ pub async fn choose(store: &Store, code: &Code, week: Week, until: Timestamp) ->
         match analyses.remove(&behaviour.id) {
             Some(analysis) => candidates.push(Candidate {
                 settled: adopted.contains(&behaviour.id) || dismissed.contains(&behaviour.id),
-                calls: calls.get(&behaviour.id).copied().unwrap_or(1),
+                calls: calls.get(&behaviour.id).copied().unwrap_or((analysis.origin() == Origin::Recorded).into()),
                 id: behaviour.id,
                 method: behaviour.method,
                 analysis,
@@ -40,7 +40,7 @@ pub async fn choose(store: &Store, code: &Code, week: Week, until: Timestamp) ->
         id: candidate.id.0.clone(),
         method: candidate.method.clone(),
         calls: candidate.calls,
-        analysis: Some(candidate.analysis.clone()),
+        analysis: Some(Analysis { exchanges: Vec::new(), ..candidate.analysis.clone() }),
         news: News::Added.into(),
     };
     let left_out = |(candidate, reason): (&Candidate, String)| LeftOut {

@@ -7,10 +7,10 @@ use evertest_core::{
     naming::tell_apart,
     render::{Framework, HELPER_CLASS, HELPER_SOURCE},
     verdict::places,
-    words::{some_of, times},
+    words::{seen, some_of, times},
 };
 use evertest_project::{TestFile, TestMethod};
-use evertest_proto::{Analysis, BehaviourId, Bundle, BundledTest, GeneratedTest, LeftOut, Verdict};
+use evertest_proto::{Analysis, BehaviourId, Bundle, BundledTest, GeneratedTest, LeftOut, Origin, Verdict};
 use evertest_report::{Report, ReportedSkip, ReportedTest};
 
 use super::{
@@ -48,7 +48,7 @@ fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
     let mut entries = Vec::new();
     for (bundled, name) in bundle.tests.iter().zip(names(bundle)) {
         let analysis = analysis_of(bundled);
-        let (verdict, test) = (analysis.verdict(), analysis.test.unwrap_or_default());
+        let (verdict, origin, test) = (analysis.verdict(), analysis.origin(), analysis.test.unwrap_or_default());
         let is_finding = verdict == Verdict::ErrorProne;
         let class = format!("{}{}", test.subject, if is_finding { "FindingTest" } else { "RecordedTest" });
         let class_name = format!("{}.{class}", test.package_name).trim_start_matches('.').to_owned();
@@ -69,7 +69,8 @@ fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
             module: analysis.module,
             verdict: verdict.to_string(),
             expect: if is_finding { Expect::Fail } else { Expect::Pass },
-            origin: "recorded".into(),
+            origin: if test.by_model { Origin::Model } else { origin }.as_str_name().to_lowercase(),
+            suspected: analysis.suspected,
             test: format!("{class_name}#{name}"),
             calls: bundled.calls,
             change: bundled.news().as_str_name().to_lowercase(),
@@ -108,7 +109,7 @@ fn names(bundle: &Bundle) -> Vec<String> {
 }
 
 fn method_of(bundled: &BundledTest, name: &str) -> TestMethod {
-    let Analysis { test, gains, .. } = analysis_of(bundled);
+    let Analysis { test, gains, suspected, .. } = analysis_of(bundled);
     let test = test.unwrap_or_default();
     let places = places(&gains);
     let why = match (test.problem.as_str(), &places[..]) {
@@ -117,10 +118,17 @@ fn method_of(bundled: &BundledTest, name: &str) -> TestMethod {
         ("", places) => format!("no test takes this path at {}", some_of(places, 2)),
         (problem, _) => format!("fails with {problem}"),
     };
+    let seen = match bundled.calls {
+        0 => "Not seen in production".into(),
+        calls => format!("Seen in production {}", times(calls)),
+    };
+    let by = match (test.by_model, suspected) {
+        (true, _) => ", and written by a language model",
+        (_, true) => ", and suspected by a language model",
+        _ => "",
+    };
     // A class file may give its source any name, and that must not end the comment or start an escape.
-    let text = format!("Seen in production {}; {why}.", times(bundled.calls))
-        .replace(['*', '\\', '\n', '\r'], "_")
-        .replace("<init>", "new");
+    let text = format!("{seen}{by}; {why}.").replace(['*', '\\', '\n', '\r'], "_").replace("<init>", "new");
     let javadoc = match text.split_once("; ").filter(|_| text.len() + "/**  */".len() > WIDTH) {
         Some((seen, why)) => format!("/**\n * {seen};\n * {why}\n */"),
         None => format!("/** {text} */"),
@@ -135,7 +143,12 @@ fn report(manifest: &Manifest, bundle: &Bundle) -> Report {
         id: entry.id.clone(),
         method: entry.method.clone(),
         name: entry.test.clone(),
-        seen: times(entry.calls),
+        seen: seen(entry.calls),
+        marks: [(entry.origin == "model", "model-written"), (entry.suspected, "suspected")]
+            .iter()
+            .filter(|it| it.0)
+            .map(|it| it.1)
+            .collect(),
         change: entry.change.clone(),
         problem: entry.problem.clone(),
         code: method_of(bundled, entry.test.rsplit('#').next().unwrap_or_default()).code,

@@ -38,7 +38,11 @@ pub struct TestEntry {
     pub module: String,
     pub verdict: String,
     pub expect: Expect,
+    /// `model` if a model wrote it, and else where its input comes from.
     pub origin: String,
+    /// It is a finding on a model's word.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub suspected: bool,
     /// As `com.acme.PricingRecordedTest#totalWhenQuantityIs12`.
     pub test: String,
     /// An estimate of how often production runs it.

@@ -1,10 +1,14 @@
+use std::sync::atomic::AtomicBool;
+
 use anyhow::Result;
 use evertest_analyzer::{Analyzer, Code};
-use evertest_config::Config;
+use evertest_config::{Config, ConfigError};
 use evertest_core::words::count;
+use evertest_model::{Client, Usage};
 use evertest_proto::Verdict;
 use evertest_queue::Share;
 use evertest_store::Store;
+use indicatif::ProgressBar;
 use serde::Serialize;
 
 use super::explain;
@@ -25,6 +29,8 @@ pub struct Summary {
     verified: u64,
     skipped: u64,
     has_baseline: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<Usage>,
 }
 
 pub async fn run(config: &Config, store: &Store, ids: &[String], output: Output) -> Result<()> {
@@ -41,8 +47,10 @@ pub async fn run(config: &Config, store: &Store, ids: &[String], output: Output)
             "{} verified, {} without a test. Next: evertest bundle --out bundle\n",
             summary.verified, summary.skipped
         );
+        text.extend(summary.model.as_ref().map(Usage::to_string));
         if !summary.has_baseline {
-            text += "There is no baseline, so nothing counts as already tested. Run `evertest baseline`.";
+            let so = if summary.model.is_some() { "the model guesses what is" } else { "nothing counts as" };
+            text += &format!("There is no baseline, so {so} already tested. Run `evertest baseline`.");
         }
     }
     output.print(serde_json::to_value(&summary)?, &text)
@@ -51,11 +59,16 @@ pub async fn run(config: &Config, store: &Store, ids: &[String], output: Output)
 pub async fn analyze(config: &Config, store: &Store, asked_for: &[&str]) -> Result<Summary> {
     let service = &config.project.name;
     let (code, progress) = (Code::of(config, store, service).await?, &progress_bar("Analyzing"));
-    let analyzer =
-        Analyzer { config, store, verifier_jar: jars::VERIFIER, share: &Share::All, stop: &false.into(), progress };
-    let analyzed = analyzer.analyze(&code, asked_for).await;
+    let client = config.adviser().map(|model| Client::new(model, store.clone())).transpose()?;
+    let analyzed =
+        Analyzer { model: client.as_ref(), ..analyzer(config, store, progress) }.analyze(&code, asked_for).await;
     progress.finish_and_clear();
-    let mut summary = Summary { analyzed: analyzed?, has_baseline: code.baseline.is_some(), ..Summary::default() };
+    let mut summary = Summary {
+        analyzed: analyzed?,
+        model: client.as_ref().map(Client::usage),
+        has_baseline: code.baseline.is_some(),
+        ..Summary::default()
+    };
     for count in store.count_verdicts(service).await? {
         *match Verdict::try_from(count.verdict) {
             Ok(Verdict::AlreadyTested) => &mut summary.already_tested,
@@ -66,6 +79,18 @@ pub async fn analyze(config: &Config, store: &Store, asked_for: &[&str]) -> Resu
     }
     summary.skipped = summary.need_test + summary.error_prone - summary.verified;
     Ok(summary)
+}
+
+/// For a command, which does all the work itself.
+pub fn analyzer<'a>(config: &'a Config, store: &'a Store, progress: &'a ProgressBar) -> Analyzer<'a> {
+    static NEVER: AtomicBool = AtomicBool::new(false);
+    let verifier_jar = jars::VERIFIER;
+    Analyzer { config, store, verifier_jar, share: &Share::All, stop: &NEVER, progress, model: None, asks_again: true }
+}
+
+pub fn client(config: &Config, store: &Store) -> Result<Client> {
+    let no_model = ConfigError("this needs a model. Add [model] to the config, with its `url` and `name`".into());
+    Client::new(config.model.as_ref().ok_or(no_model)?, store.clone())
 }
 
 pub fn verdicts(summary: &Summary) -> String {

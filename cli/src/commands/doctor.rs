@@ -2,7 +2,7 @@ use std::{collections::HashSet, net::TcpListener, process::ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use evertest_analyzer::Site;
-use evertest_config::{Config, ConfigError};
+use evertest_config::{Config, ConfigError, Model};
 use evertest_core::{render::Framework, words::count};
 use evertest_project::{Jdk, Project, Tree};
 use evertest_store::Store;
@@ -26,6 +26,9 @@ pub async fn run(config: &Config, output: Output) -> Result<ExitCode> {
     if let Some(kafka) = &config.kafka {
         let topics = format!("{} has the topics {}.*", kafka.brokers.join(", "), kafka.topic_prefix);
         checks.push(("kafka", evertest_queue::check(kafka).await.map(|()| topics)));
+    }
+    if config.model.is_some() {
+        checks.push(("model", model(config).await));
     }
 
     let mut rows: Vec<_> = checks.iter().map(|(name, outcome)| row(name, outcome, "FAIL")).collect();
@@ -101,6 +104,16 @@ fn verifier(config: &Config, project: &Project) -> Result<String> {
         lines.push(format!("{place}tests will be for {framework}{assertj} and Java {}{mocks}", workshop.release));
     }
     Ok(lines.join("; "))
+}
+
+async fn model(config: &Config) -> Result<String> {
+    let client = super::analyze::client(config, &Store::open(config).await?)?;
+    client.check().await?;
+    let Model { url, name, embedding_name, .. } = client.model();
+    Ok(format!(
+        "{url} answers as {name}{}",
+        embedding_name.as_ref().map(|name| format!(" and {name}")).unwrap_or_default()
+    ))
 }
 
 async fn store(config: &Config) -> Result<String> {

@@ -4,9 +4,8 @@ use anyhow::Result;
 use evertest_core::{
     describe::{caveats, values},
     verdict::QUESTIONS,
-    words::times,
 };
-use evertest_proto::Analysis;
+use evertest_proto::{Analysis, Exchange};
 use evertest_web::api::scenarios::Entry;
 
 use crate::{
@@ -16,14 +15,15 @@ use crate::{
 
 pub async fn run(api: &Api, id: &str, output: Output) -> Result<()> {
     let entry = find(api, id).await?;
-    let Entry { id, method, calls, behaviour, analysis, capture, .. } = &entry;
-    let mut text =
-        format!("{method}{}\n{id}: {}, seen {}", behaviour.focal().signature(), analysis.verdict(), times(*calls));
+    let Entry { id, method, behaviour, analysis, capture, .. } = &entry;
+    let mut text = format!("{method}{}\n{id}: {}, {}", behaviour.focal().signature(), analysis.verdict(), entry.seen());
+    text += if analysis.suspected { ", suspected by a model" } else { "" };
     text += if entry.dismissed { ", dismissed\n\n" } else { "\n\n" };
     values(capture).iter().try_for_each(|(label, value)| writeln!(text, "  {label:<12} {value}"))?;
     caveats(capture).iter().try_for_each(|caveat| writeln!(text, "  {caveat}"))?;
     writeln!(text)?;
     write_analysis(&mut text, analysis)?;
+    analysis.exchanges.iter().try_for_each(|exchange| write_exchange(&mut text, exchange))?;
     output.print(serde_json::to_value(&entry)?, &text)
 }
 
@@ -42,8 +42,29 @@ fn write_analysis(text: &mut String, analysis: &Analysis) -> std::fmt::Result {
         writeln!(text, "  Q{number} {question:<19} {:<4} {}", if answer.yes { "yes" } else { "no" }, answer.evidence)?;
     }
     match (&analysis.test, analysis.skip_reason.as_str()) {
+        (Some(test), _) if test.by_model => writeln!(text, "\nA model wrote this test:\n{}", test.code),
         (Some(test), _) => writeln!(text, "\n{}", test.code),
         (None, "") => Ok(()),
         (None, reason) => writeln!(text, "\nNo test: {reason}."),
     }
+}
+
+fn write_exchange(text: &mut String, Exchange { purpose, request, reply, failure }: &Exchange) -> std::fmt::Result {
+    let Ok(serde_json::Value::Object(mut request)) = serde_json::from_str(request) else {
+        return writeln!(text, "\nThe model was not asked for a {purpose}: {failure}.");
+    };
+    let messages = request.shift_remove("messages").unwrap_or_default();
+    writeln!(text, "\nSent to the model, for a {purpose}: {}", serde_json::Value::Object(request))?;
+    let sent = messages
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|it| ["role", "content"].map(|key| it[key].as_str().unwrap_or_default()));
+    for [role, content] in
+        sent.chain([["its reply", reply], ["of no use", failure]]).filter(|[_, content]| !content.is_empty())
+    {
+        writeln!(text, "  [{role}]")?;
+        content.lines().try_for_each(|line| writeln!(text, "    {line}"))?;
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use axum::{
     extract::{Path, Query, State},
 };
 use evertest_config::Rule;
-use evertest_proto::{Analysis, Behaviour, BehaviourId, Capture, Verdict, json};
+use evertest_proto::{Analysis, Behaviour, BehaviourId, Capture, Origin, Verdict, json};
 use evertest_store::{Action, Filter, Store};
 use serde::{Deserialize, Serialize};
 
@@ -117,11 +117,12 @@ pub(crate) async fn entries(store: &Store, service: &str, ids: &[String]) -> Rep
     let entry = |id: BehaviourId| {
         let analysis = analyses.remove(&id).unwrap_or_default();
         let scenario = scenarios.remove(&id)?.into_iter().min_by_key(|scenario| scenario.id() != analysis.scenario)?;
+        let uncounted = u64::from(scenario.origin() == Origin::Recorded);
         let behaviour = scenario.behaviour.unwrap_or_default();
         Some(Entry {
             method: behaviour.focal().to_string(),
             verdict: (!analysis.context.is_empty()).then(|| analysis.verdict().to_string()),
-            calls: calls.get(&id).copied().unwrap_or(1),
+            calls: calls.get(&id).copied().unwrap_or(uncounted),
             dismissed: dismissed.contains(&id),
             id: id.0,
             behaviour,
@@ -144,6 +145,10 @@ async fn find(store: &Store, service: &str, given: &str) -> Reply<String> {
 }
 
 impl Entry {
+    pub fn seen(&self) -> String {
+        evertest_core::words::seen(self.calls)
+    }
+
     /// As `com.acme.Pricing#total(positive) throws ArithmeticException`.
     pub fn headline(&self) -> String {
         let thrown = self.behaviour.thrown.as_ref().map(|thrown| evertest_proto::simple_name(&thrown.r#type));

@@ -9,7 +9,7 @@ use axum::{
 use evertest_core::{
     describe::{caveats, values},
     verdict::QUESTIONS,
-    words::{thousands, times},
+    words::thousands,
 };
 use serde::Deserialize;
 

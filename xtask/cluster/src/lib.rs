@@ -1,11 +1,13 @@
-//! A real Kafka broker and a ClickHouse server on loopback, for `cargo xtask cluster` and the tests. Each keeps its port
-//! and its data when it is killed and started again, and ends when it is dropped.
+//! Real servers on loopback, for the chores and the tests. Each ends when it is dropped. Kafka and ClickHouse keep their
+//! ports and their data when they are killed and started again.
 
 mod clickhouse;
 mod kafka;
+mod ollama;
 
 pub use clickhouse::ClickHouse;
 pub use kafka::{Kafka, Secured};
+pub use ollama::Ollama;
 
 /// Ports that the system hands out by itself may be taken while their server is down, so these are from below them.
 pub fn free_port() -> u16 {

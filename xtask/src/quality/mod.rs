@@ -6,7 +6,7 @@ mod mutation;
 mod report;
 mod scenarios;
 mod shipped;
-mod trial;
+pub mod trial;
 
 use std::{fs, path::Path, time::Instant};
 

@@ -45,7 +45,11 @@ pub fn build_tools() -> Result<()> {
 
 impl<'a> Trial<'a> {
     pub fn new(subject: Subject, evertest: &'a Path) -> Self {
-        Trial { subject, evertest, folder: root().join("target/quality").join(subject.name) }
+        Trial::within("target/quality", subject, evertest)
+    }
+
+    pub fn within(folder: &str, subject: Subject, evertest: &'a Path) -> Self {
+        Trial { subject, evertest, folder: root().join(folder).join(subject.name) }
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
@@ -154,7 +158,8 @@ impl<'a> Trial<'a> {
         Ok(jars.filter(|jar| !jar.starts_with(self.subject.name)).map(|jar| self.path("lib").join(jar)).collect())
     }
 
-    fn prepare(&self) -> Result<()> {
+    /// Empties the folder, and makes a project of the library in it.
+    pub fn prepare(&self) -> Result<()> {
         let subject = self.subject;
         subject.fetch(&self.folder)?;
         let only_it = [

@@ -31,7 +31,7 @@ use crate::{
 pub const HELPER_CLASS: &str = "testsupport.Recorded";
 pub const HELPER_SOURCE: &str = include_str!("../../java/testsupport/Recorded.java");
 /// A reviewer would not read more.
-const MOST_LINES: usize = 80;
+pub const MOST_LINES: usize = 80;
 
 /// How the project writes its tests.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,7 +69,7 @@ impl Framework {
         }
     }
 
-    fn assertions(self) -> &'static str {
+    pub fn assertions(self) -> &'static str {
         match self {
             Framework::JUnit4 => "org.junit.Assert",
             Framework::Jupiter => "org.junit.jupiter.api.Assertions",

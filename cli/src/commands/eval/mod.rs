@@ -1,17 +1,18 @@
 mod rows;
 mod score;
 
-use std::{collections::BTreeMap, num::NonZero, path::PathBuf, sync::Arc};
+use std::{num::NonZero, path::PathBuf};
 
 use anyhow::{Context, Result, bail};
-use evertest_config::{Config, ConfigError};
-use evertest_core::words::count;
+use evertest_config::Config;
+use evertest_core::{verdict::vote, words::count};
 use evertest_model::{
     Client, Failure, Topic, Usage,
     classify::{Subject, classify},
 };
 use evertest_proto::Verdict;
 use evertest_store::Store;
+use futures_util::{StreamExt, stream};
 use serde_json::{Map, json};
 
 use self::{
@@ -32,42 +33,31 @@ pub struct Options {
 type Outcome = Result<Verdict, Failure>;
 
 pub async fn run(config: &Config, options: &Options, output: Output) -> Result<()> {
-    let no_model =
-        ConfigError("there is no model to score. Add [model] to the config, with its `url` and `name`".into());
-    let model = config.model.as_ref().ok_or(no_model)?;
+    let client = super::analyze::client(config, &Store::open(config).await?)?;
     let mut rows = rows::read(&options.file).with_context(|| format!("cannot read {}", options.file.display()))?;
     if let Some(most) = options.shortest {
         rows = rows::shortest(rows, most.get());
     }
-    let (rows, client) = (Arc::new(rows), Arc::new(Client::new(model, Store::open(config).await?)?));
-    let outcomes = ask(&client, &config.project.name, &rows).await?;
+    let outcomes = ask(&client, &config.project.name, &rows).await;
     if let Some(Err(failure)) = outcomes.first().filter(|_| outcomes.iter().all(Result::is_err)) {
         bail!("no row got a verdict: {failure}");
     }
     report(&rows, &outcomes, client.usage(), output)
 }
 
-async fn ask(client: &Arc<Client>, service: &str, rows: &Arc<Vec<Row>>) -> Result<Vec<Outcome>> {
-    let start = |position: usize| {
-        let (client, rows, service) = (client.clone(), rows.clone(), service.to_owned());
-        tokio::spawn(async move {
-            let Row { method, tests, scenario, .. } = &rows[position];
-            classify(&client, Topic { service: &service, method: "" }, &Subject { method, tests, input: scenario })
-                .await
-        })
-    };
-    let (progress, mut outcomes) = (progress_bar("Asking"), Vec::new());
+async fn ask(client: &Client, service: &str, rows: &[Row]) -> Vec<Outcome> {
+    let progress = progress_bar("Asking");
     progress.set_length(rows.len() as u64);
-    // Only as far ahead as the client goes, so that a budget is spent on the first rows.
-    let mut under_way = std::collections::VecDeque::new();
-    while outcomes.len() < rows.len() {
-        let ahead = rows.len().min(outcomes.len() + client.model().concurrency as usize);
-        under_way.extend((outcomes.len() + under_way.len()..ahead).map(start));
-        outcomes.push(under_way.pop_front().context("no question is under way")?.await?);
+    let verdict = async |row: &Row| {
+        let [method, tests, input] = [&row.method, &row.tests, &row.scenario].map(String::clone);
+        let subject = Subject { method, tests, input, related: String::new() };
+        let answered = classify(client, Topic { service, method: "" }, &subject).await;
         progress.inc(1);
-    }
+        answered.outcome.map(vote)
+    };
+    let outcomes = stream::iter(rows).map(verdict).buffered(client.model().concurrency as usize).collect().await;
     progress.finish_and_clear();
-    Ok(outcomes)
+    outcomes
 }
 
 fn report(rows: &[Row], outcomes: &[Outcome], usage: Usage, output: Output) -> Result<()> {
@@ -88,20 +78,7 @@ fn report(rows: &[Row], outcomes: &[Outcome], usage: Usage, output: Output) -> R
     text += &format!("{:<34}{own_f1:>8.2}{random_f1:>11.2}{names_f1:>14.2}\n\n", "macro");
     text +=
         "`by names` uses no model: it takes a variable such as `string0` for already-tested, and else tosses a coin.\n";
-    let mut failures = BTreeMap::<_, usize>::new();
-    outcomes.iter().flat_map(|it| it.as_ref().err()).for_each(|it| *failures.entry(it.to_string()).or_default() += 1);
-    for (failure, rows) in failures {
-        text += &format!("No verdict for {}, counted as wrong: {failure}.\n", count(rows, "row"));
-    }
-    text += &format!(
-        "{}: {} asked and {} remembered, for {} and {} in {:.1} s.",
-        count(rows.len(), "row"),
-        usage.asked,
-        usage.remembered,
-        count(usage.prompt_tokens, "prompt token"),
-        count(usage.reply_tokens, "reply token"),
-        usage.seconds
-    );
+    text += &format!("{}, of which one with no answer counts as wrong.\n{usage}", count(rows.len(), "row"));
 
     let row = |(row, outcome): (&Row, &Outcome)| {
         let (verdict, error) = (outcome.as_ref().ok(), outcome.as_ref().err());

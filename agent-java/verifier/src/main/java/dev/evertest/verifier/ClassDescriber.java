@@ -4,6 +4,7 @@ import dev.evertest.core.instrument.Code;
 import dev.evertest.core.instrument.ControlFlow;
 import dev.evertest.core.instrument.Fingerprint;
 import dev.evertest.core.instrument.ParameterNames;
+import dev.evertest.core.instrument.Role;
 import dev.evertest.protocol.ClassInfo;
 import dev.evertest.protocol.FieldInfo;
 import dev.evertest.protocol.JavaType;
@@ -130,6 +131,7 @@ final class ClassDescriber {
             Code own = new Code(method);
             ControlFlow flow = new ControlFlow(own);
             info.fingerprint(Fingerprint.of(own)).branch_lines(flow.branchLines);
+            info.is_focal = Role.of(code, method, own) == Role.FOCAL;
             flow.sites.forEach(site -> info.site_lines.add(site.line));
             MemberUse.describe(code, own, info);
         }

@@ -3,6 +3,8 @@ package dev.evertest.verifier;
 import dev.evertest.bootstrap.Call;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.snapshot.FieldReader;
+import dev.evertest.core.track.Failures;
 import dev.evertest.core.track.Gates;
 import dev.evertest.core.track.HelperPaths;
 import dev.evertest.core.track.Observation;
@@ -10,8 +12,13 @@ import dev.evertest.core.track.OpenCall;
 import dev.evertest.core.track.Origin;
 import dev.evertest.core.track.Tracker;
 import dev.evertest.core.track.Trail;
+import dev.evertest.protocol.Capture;
+import dev.evertest.protocol.MethodId;
+import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.Thrown;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 
 /** Hears every call of a replay or a test. */
@@ -26,8 +33,20 @@ final class Observer extends Tracker {
 
         Origin origin;
 
+        /** The first call with each behaviour of the method that was asked for. */
+        final Map<Observation, Scenario> calls = new LinkedHashMap<>();
+
         private final Thread thread = Thread.currentThread();
+        private MethodId focal;
+        private FieldReader fields;
+
+        void reportCallsOf(MethodId method, FieldReader reader) {
+            focal = method;
+            fields = reader;
+        }
     }
+
+    private static final int MOST_CALLS = 100;
 
     private final MethodTable methods = new MethodTable(Gates::hearEverything);
     private volatile Run run;
@@ -71,6 +90,13 @@ final class Observer extends Tracker {
         current.origin = origin;
         if (origin != null) {
             current.thrown.add(origin.thrown());
+        }
+        if (method.id.equals(current.focal) && current.calls.size() < MOST_CALLS) {
+            current.calls.computeIfAbsent(current.outermost, observation -> {
+                Capture.Builder capture = new Capture.Builder();
+                capture.failure = origin == null ? null : Failures.describe(call.thrown, origin, current.fields, methods);
+                return new Scenario(observation.behaviour(), capture.build());
+            });
         }
     }
 

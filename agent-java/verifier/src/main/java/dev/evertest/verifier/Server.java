@@ -132,7 +132,7 @@ final class Server {
         } else if (request.run_test != null) {
             ProjectLoader loader = request.run_test.with_probes ? probed : plain;
             enter(request.run_test.environment, loader);
-            reply.test_result = TestRunner.run(request.run_test, loader, observer);
+            reply.test_result = TestRunner.run(request.run_test, loader, observer, fields);
         }
     }
 

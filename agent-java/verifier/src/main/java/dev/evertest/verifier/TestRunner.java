@@ -1,6 +1,7 @@
 package dev.evertest.verifier;
 
 import dev.evertest.bootstrap.Guard;
+import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.protocol.RunTest;
 import dev.evertest.protocol.TestResult;
 import java.lang.reflect.Constructor;
@@ -23,9 +24,10 @@ final class TestRunner {
 
     private TestRunner() {}
 
-    static TestResult run(RunTest test, ProjectLoader loader, Observer observer) throws Exception {
+    static TestResult run(RunTest test, ProjectLoader loader, Observer observer, FieldReader fields) throws Exception {
         TestResult.Builder result = new TestResult.Builder();
         Observer.Run run = observer.start();
+        run.reportCallsOf(test.focal, fields);
         loader.statics.start();
         try {
             long start = System.nanoTime();
@@ -44,6 +46,7 @@ final class TestRunner {
             result.stale = loader.statics.stop();
         }
         result.thrown.addAll(run.thrown);
+        result.calls.addAll(run.calls.values());
         return result.paths(run.paths.paths()).build();
     }
 

@@ -25,7 +25,7 @@ public enum Role {
     private static final Set<String> TEST_ANNOTATIONS =
             Set.of("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory", "Property");
 
-    static Role of(ClassNode type, MethodNode method, Code code) {
+    public static Role of(ClassNode type, MethodNode method, Code code) {
         if (isTest(type, method)) {
             return TEST;
         }

@@ -1,5 +1,7 @@
 //! Compiles drafts and runs them. Only what comes out of here is ever shipped.
 
+pub mod written;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     io::Write,
@@ -197,6 +199,7 @@ fn request(test: &GeneratedTest, class_name: &str, is_finding: bool, environment
         with_probes: false,
         uses_mocks: test.uses_mocks,
         strict_stubs: !is_finding,
+        focal: None,
     }
 }
 

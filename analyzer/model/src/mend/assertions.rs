@@ -1,0 +1,73 @@
+//! Mends assertions that are misspelt, have the wrong arguments, or are from another version of JUnit.
+
+use evertest_core::render::Framework;
+use evertest_project::syntax::{Node, Syntax, arguments, last_segment};
+
+const OWNERS: [&str; 4] = ["", "Assert", "Assertions", "TestCase"];
+/// Each with the number of arguments that it takes apart from a message.
+const ASSERTIONS: [(&str, usize); 10] = [
+    ("assertEquals", 2),
+    ("assertNotEquals", 2),
+    ("assertArrayEquals", 2),
+    ("assertSame", 2),
+    ("assertNotSame", 2),
+    ("assertThrows", 2),
+    ("assertTrue", 1),
+    ("assertFalse", 1),
+    ("assertNull", 1),
+    ("assertNotNull", 1),
+];
+
+pub fn mended(body: String, framework: Framework) -> String {
+    let syntax = Syntax::parse(body);
+    syntax.rewritten(|node| match node.kind() {
+        "assert_statement" => Some(format!("assertTrue({});", syntax.text_of(node.named_child(0)?))),
+        "method_invocation" => call(&syntax, node, framework),
+        _ => None,
+    })
+}
+
+fn call(syntax: &Syntax, node: Node, framework: Framework) -> Option<String> {
+    let (owner, written) = (syntax.field(node, "object"), syntax.name_of(node));
+    if !OWNERS.contains(&last_segment(owner)) {
+        return None;
+    }
+    let gist = |name: &str| name.to_lowercase().trim_start_matches("assert").trim_end_matches('s').to_owned();
+    let is_meant = |name: &str| gist(name) == gist(written) && (written.starts_with("assert") || !owner.is_empty());
+    let Some((mut name, count)) = ASSERTIONS.into_iter().find(|(name, _)| is_meant(name)) else {
+        let is_junits =
+            !owner.is_empty() && !owner.contains("assertj") && (written.starts_with("assert") || written == "fail");
+        return is_junits.then(|| format!("{written}{}", syntax.field(node, "arguments")));
+    };
+    let (mut values, is_text) = (arguments(node), |node: &Node| node.kind() == "string_literal");
+    let message = match &values[..] {
+        [.., last] if values.len() > count && is_text(last) => values.pop(),
+        [first, ..] if values.len() > count && is_text(first) => Some(values.remove(0)),
+        _ => None,
+    };
+    let is_array = |node: &Node| node.kind() == "array_creation_expression";
+    let is_constant = |node: &Node| {
+        is_array(node)
+            || (node.kind().ends_with("_literal") && node.kind() != "class_literal")
+            || ["true", "false"].contains(&node.kind())
+    };
+    name = match (name, &values[..]) {
+        ("assertEquals", [_]) => "assertTrue",
+        ("assertTrue", [first, second]) if is_constant(first) || is_constant(second) => "assertEquals",
+        ("assertEquals", [_, _]) if values.iter().any(is_array) => "assertArrayEquals",
+        _ => name,
+    };
+    if matches!(&values[..], [expected, actual, ..] if !is_constant(expected) && is_constant(actual)) {
+        values.swap(0, 1);
+    }
+    // JUnit 4 fails every comparison of doubles that has no tolerance.
+    let needs_delta = framework == Framework::JUnit4
+        && name == "assertEquals"
+        && matches!(&values[..], [expected, _] if expected.kind() == "decimal_floating_point_literal");
+    let mut texts =
+        Vec::from_iter(values.iter().map(|value| syntax.text_of(*value)).chain(needs_delta.then_some("1e-9")));
+    if let Some(message) = message {
+        texts.insert(if framework == Framework::JUnit4 { 0 } else { texts.len() }, syntax.text_of(message));
+    }
+    Some(format!("{name}({})", texts.join(", ")))
+}

@@ -1,0 +1,128 @@
+//! Takes one test out of whatever the model wrote around it, with its class's set-up folded in. Nothing else is kept,
+//! so all that ships is what the verifier has run.
+
+use evertest_project::syntax::{Node, Syntax, children, descendants};
+
+use super::{
+    Setting,
+    text::{CUT_OFF, Source},
+    vet::calls,
+};
+
+const SET_UP: [&str; 4] = ["BeforeEach", "Before", "BeforeAll", "BeforeClass"];
+
+pub struct Found {
+    pub name: String,
+    pub throws: bool,
+    /// Not indented, and without comments.
+    pub body: String,
+    pub imports: Vec<String>,
+}
+
+pub fn find(source: &Source, setting: &Setting) -> Result<Found, String> {
+    let syntax = &source.syntax;
+    let is_test = |method: &Node| syntax.annotations(*method).contains(&"Test");
+    let calls_focal = |node: Node| descendants(node).any(|node| calls(syntax, node, setting.focal));
+    let methods = descendants(syntax.root()).filter(|node| node.kind() == "method_declaration");
+    let test = match setting.mends {
+        true => methods
+            .filter(|method| is_test(method) || syntax.text_of(*method).contains("assert"))
+            .min_by_key(|method| (!calls_focal(*method), !is_test(method), method.has_error())),
+        false => methods.into_iter().find(is_test),
+    };
+    let imports = syntax.imports().into_iter().map(|import| import.name).collect();
+    let Some(test) = test else {
+        let bare = Vec::from_iter(
+            statements(syntax, syntax.root())
+                .into_iter()
+                .filter(|it| !it.starts_with("import ") && !it.starts_with("package ")),
+        );
+        let is_body = setting.mends
+            && bare.iter().any(|statement| statement.starts_with("assert") || statement.starts_with("Assert"));
+        check(source, syntax.root())?;
+        let found = Found { name: String::new(), throws: false, body: plain(bare), imports };
+        return is_body.then_some(found).ok_or("the reply has no test method".into());
+    };
+    check(source, test)?;
+    let is_runnable =
+        syntax.field(test, "type") == "void" && !["private", "static"].iter().any(|it| syntax.has_modifier(test, it));
+    if !(setting.mends || (is_runnable && syntax.field(test, "parameters") == "()")) {
+        return Err("JUnit does not run a method with this signature".into());
+    }
+    let members = Vec::from_iter(test.parent().into_iter().flat_map(children));
+    let set_up = members.iter().filter(|member| syntax.annotations(**member).iter().any(|it| SET_UP.contains(it)));
+    let mut body = Vec::new();
+    for method in set_up.chain([&test]) {
+        check(source, *method)?;
+        body.extend(method.child_by_field_name("body").map(|block| statements(syntax, block)).unwrap_or_default());
+    }
+    body.retain(|statement| !["MockitoAnnotations.", "System.out."].iter().any(|noise| statement.starts_with(noise)));
+    let fields =
+        members.iter().filter(|member| ["field_declaration", "local_variable_declaration"].contains(&member.kind()));
+    for field in fields.rev().filter(|field| !field.has_error()) {
+        declare(syntax, *field, &mut body);
+    }
+    expect_exception(syntax, test, &mut body);
+    let throws = children(test).any(|part| part.kind() == "throws");
+    Ok(Found { name: syntax.name_of(test).into(), throws, body: plain(body), imports })
+}
+
+fn check(source: &Source, node: Node) -> Result<(), String> {
+    if node.end_byte() > source.whole_until {
+        return Err(CUT_OFF.into());
+    }
+    let Some(error) = descendants(node).filter(Node::has_error).last() else { return Ok(()) };
+    let line = source.syntax.text.lines().nth(error.start_position().row).unwrap_or_default();
+    Err(format!("this is not Java: {}", line.trim()))
+}
+
+/// An empty one stands for each blank line between two.
+fn statements(syntax: &Syntax, block: Node) -> Vec<String> {
+    let mut all = Vec::new();
+    for node in children(block) {
+        let follows_gap =
+            node.prev_named_sibling().is_some_and(|last| node.start_position().row > last.end_position().row + 1);
+        all.extend(follows_gap.then(String::new));
+        all.extend((!node.is_extra()).then(|| syntax.unindented(node.byte_range()).trim_start_matches("this.").into()));
+    }
+    all
+}
+
+/// Makes a variable of a field, if the body uses it.
+fn declare(syntax: &Syntax, field: Node, body: &mut Vec<String>) {
+    let ty = syntax.field(field, "type");
+    for variable in children(field).filter(|node| node.kind() == "variable_declarator") {
+        let name = syntax.name_of(variable);
+        let mentions = |statement: &&mut String| {
+            statement.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
+        };
+        let Some(first) = body.iter_mut().find(mentions) else { continue };
+        match syntax.field(variable, "value") {
+            "" if first.starts_with(&format!("{name} = ")) => first.insert_str(0, &format!("{ty} ")),
+            "" if syntax.annotations(field).contains(&"Mock") => {
+                body.insert(0, format!("{ty} {name} = mock({}.class);", ty.split('<').next().unwrap_or(ty)))
+            }
+            _ => body.insert(0, format!("{ty} {};", syntax.unindented(variable.byte_range()))),
+        }
+    }
+}
+
+/// JUnit 4's `@Test(expected = …)` becomes an assertion on the last statement.
+fn expect_exception(syntax: &Syntax, test: Node, body: &mut [String]) {
+    let mut pairs = descendants(test).filter(|node| node.kind() == "element_value_pair");
+    if let Some((pair, last)) = pairs.find(|pair| syntax.field(*pair, "key") == "expected").zip(body.last_mut()) {
+        let is_call =
+            Syntax::parse(last.clone()).root().named_child(0).is_some_and(|it| it.kind() == "expression_statement");
+        let action = if is_call { last.trim_end_matches(';').into() } else { format!("{{ {last} }}") };
+        *last = format!("assertThrows({}, () -> {action});", syntax.field(pair, "value"));
+    }
+}
+
+/// A comment could say anything to a reviewer.
+fn plain(statements: Vec<String>) -> String {
+    let text =
+        Syntax::parse(statements.join("\n")).rewritten(|node| node.kind().ends_with("comment").then(|| " ".into()));
+    let mut lines = Vec::from_iter(text.trim().lines().map(str::trim_end));
+    lines.dedup_by(|a, b| a.is_empty() && b.is_empty());
+    lines.join("\n")
+}

@@ -1,0 +1,94 @@
+//! Finds the code in a reply, and closes its brackets.
+
+use evertest_project::syntax::Syntax;
+
+use crate::Reply;
+
+pub struct Source {
+    pub syntax: Syntax,
+    /// What ends after this offset was cut off, and only seems whole.
+    pub whole_until: usize,
+}
+
+pub const CUT_OFF: &str = "the reply was cut off. Write a shorter test";
+
+pub fn source(reply: &Reply, mends: bool) -> Result<Source, String> {
+    let (mut code, is_closed) = code_in(&reply.text, mends);
+    let is_cut = reply.is_cut && !is_closed;
+    if is_cut {
+        let end = code.iter().rposition(|line| line.trim() == "}").filter(|_| mends).ok_or(CUT_OFF)?;
+        code.truncate(end + 1);
+    }
+    let (code, ending) = if mends { balanced(&code.join("\n")) } else { (code.join("\n"), String::new()) };
+    let whole_until = if is_cut { code.len() } else { usize::MAX };
+    Ok(Source { syntax: Syntax::parse(code + &ending), whole_until })
+}
+
+/// Its lines, and whether a fence closes them.
+fn code_in(reply: &str, mends: bool) -> (Vec<&str>, bool) {
+    let lines = Vec::from_iter(reply.rsplit("</think>").next().unwrap_or(reply).lines());
+    let parts = Vec::from_iter(lines.split(|line| line.trim_start().starts_with("```")));
+    let mut blocks = (1..parts.len()).step_by(2);
+    let has = |block: &usize, word: &str| parts[*block].iter().any(|line| line.contains(word));
+    let best =
+        ["@Test", "assert"].iter().filter(|_| mends).find_map(|word| blocks.clone().find(|block| has(block, word)));
+    if let Some(block) = best.or(blocks.next()) {
+        return (parts[block].into(), block + 1 < parts.len());
+    }
+    let is_code =
+        |line: &&str| !mends || line.trim_start().starts_with('@') || line.trim_end().ends_with([';', '{', '}', '(']);
+    let start = lines.iter().position(is_code).unwrap_or(0);
+    (lines[start..lines.iter().rposition(is_code).map_or(start, |last| last + 1)].into(), false)
+}
+
+/// The code with the brackets that it lacks and without stray ones, and apart from it those that must follow its end.
+fn balanced(code: &str) -> (String, String) {
+    // Each closing bracket that is due, and whether a semicolon may stand within its pair.
+    let (mut out, mut due, mut rest) = (String::new(), Vec::<(char, bool)>::new(), code);
+    while let Some(c) = rest.chars().next() {
+        let (token, after) = rest.split_at(token_length(rest));
+        rest = after;
+        match c {
+            '{' => due.push(('}', true)),
+            '[' => due.push((']', false)),
+            '(' => due.push((')', ["for", "try"].iter().any(|word| out.trim_end().ends_with(word)))),
+            ';' => {
+                while let Some((closing, _)) = due.pop_if(|(_, holds_statements)| !*holds_statements) {
+                    out.push(closing);
+                }
+            }
+            ')' | ']' | '}' => {
+                let Some(pair) =
+                    due.iter().rposition(|(closing, _)| [c, '}'].contains(closing)).filter(|&at| due[at].0 == c)
+                else {
+                    continue;
+                };
+                out.extend(due.drain(pair..).skip(1).rev().map(|(closing, _)| closing));
+            }
+            _ => {}
+        }
+        out += token;
+    }
+    (
+        out,
+        due.iter().rev().map(|(closing, _)| if *closing == '}' { "\n}".into() } else { closing.to_string() }).collect(),
+    )
+}
+
+/// Of the comment or the literal that the code starts with, or else of its first character.
+fn token_length(code: &str) -> usize {
+    for (start, end) in [("//", "\n"), ("/*", "*/"), ("\"\"\"", "\"\"\"")] {
+        if let Some(rest) = code.strip_prefix(start) {
+            return rest.find(end).map_or(code.len(), |at| start.len() + at + end.len());
+        }
+    }
+    let mut chars = code.char_indices();
+    if let Some((_, quote @ ('"' | '\''))) = chars.next() {
+        while let Some((_, c)) = chars.next().filter(|&(_, c)| c != quote && c != '\n') {
+            if c == '\\' {
+                chars.next();
+            }
+        }
+    }
+    chars.offset()
+}
