@@ -7,6 +7,7 @@ use evertest_core::{
     Lab, Skip,
     draft::{self, Draft, Request},
     flag,
+    promise::{self, Promise},
     suite::Suite,
     verdict::keep_gains_of,
 };
@@ -17,7 +18,7 @@ use indicatif::ProgressBar;
 use crate::{
     Workshop,
     adviser::{Adviser, Opinion},
-    evidence::Case,
+    case::Case,
     prove::{Prover, Unproven},
 };
 
@@ -30,6 +31,7 @@ pub struct Analyst<'a> {
 }
 
 /// One behaviour to analyze.
+#[derive(Default)]
 pub struct Job {
     pub method: String,
     /// The exact and small ones first.
@@ -57,6 +59,13 @@ impl Analyst<'_> {
             cases.push(case);
             progress.inc(1);
         }
+        if let Some(adviser) = self.adviser.filter(|adviser| adviser.checks_intent()) {
+            progress.set_message("asking the model what the methods are meant to do");
+            adviser.refine(self.workshop, &mut cases, &mut drafts)?;
+        }
+        for (position, draft) in &drafts {
+            draft.contradiction.iter().for_each(|contradiction| cases[*position].contradict(contradiction));
+        }
         for generics in [true, false] {
             let (positions, batch): (Vec<_>, Vec<_>) = std::mem::take(&mut drafts).into_iter().unzip();
             let proofs =
@@ -65,14 +74,17 @@ impl Analyst<'_> {
                 let case = &mut cases[position];
                 match proof {
                     Ok(mut test) => {
-                        test.problem = case.bug.as_ref().map(|(problem, _)| problem.clone()).unwrap_or_default();
+                        test.problem = case.problem();
                         (case.analysis.test, case.analysis.skip_reason) = (Some(test), String::new());
                     }
                     Err(Unproven::DoesNotCompile(Skip(reason))) if generics => {
                         case.analysis.skip_reason = reason;
                         self.workshop.verifier.next_behaviour();
-                        let again = draft::draft(&self.request(&jobs[position], case, false));
-                        drafts.extend(again.ok().map(|draft| (position, draft)));
+                        let again = match case.analysis.contradiction {
+                            Some(_) => self.refutation(&jobs[position], case, false)?,
+                            None => draft::draft(&self.request(&jobs[position], case, false)).ok(),
+                        };
+                        drafts.extend(again.map(|draft| (position, draft)));
                     }
                     Err(Unproven::DoesNotCompile(Skip(reason)) | Unproven::Failed(Skip(reason))) => {
                         case.analysis.skip_reason = reason
@@ -82,8 +94,9 @@ impl Analyst<'_> {
         }
         if let Some(adviser) = self.adviser {
             progress.set_message("asking the model for tests");
-            let without =
-                cases.iter_mut().zip(for_model).filter(|(case, could)| *could && !case.analysis.skip_reason.is_empty());
+            let without = cases.iter_mut().zip(for_model).filter(|(case, could)| {
+                *could && !case.analysis.skip_reason.is_empty() && case.analysis.contradiction.is_none()
+            });
             adviser.write_tests(self.workshop, self.suite, without.map(|(case, _)| case).collect())?;
         }
         Ok(cases)
@@ -138,6 +151,11 @@ impl Analyst<'_> {
         }
         // An exception that one caller handles is still a bug where another does not.
         cases.sort_by_key(|(is_current, case)| (!is_current, case.bug.is_none()));
+        if cases.iter().all(|(_, case)| case.bug.is_none())
+            && let Some((case, draft)) = self.first_refuted(job)?
+        {
+            return Ok((case, Some(draft)));
+        }
         let verdict = cases.first().map(|(_, case)| case.analysis.verdict);
         let mut first = None;
         for (is_current, case) in
@@ -165,6 +183,40 @@ impl Analyst<'_> {
         first.map(|case| (case, None)).context("a job has no scenario")
     }
 
+    /// An explored scenario counts too, since a Javadoc's example often takes the same path as a recorded call.
+    fn first_refuted(&self, job: &Job) -> Result<Option<(Case, Draft)>> {
+        for scenario in job.scenarios.iter().filter(|it| it.origin() != Origin::Model && self.is_current(it)) {
+            if self.suspected(scenario)?.is_empty() {
+                continue;
+            }
+            let mut case = self.workshop.judge(scenario.clone(), self.suite, true)?;
+            case.analysis.scenario = case.scenario.id();
+            if let Some(draft) = self.refutation(job, &case, true)? {
+                return Ok(Some((case, draft)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn suspected(&self, scenario: &Scenario) -> Result<Vec<Promise>> {
+        let Some((behaviour, capture)) = scenario.behaviour.as_ref().zip(scenario.capture.as_ref()) else {
+            return Ok(Vec::new());
+        };
+        Ok(promise::suspect(&self.workshop.promises(behaviour.focal())?, capture).into_iter().cloned().collect())
+    }
+
+    /// The finding for the first promise that the case breaks.
+    pub fn refutation(&self, job: &Job, case: &Case, generics: bool) -> Result<Option<Draft>> {
+        let suspected = self.suspected(&case.scenario)?;
+        if suspected.is_empty() || self.workshop.style().is_err() {
+            return Ok(None);
+        }
+        self.workshop.compile_helper()?;
+        let request =
+            |promise| Request { promise: Some(promise), finding: Some(&[]), ..self.request(job, case, generics) };
+        Ok(suspected.iter().find_map(|promise| draft::draft(&request(promise)).ok()))
+    }
+
     fn try_case(&self, job: &Job, case: Case) -> (Case, Outcome) {
         if let Err(no_junit) = self.workshop.style() {
             return (case, Err(Skip(no_junit.to_string())));
@@ -190,13 +242,16 @@ impl Analyst<'_> {
                     let opinion = adviser.opinions(self.workshop, self.suite, &[Some(&replayed)])?.pop().flatten();
                     opinion.inspect(|opinion| adviser.heed(opinion, &mut replayed));
                 }
-                self.try_case(job, replayed)
+                match if replayed.bug.is_none() { self.refutation(job, &replayed, true)? } else { None } {
+                    Some(draft) => (replayed, Ok(Some(draft))),
+                    None => self.try_case(job, replayed),
+                }
             }
             Err(skip) => (case, Err(skip)),
         })
     }
 
-    fn request<'a>(&'a self, job: &'a Job, case: &'a Case, generics: bool) -> Request<'a> {
+    pub fn request<'a>(&'a self, job: &'a Job, case: &'a Case, generics: bool) -> Request<'a> {
         Request {
             lab: &self.workshop.verifier,
             scenario: &case.scenario,
@@ -205,6 +260,8 @@ impl Analyst<'_> {
             finding: case.bug.as_ref().map(|(_, accepted)| accepted.as_slice()),
             hints: &case.hints,
             siblings: &job.siblings,
+            promise: None,
+            offers_spares: self.adviser.is_some_and(Adviser::checks_intent),
         }
     }
 }

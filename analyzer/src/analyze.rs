@@ -12,7 +12,7 @@ use evertest_config::Config;
 use evertest_core::{draft::lacks_answers, suite::Suite};
 use evertest_metrics::{QUEUE_DEPTH, VERDICTS};
 use evertest_model::Client;
-use evertest_proto::{Scenario, Verdict};
+use evertest_proto::{Scenario, Verdict, covers};
 use evertest_queue::Share;
 use evertest_store::{Store, StoredBehaviour, UNANSWERED, Which, decode_scenarios};
 use indicatif::ProgressBar;
@@ -22,7 +22,7 @@ use crate::{
     Code, Site, Workshop,
     adviser::Adviser,
     analyst::{Analyst, Job},
-    evidence::Case,
+    case::Case,
     ledger::{Done, Entry, Ledger},
     prove::Prover,
     sites::{Sites, join, spawn},
@@ -46,9 +46,15 @@ pub struct Analyzer<'a> {
     pub model: Option<&'a Client>,
     /// Whether what was judged while the model was out of reach counts as new.
     pub asks_again: bool,
+    /// The packages, classes and methods to work on. None stands for all.
+    pub scopes: &'a [String],
 }
 
 impl Analyzer<'_> {
+    pub(crate) fn covers(&self, method: &str) -> bool {
+        self.scopes.is_empty() || self.scopes.iter().any(|scope| covers(scope, method))
+    }
+
     /// Returns how many behaviours were new. Those in `asked_for` are analyzed again, and get a test even if they are
     /// already tested.
     pub async fn analyze(&self, code: &Code, asked_for: &[&str]) -> Result<usize> {
@@ -56,7 +62,9 @@ impl Analyzer<'_> {
         let which = if self.asks_again { Which::UnjudgedOrUnanswered } else { Which::Unjudged };
         let mut new = store.behaviours(service, which(&code.context())).await?;
         new.retain(|behaviour| {
-            self.share.holds(service, behaviour.class_name()) && !asked_for.contains(&behaviour.id.0.as_str())
+            self.share.holds(service, behaviour.class_name())
+                && self.covers(&behaviour.method)
+                && !asked_for.contains(&behaviour.id.0.as_str())
         });
         new.extend(store.behaviours(service, Which::These(asked_for)).await?);
         QUEUE_DEPTH.set("behaviours", new.len() as i64);

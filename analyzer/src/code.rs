@@ -49,8 +49,9 @@ impl Code {
         let (include, exclude) = (terms.include.join(" "), terms.exclude.join(" "));
         let id = digest([&terms.digest, &include, &exclude, env!("CARGO_PKG_VERSION")]);
         let adviser = config.adviser().map(|model| {
-            let Model { url, name, embedding_name, mode, temperature, examples, .. } = model;
-            digest([json!([url, name, embedding_name, *mode as u8, temperature, examples]).to_string()])
+            let Model { url, name, embedding_name, mode, intent, samples, temperature, examples, .. } = model;
+            digest([json!([url, name, embedding_name, *mode as u8, *intent as u8, samples, temperature, examples])
+                .to_string()])
         });
         Ok(Code { service: service.into(), id, terms, baseline, here, adviser: adviser.unwrap_or_default() })
     }

@@ -171,6 +171,7 @@ impl Daemon {
                 progress: &ProgressBar::hidden(),
                 model,
                 asks_again,
+                scopes: &[],
             };
             let behaviours = analyzer.analyze(&code, &[]).await?;
             if behaviours > 0 {

@@ -1,6 +1,6 @@
 //! Gathers, from class files and sources, the facts that a verdict rests on.
 
-use std::{cmp::Reverse, rc::Rc, sync::LazyLock};
+use std::{cmp::Reverse, rc::Rc};
 
 use anyhow::Result;
 use evertest_core::{
@@ -14,7 +14,7 @@ use evertest_proto::{
     Analysis, Behaviour, Capture, Failure, MethodId, MethodInfo, Scenario, TakenBranch, Verdict, digest, simple_name,
 };
 
-use crate::Workshop;
+use crate::{Workshop, case::Case};
 
 /// What the JDK's interfaces document, whose sources are not at hand: the type, the method and the exception.
 const JDK_PROMISES: [(&str, &str, &str); 7] = [
@@ -28,46 +28,6 @@ const JDK_PROMISES: [(&str, &str, &str); 7] = [
 ];
 
 const MOST_HINTS: usize = 8;
-
-/// A scenario with its verdict, and what a test of it needs to know.
-#[derive(Default)]
-pub struct Case {
-    pub scenario: Scenario,
-    pub analysis: Analysis,
-    /// For a bug: what goes wrong, and the exceptions that a fix may throw instead.
-    pub bug: Option<(String, Vec<String>)>,
-    /// The source of its decisions, the most telling first.
-    pub hints: Vec<String>,
-    /// The questions whose answers are only presumed.
-    pub unmeasured: [bool; 5],
-    /// The model was out of reach.
-    pub is_unanswered: bool,
-    /// What `bug` would be, if it ends in an exception.
-    crash: Option<(String, Vec<String>)>,
-}
-
-impl Case {
-    pub fn new(scenario: Scenario, analysis: Analysis) -> Case {
-        Case { scenario, analysis, ..Case::default() }
-    }
-
-    pub fn behaviour(&self) -> &Behaviour {
-        static NONE: LazyLock<Behaviour> = LazyLock::new(Behaviour::default);
-        self.scenario.behaviour.as_ref().unwrap_or(&NONE)
-    }
-
-    pub fn method(&self) -> String {
-        self.behaviour().focal().to_string()
-    }
-
-    pub fn set_verdict(&mut self, verdict: Verdict) {
-        self.analysis.set_verdict(verdict);
-        self.bug = self.crash.clone().filter(|_| verdict == Verdict::ErrorProne);
-        if verdict == Verdict::ErrorProne && self.crash.is_none() {
-            self.analysis.root_cause = verdict::outcome_key(self.behaviour());
-        }
-    }
-}
 
 impl Workshop<'_> {
     /// One that is already tested gets no test, and so no hints, unless it `is_asked_for`.
@@ -258,7 +218,7 @@ impl Workshop<'_> {
         self.sources.borrow_mut().of(class_name, &file)
     }
 
-    fn method<T>(&self, id: &MethodId, look: impl FnOnce(&MethodInfo) -> T) -> Option<T> {
+    pub(crate) fn method<T>(&self, id: &MethodId, look: impl FnOnce(&MethodInfo) -> T) -> Option<T> {
         self.verifier.class(&id.class_name)?.methods.iter().find(|method| method.id.as_ref() == Some(id)).map(look)
     }
 

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use anyhow::{Result, bail};
-use evertest_config::ConfigError;
+use anyhow::Result;
 use evertest_core::suite::Suite;
 use evertest_model::{
     Client, Reply,
     write::{Brief, Goal},
 };
-use evertest_proto::{Behaviour, Capture, Hello, MethodId, Origin, Scenario, Verdict, WrittenTest, covers, digest};
+use evertest_proto::{Behaviour, Capture, MethodId, Origin, Scenario, Verdict, WrittenTest, digest};
 use evertest_store::{ScenarioRow, Which};
 use futures_util::future::join_all;
 use serde::Serialize;
@@ -18,7 +17,7 @@ use tokio::task::block_in_place;
 use crate::{
     Analyzer, Code, Workshop,
     adviser::Adviser,
-    evidence::Case,
+    case::Case,
     prove::{
         Prover,
         written::{Aim, Proved, Setback, Stage},
@@ -26,9 +25,7 @@ use crate::{
     sites::Sites,
 };
 
-pub struct Generation<'a> {
-    /// A package, a class or a method. Empty for all.
-    pub scope: &'a str,
+pub struct Generation {
     pub limit: usize,
     pub mends: bool,
     pub is_dry_run: bool,
@@ -57,10 +54,10 @@ pub struct Attempt {
 
 impl Analyzer<'_> {
     /// Its tests are stored as scenarios, which the next analysis proves again and offers for bundles.
-    pub async fn generate(&self, code: &Code, client: &Client, generation: &Generation<'_>) -> Result<Vec<Attempt>> {
+    pub async fn generate(&self, code: &Code, client: &Client, generation: &Generation) -> Result<Vec<Attempt>> {
         let (sites, suite) = (Sites::open(self, code).await?, code.suite(self.store).await?);
         let recorded = self.store.behaviours(&code.service, Which::All).await?;
-        let ids = recorded.iter().filter(|each| covers(generation.scope, &each.method)).map(|each| each.id.0.as_str());
+        let ids = recorded.iter().filter(|each| self.covers(&each.method)).map(|each| each.id.0.as_str());
         let mut reached = HashSet::new();
         for ids in Vec::from_iter(ids).chunks(1_000) {
             let scenarios = self.store.scenarios(&code.service, ids).await?.into_values().flatten();
@@ -69,13 +66,7 @@ impl Analyzer<'_> {
         let mut attempts = block_in_place(|| -> Result<_> {
             let adviser = Adviser::new(client, &sites.project, &code.service)?;
             let mut attempts = Vec::new();
-            let in_scope = sites.focal_methods(generation.scope)?;
-            if in_scope.is_empty() {
-                bail!(ConfigError(format!(
-                    "{:?} has no method that a test can call. Write one as com.acme.Pricing#total",
-                    generation.scope
-                )));
-            }
+            let in_scope = sites.focal_methods(self.scopes)?;
             let mut targets = Vec::from_iter(in_scope.into_iter().filter(|id| {
                 let source = adviser.selector.outline.find(id);
                 let is_tested = suite.as_ref().map_or_else(
@@ -118,7 +109,7 @@ struct Run<'a> {
     workshop: &'a Workshop<'a>,
     adviser: &'a Adviser<'a>,
     suite: Option<&'a Suite>,
-    generation: &'a Generation<'a>,
+    generation: &'a Generation,
 }
 
 impl Run<'_> {
@@ -164,15 +155,13 @@ impl Run<'_> {
             if let (Ok((case, _)), Ok(reply), false) = (proof, answered.outcome, self.generation.is_dry_run) {
                 let written =
                     WrittenTest { reply: reply.text, reply_is_cut: reply.is_cut, request: answered.exchange.request };
-                // As a late one, it does not keep a collector from storing a recorded scenario of its behaviour.
                 let capture = Capture {
                     origin: Origin::Model.into(),
                     written: Some(written),
-                    late: true,
                     ..case.scenario.capture.unwrap_or_default()
                 };
-                let author = Hello { service: self.code.service.clone(), ..Hello::default() };
-                let row = ScenarioRow::new(&author, &Scenario { capture: Some(capture), ..case.scenario });
+                let row =
+                    ScenarioRow::invented(&self.code.service, &Scenario { capture: Some(capture), ..case.scenario });
                 runtime.block_on(self.analyzer.store.add_scenarios(&[row]))?;
             }
             self.analyzer.progress.inc(1);

@@ -5,7 +5,8 @@ use std::{
     thread::{self, Scope, ScopedJoinHandle},
 };
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
+use evertest_config::ConfigError;
 use evertest_core::{Lab, flag};
 use evertest_project::Project;
 use evertest_proto::{MethodId, covers};
@@ -55,11 +56,12 @@ impl<'a> Sites<'a> {
         Ok(())
     }
 
-    /// Those of a package, a class or a method that a test can call.
-    pub fn focal_methods(&self, scope: &str) -> Result<Vec<MethodId>> {
-        let owner = scope.split('#').next().unwrap_or_default();
-        let (classes, mut methods) =
-            (Vec::from_iter(self.classes.keys().filter(|name| covers(owner, name))), Vec::new());
+    /// Those of these packages, classes and methods that a test can call. No scope stands for all.
+    pub fn focal_methods(&self, scopes: &[String]) -> Result<Vec<MethodId>> {
+        let scopes = if scopes.is_empty() { &[String::new()] } else { scopes };
+        let is_wanted =
+            |class: &&String| scopes.iter().any(|scope| covers(scope.split('#').next().unwrap_or_default(), class));
+        let (classes, mut methods) = (Vec::from_iter(self.classes.keys().filter(is_wanted)), Vec::new());
         self.each(
             &classes,
             |name| name,
@@ -69,11 +71,18 @@ impl<'a> Sites<'a> {
                     let is_callable = |id: &MethodId| !(id.is_constructor() && class.modifiers & flag::ABSTRACT != 0);
                     let focal =
                         class.methods.iter().filter(|method| method.is_focal).filter_map(|method| method.id.clone());
-                    methods.extend(focal.filter(|id| is_callable(id) && covers(scope, &id.to_string())));
+                    methods.extend(
+                        focal.filter(|id| is_callable(id) && scopes.iter().any(|scope| covers(scope, &id.to_string()))),
+                    );
                 }
                 Ok(())
             },
         )?;
+        if let Some(scope) = scopes.iter().find(|scope| !methods.iter().any(|id| covers(scope, &id.to_string()))) {
+            bail!(ConfigError(format!(
+                "{scope:?} has no method that a test can call. Write one as com.acme.Pricing#total"
+            )));
+        }
         Ok(methods)
     }
 }

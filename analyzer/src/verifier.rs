@@ -18,8 +18,8 @@ use evertest_core::{Halt, Lab, Standing};
 use evertest_metrics::VERIFIER_FAILURES;
 use evertest_project::Jdk;
 use evertest_proto::{
-    ClassInfo, Compile, CompileError, Load, Program, Replay, RunTest, TestResult, VerifierReply, VerifierRequest,
-    covers, verifier_request::Kind,
+    ClassInfo, Compile, CompileError, Load, Program, Replay, RunTest, TestResult, Trial, Trials, VerifierReply,
+    VerifierRequest, covers, trial, verifier_request::Kind,
 };
 use prost::Message;
 use tempfile::{NamedTempFile, TempDir};
@@ -36,7 +36,6 @@ const JVM_OPTIONS: &[&str] = &[
     // As Maven and Gradle run tests.
     "-ea",
     "-Xmx1g",
-    "-XX:+ExitOnOutOfMemoryError",
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
@@ -56,6 +55,8 @@ pub struct Verifier<'a> {
     renew: Cell<Renew>,
     behaviour_since: Cell<Instant>,
     was_stopped: Cell<bool>,
+    /// Invented inputs often ask for more memory than there is, which must not cost a JVM each time.
+    is_searching: Cell<bool>,
     classes: RefCell<HashMap<String, Option<Rc<ClassInfo>>>>,
     log: NamedTempFile,
     yard: &'a Yard,
@@ -106,6 +107,7 @@ impl<'a> Verifier<'a> {
             renew: Renew::Both.into(),
             behaviour_since: Instant::now().into(),
             was_stopped: false.into(),
+            is_searching: false.into(),
             classes: RefCell::default(),
             log: NamedTempFile::new_in(&yard.0)?,
             yard,
@@ -146,6 +148,18 @@ impl<'a> Verifier<'a> {
     pub fn run_test(&self, test: RunTest) -> Result<TestResult, Halt> {
         self.renew_loaders()?;
         Ok(self.ask(Kind::RunTest(test), REPLAY_PATIENCE)?.test_result.unwrap_or_default())
+    }
+
+    pub fn try_out(&self, trials: Trials) -> Result<Vec<Trial>, Halt> {
+        if !self.is_searching.replace(true) {
+            self.restart();
+        }
+        self.renew_loaders()?;
+        let trials = self.ask(Kind::Trials(trials), BEHAVIOUR_PATIENCE)?.trials;
+        if trials.last().is_some_and(|trial| trial.ending() == trial::Ending::Stuck) {
+            self.restart();
+        }
+        Ok(trials)
     }
 
     /// Gives the replays that follow their time afresh.
@@ -229,6 +243,7 @@ impl<'a> Verifier<'a> {
         // into the project.
         let mut child = Command::new(&self.java)
             .args(JVM_OPTIONS)
+            .arg(if self.is_searching.get() { "-Xmx256m" } else { "-XX:+ExitOnOutOfMemoryError" })
             .arg(format!("-Djava.io.tmpdir={}", scratch.display()))
             .args(["-jar", "verifier.jar"])
             .arg(&scratch)

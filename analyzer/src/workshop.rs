@@ -2,8 +2,9 @@
 
 use std::{
     cell::RefCell,
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     fs,
+    rc::Rc,
     sync::{Mutex, OnceLock, PoisonError},
 };
 
@@ -11,10 +12,12 @@ use anyhow::{Context, Result, bail};
 use evertest_config::ConfigError;
 use evertest_core::{
     Lab,
+    promise::Promise,
     render::{ASSERTJ, Framework, HELPER_CLASS, HELPER_SOURCE, Style},
 };
 use evertest_model::select::Kit;
 use evertest_project::{Jdk, Module, Project, Sources, outline::Outline};
+use evertest_proto::MethodId;
 
 use crate::verifier::{Verifier, Yard};
 
@@ -36,6 +39,7 @@ pub struct Site<'a> {
 pub struct Workshop<'a> {
     pub(crate) verifier: Verifier<'a>,
     pub(crate) sources: RefCell<Sources>,
+    pub(crate) promises: RefCell<HashMap<MethodId, Rc<[Promise]>>>,
     pub(crate) watched: &'a evertest_config::Project,
     /// Nothing if the module has no JUnit.
     style: Option<Style>,
@@ -83,7 +87,15 @@ impl<'a> Site<'a> {
         let style = framework
             .map(|framework| Style { framework, assertj: self.prefers_assertj && verifier.class(ASSERTJ).is_some() });
         let sources = Sources::open(&self.project.all(|module| &module.sources))?.into();
-        Ok(Workshop { verifier, sources, watched: self.watched, style, release, site: self })
+        Ok(Workshop {
+            verifier,
+            sources,
+            promises: RefCell::default(),
+            watched: self.watched,
+            style,
+            release,
+            site: self,
+        })
     }
 }
 

@@ -75,6 +75,8 @@ enum Command {
         /// Analyze these again, and write their tests even if they are already tested
         #[arg(value_name = "ID")]
         ids: Vec<String>,
+        #[command(flatten)]
+        only: analyze::Scopes,
     },
     /// List the recorded scenarios, one for each behaviour
     Scenarios(scenarios::Options),
@@ -112,6 +114,8 @@ enum Command {
     },
     /// Show or change what agents capture, while they run
     Sampling(sampling::Options),
+    /// Search for inputs that take branches which neither the suite nor production takes
+    Explore(explore::Options),
     /// Have the model write tests from source alone, for methods that nothing has reached
     Generate(generate::Options),
     /// Export data to tune a model on
@@ -213,9 +217,9 @@ async fn run(arguments: &Arguments) -> Result<ExitCode> {
         Attach { pid, collector } => attach::run(&arguments.project()?, *pid, collector.as_deref(), output)?,
         Apply { bundle } => apply::run(&arguments.project()?, bundle, output)?,
         Baseline { command } => baseline::run(&arguments.project()?, &arguments.api().await?, command, output).await?,
-        Analyze { ids } => {
+        Analyze { ids, only } => {
             let config = arguments.service_or_project()?;
-            analyze::run(&config, &Store::open(&config).await?, ids, output).await?
+            analyze::run(&config, &Store::open(&config).await?, &only.method, ids, output).await?
         }
         Scenarios(options) => scenarios::run(&arguments.api().await?, options, output).await?,
         Explain { id } => explain::run(&arguments.api().await?, id, output).await?,
@@ -223,6 +227,7 @@ async fn run(arguments: &Arguments) -> Result<ExitCode> {
         Dismiss { ids, undo } => dismiss::run(&arguments.api().await?, ids, *undo, output).await?,
         Erase { method } => erase::run(&arguments.api().await?, method.as_deref(), output).await?,
         Sampling(options) => sampling::run(&arguments.api().await?, options, output).await?,
+        Explore(options) => explore::run(&arguments.service_or_project()?, options, output).await?,
         Generate(options) => generate::run(&arguments.service_or_project()?, options, output).await?,
         Dataset(options) => dataset::run(&arguments.service_or_project()?, options, output).await?,
         Eval(options) => eval::run(&arguments.load()?, options, output).await?,

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 pub use access::{Holder, Role, Tls, TokenFiles, Tokens, read_token};
 pub use load::{ConfigError, check_service};
-pub use model::{Mode, Model};
+pub use model::{Intent, Mode, Model};
 pub use sampling::{KEYS, Rule, Sampling, check_scope};
 pub use schedule::{Cut, Week, now};
 

@@ -9,6 +9,8 @@ pub struct Model {
     pub name: String,
     pub embedding_name: Option<String>,
     pub mode: Mode,
+    pub intent: Intent,
+    pub samples: u32,
     pub temperature: f64,
     pub examples: bool,
     pub timeout_seconds: u32,
@@ -23,6 +25,16 @@ pub enum Mode {
     Evidence,
     Model,
     Hybrid,
+}
+
+/// What a model is shown of a method, to work out what it should do.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Intent {
+    Off,
+    Declaration,
+    /// For comparison, since a model that sees a bug tends to take it for the intent.
+    Body,
 }
 
 impl Model {
@@ -45,6 +57,7 @@ impl Model {
         }
         crate::load::check_ranges([
             ("model.timeout_seconds", self.timeout_seconds, 86_400),
+            ("model.samples", self.samples, 20),
             ("model.concurrency", self.concurrency, 256),
             ("model.token_budget", self.token_budget, 1_000_000_000),
         ])
@@ -58,6 +71,8 @@ impl Default for Model {
             name: String::new(),
             embedding_name: None,
             mode: Mode::Hybrid,
+            intent: Intent::Declaration,
+            samples: 3,
             temperature: 0.0,
             examples: true,
             timeout_seconds: 300,

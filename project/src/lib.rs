@@ -18,6 +18,6 @@ pub use build_tool::{Build, BuildTool, test_command};
 pub use jdk::Jdk;
 pub use layout::Project;
 pub use module::Module;
-pub use source::{SourceFile, Sources};
+pub use source::{Header, SourceFile, Sources};
 pub use test_file::{MARKER, TestFile, TestMethod, adopted_ids, indented};
 pub use tree::Tree;

@@ -1,6 +1,9 @@
-//! Which classes a project's own code refers to.
+//! Which classes a project's own code refers to, and which it extends.
 
-use std::{collections::HashSet, path::PathBuf};
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::PathBuf,
+};
 
 use anyhow::Result;
 
@@ -23,18 +26,38 @@ impl Project {
             let Ok(mut tree) = Tree::open(&entry) else { continue };
             if classes.contains(&entry) || entry.is_dir() || tree.read("META-INF/MANIFEST.MF")?.is_none() {
                 for file in tree.files(".class")? {
-                    names.extend(mentioned_in(&tree.read(&file)?.unwrap_or_default()).unwrap_or_default());
+                    names.extend(read(&tree.read(&file)?.unwrap_or_default()).unwrap_or_default().mentioned);
                 }
             }
         }
         Ok(names)
     }
+
+    /// The project's classes, by each of their direct supertypes.
+    pub fn hierarchy(&self) -> Result<BTreeMap<String, Vec<String>>> {
+        let mut subtypes = BTreeMap::<_, Vec<_>>::new();
+        for entry in self.all(|module| &module.classes) {
+            let mut tree = Tree::open(&entry)?;
+            for file in tree.files(".class")? {
+                for parent in read(&tree.read(&file)?.unwrap_or_default()).unwrap_or_default().parents {
+                    subtypes.entry(parent).or_default().push(file.trim_end_matches(".class").replace('/', "."));
+                }
+            }
+        }
+        Ok(subtypes)
+    }
 }
 
-/// The class entries of its constant pool, and the classes in its descriptors and signatures.
-fn mentioned_in(class_file: &[u8]) -> Option<Vec<String>> {
+#[derive(Default)]
+struct Names {
+    /// The class entries of the constant pool, and the classes in the descriptors and signatures.
+    mentioned: Vec<String>,
+    parents: Vec<String>,
+}
+
+fn read(class_file: &[u8]) -> Option<Names> {
     let number = |at: usize| Some(usize::from(u16::from_be_bytes(class_file.get(at..at + 2)?.try_into().ok()?)));
-    let (mut texts, mut classes) = (vec![None; number(8)?], Vec::new());
+    let (mut texts, mut classes) = (vec![None; number(8)?], BTreeMap::new());
     let (mut index, mut at) = (1, 10);
     while index < texts.len() {
         let tag = *class_file.get(at)?;
@@ -44,7 +67,7 @@ fn mentioned_in(class_file: &[u8]) -> Option<Vec<String>> {
                 size = 2 + number(at + 1)?;
                 texts[index] = str::from_utf8(class_file.get(at + 3..at + 1 + size)?).ok();
             }
-            CLASS => classes.push(number(at + 1)?),
+            CLASS => _ = classes.insert(index, number(at + 1)?),
             _ => {}
         }
         // A long and a double take two places.
@@ -52,6 +75,10 @@ fn mentioned_in(class_file: &[u8]) -> Option<Vec<String>> {
     }
     let parts = texts.iter().flatten().filter(|text| text.ends_with(';') || text.starts_with(['(', '<']));
     let described = parts.flat_map(|text| text.split([';', '<'])).filter_map(|part| Some(part.split_once('L')?.1));
-    let named = classes.into_iter().filter_map(|index| *texts.get(index)?);
-    Some(described.chain(named).map(|name| name.replace('/', ".")).collect())
+    let named = classes.values().filter_map(|&index| *texts.get(index)?);
+    // The flags and the class itself come next, then its superclass, and its interfaces after their number.
+    let places = [at + 4].into_iter().chain((0..number(at + 6)?).map(|n| at + 8 + 2 * n));
+    let parents = places.filter_map(|place| *texts.get(*classes.get(&number(place)?)?)?);
+    let dotted = |name: &str| name.replace('/', ".");
+    Some(Names { mentioned: described.chain(named).map(dotted).collect(), parents: parents.map(dotted).collect() })
 }

@@ -1,6 +1,6 @@
 //! What the sources say that the class files do not.
 
-use std::{collections::HashMap, path::PathBuf, rc::Rc};
+use std::{cell::OnceCell, collections::HashMap, ops::Range, path::PathBuf, rc::Rc};
 
 use anyhow::Result;
 use evertest_proto::{MethodId, package_of, simple_name};
@@ -9,7 +9,7 @@ use tree_sitter::Node;
 use crate::{
     Tree,
     signature::{is_method, likeness, parameter_types},
-    syntax::{Syntax, descendants, last_segment},
+    syntax::{Syntax, children, descendants, last_segment},
 };
 
 pub struct Sources {
@@ -21,6 +21,16 @@ pub struct SourceFile {
     /// As `com/acme/Pricing.java`.
     pub path: String,
     syntax: Syntax,
+    /// Where the methods and constructors of each name are.
+    methods: OnceCell<HashMap<String, Vec<Range<usize>>>>,
+}
+
+/// What a method's source says of it, outside its body.
+pub struct Header {
+    pub javadoc: String,
+    pub annotations: Vec<String>,
+    pub parameter_names: Vec<String>,
+    pub is_varargs: bool,
 }
 
 impl Sources {
@@ -52,11 +62,33 @@ impl Sources {
 
 impl SourceFile {
     pub fn parse(text: &str) -> SourceFile {
-        SourceFile { path: String::new(), syntax: Syntax::parse(text.into()) }
+        SourceFile { path: String::new(), syntax: Syntax::parse(text.into()), methods: OnceCell::new() }
     }
 
     pub fn text(&self) -> &str {
         &self.syntax.text
+    }
+
+    pub fn header(&self, method: &MethodId) -> Option<Header> {
+        let (syntax, declaration) = (&self.syntax, self.declaration(method)?);
+        let parameters = Vec::from_iter(
+            declaration
+                .child_by_field_name("parameters")
+                .into_iter()
+                .flat_map(children)
+                .filter(|it| it.kind().ends_with("_parameter")),
+        );
+        let name = |parameter: &Node| {
+            syntax
+                .name_of(children(*parameter).find(|it| it.kind() == "variable_declarator").unwrap_or(*parameter))
+                .into()
+        };
+        Some(Header {
+            javadoc: syntax.javadoc(declaration).map_or("", |javadoc| syntax.text_of(javadoc)).into(),
+            annotations: syntax.annotations(declaration).into_iter().map(String::from).collect(),
+            parameter_names: parameters.iter().map(name).collect(),
+            is_varargs: parameters.last().is_some_and(|last| last.kind() == "spread_parameter"),
+        })
     }
 
     /// The exceptions that a method's Javadoc names, as written.
@@ -108,14 +140,22 @@ impl SourceFile {
     fn declaration(&self, method: &MethodId) -> Option<Node<'_>> {
         let class = simple_name(&method.class_name);
         let name = if method.is_constructor() { class } else { &method.name };
-        let is_candidate = |node: &Node| {
-            is_method(node)
-                && self.syntax.name_of(*node) == name
-                && self.class_around(*node).is_some_and(|around| around == class || class.parse::<u32>().is_ok())
-        };
-        let likeness = |node: Node| likeness(parameter_types(&self.syntax, node).as_deref(), method);
+        let methods = self.methods.get_or_init(|| {
+            let mut methods = HashMap::<_, Vec<_>>::new();
+            for node in descendants(self.syntax.root()).filter(is_method) {
+                methods.entry(self.syntax.name_of(node).into()).or_default().push(node.byte_range());
+            }
+            methods
+        });
+        let namesakes = methods
+            .get(name)?
+            .iter()
+            .filter_map(|at| self.syntax.root().named_descendant_for_byte_range(at.start, at.end));
+        let own = namesakes.filter(|node| {
+            self.class_around(*node).is_some_and(|around| around == class || class.parse::<u32>().is_ok())
+        });
         let scored =
-            descendants(self.syntax.root()).filter(is_candidate).filter_map(|node| Some((likeness(node)?, node)));
+            own.filter_map(|node| Some((likeness(parameter_types(&self.syntax, node).as_deref(), method)?, node)));
         scored.max_by_key(|(likeness, _)| *likeness).map(|(_, node)| node)
     }
 

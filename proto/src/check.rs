@@ -31,7 +31,10 @@ impl Flaw {
 impl Scenario {
     /// For one from outside, which must not bring a test's code along.
     pub fn check_recorded(&self) -> Result<(), Flaw> {
-        let is_invented = self.capture.as_ref().is_some_and(|capture| capture.origin != 0 || capture.written.is_some());
+        let is_invented = self
+            .capture
+            .as_ref()
+            .is_some_and(|capture| capture.origin != 0 || capture.written.is_some() || !capture.program.is_empty());
         if is_invented { Err(Flaw::NotRecorded) } else { self.check() }
     }
 

@@ -109,6 +109,12 @@ impl ScenarioRow {
             recorded_at: now(),
         }
     }
+
+    /// It is of no version of the code, so it never makes a collector take a recorded one for a duplicate.
+    pub fn invented(service: &str, scenario: &Scenario) -> Self {
+        let row = ScenarioRow::new(&Hello { service: service.into(), ..Hello::default() }, scenario);
+        ScenarioRow { code: String::new(), late: true, ..row }
+    }
 }
 
 impl CallsRow {

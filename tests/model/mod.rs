@@ -1,6 +1,7 @@
 //! What is asked of a language model.
 
 mod eval;
+mod intent;
 mod real;
 mod script;
 mod source_alone;
@@ -39,7 +40,7 @@ fn scripted(calls: &[&str]) -> (Script, Sandbox) {
 }
 
 fn configure(sandbox: &Sandbox, url: &str, more: &str) {
-    let model = format!("url = '{url}'\nname = 'small'\nconcurrency = 1\ntimeout_seconds = 90\n{more}");
+    let model = format!("url = '{url}'\nname = 'small'\nconcurrency = 1\ntimeout_seconds = 90\nintent = 'off'\n{more}");
     sandbox.configure(&format!("exclude = ['advice.Rates']\n[model]\n{model}"));
 }
 

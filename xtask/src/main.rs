@@ -3,6 +3,8 @@
 mod cluster;
 mod daemon;
 mod dist;
+mod explore;
+mod intent;
 mod model;
 mod pages;
 mod quality;
@@ -53,6 +55,10 @@ enum Chore {
 enum Benchmark {
     /// How many behaviours of five libraries get a test, and how good those tests are
     Quality(quality::Options),
+    /// How many branches of 30 classes the search covers
+    Explore(explore::Options),
+    /// How many injected defects contradict what their methods promise
+    Intent(intent::Options),
     /// How well a language model classifies scenarios and writes tests
     Model(model::Options),
     /// How long the pages take with a million scenarios
@@ -97,6 +103,8 @@ fn main() -> Result<()> {
         Chore::Suites { libraries } => suites::compare(&release_binary()?, &libraries),
         Chore::Bench { other: Some(Benchmark::Pages), .. } => pages::bench(&release_binary()?),
         Chore::Bench { other: Some(Benchmark::Quality(options)), .. } => quality::bench(&release_binary()?, &options),
+        Chore::Bench { other: Some(Benchmark::Explore(options)), .. } => explore::bench(&release_binary()?, &options),
+        Chore::Bench { other: Some(Benchmark::Intent(options)), .. } => intent::bench(&release_binary()?, &options),
         Chore::Bench { other: Some(Benchmark::Model(options)), .. } => model::bench(&release_binary()?, &options),
         // The collector's peers and its load run in this process.
         Chore::Bench { other: None, speed } if cfg!(debug_assertions) && speed.needs_optimising() => run(cargo()

@@ -56,6 +56,7 @@ pub fn values(capture: &Capture) -> Vec<(String, String)> {
 pub fn caveats(capture: &Capture) -> Vec<&'static str> {
     let all = [
         (capture.late && capture.origin() == Origin::Recorded, "Captured at the call's exit."),
+        (capture.origin() == Origin::Explored, "The search made these inputs up."),
         (capture.origin() == Origin::Model, "A language model made this call up, in its test."),
         (capture.redacted, "Some values are stand-ins."),
     ];

@@ -40,8 +40,19 @@ pub enum Expr {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Check {
-    Equals { expected: Expr, actual: Expr },
-    Same { expected: Expr, actual: Expr },
+    Equals {
+        expected: Expr,
+        actual: Expr,
+    },
+    Same {
+        expected: Expr,
+        actual: Expr,
+    },
+    /// Only null can be unexpected.
+    Differs {
+        unexpected: Expr,
+        actual: Expr,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -114,7 +125,9 @@ impl Variables {
 
 impl Check {
     pub fn sides(&self) -> [&Expr; 2] {
-        let (Check::Equals { expected, actual } | Check::Same { expected, actual }) = self;
+        let (Check::Equals { expected, actual }
+        | Check::Same { expected, actual }
+        | Check::Differs { unexpected: expected, actual }) = self;
         [expected, actual]
     }
 
@@ -252,7 +265,9 @@ impl Expr {
                 lambda.body.iter_mut().map(Statement::expr_mut).chain([&mut lambda.result]).collect()
             }
             Expr::Assert(check) => {
-                let (Check::Equals { expected, actual } | Check::Same { expected, actual }) = &mut **check;
+                let (Check::Equals { expected, actual }
+                | Check::Same { expected, actual }
+                | Check::Differs { unexpected: expected, actual }) = &mut **check;
                 vec![expected, actual]
             }
             _ => Vec::new(),

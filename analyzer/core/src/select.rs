@@ -5,7 +5,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use evertest_proto::{Analysis, BehaviourId, Verdict};
+use evertest_proto::{Analysis, BehaviourId, Origin, Verdict};
 
 use crate::verdict::outcome_key;
 
@@ -57,11 +57,17 @@ pub fn select<'a>(candidates: &'a [Candidate], caps: &Caps) -> Selection<'a> {
             open.push(candidate);
         }
     }
-    let settled: Vec<_> = candidates
+    let mut settled: Vec<_> = candidates
         .iter()
         .filter(|candidate| candidate.settled && candidate.analysis.verdict() != Verdict::ErrorProne)
         .collect();
-    ranked.extend(fewest_that_cover(open, &settled));
+    // An invented input never takes the place of one from production.
+    let (recorded, invented) = open.into_iter().partition(|candidate| candidate.analysis.origin() == Origin::Recorded);
+    for open in [recorded, invented] {
+        let chosen = fewest_that_cover(open, &settled);
+        settled.extend(&chosen);
+        ranked.extend(chosen);
+    }
 
     let mut per_method = BTreeMap::<&str, usize>::new();
     for candidate in ranked {
@@ -82,10 +88,21 @@ fn finding_for<'a>(symptoms: &[&'a Candidate], skipped: &mut Vec<(&'a Candidate,
         return None;
     }
     let reproduced = symptoms.iter().copied().filter(|symptom| symptom.analysis.test.is_some());
-    let finding = reproduced.min_by_key(|symptom| (symptom.analysis.depth, by_frequency(symptom)));
+    let finding =
+        reproduced.min_by_key(|symptom| (symptom.analysis.origin, symptom.analysis.depth, by_frequency(symptom)));
     for symptom in symptoms {
         match finding {
-            Some(finding) if finding.id == symptom.id => {}
+            Some(finding) if finding.id == symptom.id => {
+                skipped.extend(finding.analysis.contradiction.iter().map(|it| {
+                    (
+                        *symptom,
+                        format!(
+                            "a test of what it does today would pin {}, against {}. It has a finding instead",
+                            it.actual, it.source
+                        ),
+                    )
+                }))
+            }
             Some(finding) => skipped
                 .push((symptom, format!("it has the same cause as the finding {} for {}", finding.id, finding.method))),
             None => skipped.push((symptom, symptom.analysis.skip_reason.clone())),
@@ -122,6 +139,7 @@ fn fewest_that_cover<'a>(mut open: Vec<&'a Candidate>, settled: &[&'a Candidate]
     // Refusing a second kind of input in the same way would only repeat the first test.
     let adds_a_shape = |candidate: &&Candidate| {
         candidate.analysis.root_cause.is_empty()
+            && candidate.analysis.origin() == Origin::Recorded
             && !candidate.analysis.answers.first().is_some_and(|similar| similar.yes)
     };
     tests.extend(open.into_iter().filter(adds_a_shape).filter(|candidate| shapes.insert(shape(candidate))));
@@ -183,6 +201,19 @@ mod tests {
         all[3].analysis.root_cause = "cause".into();
         assert_eq!(ids(&all, &ROOMY), ["middle"]);
         assert_eq!(select(&all, &ROOMY).skipped.len(), 3);
+    }
+
+    #[test]
+    fn what_was_invented_comes_after_what_production_did() {
+        let mut all = [
+            bug("invented bug", 0),
+            bug("bug", 3),
+            need_test("invented", 0, "abc", ""),
+            need_test("recorded", 1, "a", ""),
+            need_test("needless", 0, "a", "zero"),
+        ];
+        [0, 2, 4].into_iter().for_each(|position| all[position].analysis.set_origin(Origin::Explored));
+        assert_eq!(ids(&all, &ROOMY), ["bug", "recorded", "invented"]);
     }
 
     #[test]

@@ -59,6 +59,15 @@ impl Suite {
         BTreeSet::from_iter(tests).into_iter().collect()
     }
 
+    /// Each path that it takes, with all its branches.
+    pub fn paths(&self) -> impl Iterator<Item = Path> {
+        self.branches.iter().map(|((method, fingerprint), branches)| Path {
+            method: Some(method.clone()),
+            fingerprint: *fingerprint,
+            branches: branches.iter().copied().collect(),
+        })
+    }
+
     /// Whether it enters this method, be it in an earlier version.
     pub fn reaches(&self, method: &MethodId) -> bool {
         self.behaviours.contains_key(method)

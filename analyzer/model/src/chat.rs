@@ -8,6 +8,7 @@ use crate::{Failure, prompt::BYTES_A_TOKEN};
 
 /// A reasoning model's thoughts count as part of its reply.
 const TOKENS_TO_THINK: u64 = 8_000;
+const SAMPLING_TEMPERATURE: f64 = 0.7;
 const LONGEST_TEXT: usize = 64 << 10;
 const SMALLEST_CONTEXT: u64 = 2_048;
 
@@ -17,7 +18,7 @@ pub struct Message {
     pub content: String,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Question {
     /// See `Exchange.purpose`.
     pub purpose: &'static str,
@@ -25,6 +26,8 @@ pub struct Question {
     /// A JSON schema. The messages must describe it too, since a server may not heed it.
     pub schema: Option<Value>,
     pub most_tokens: u64,
+    /// Tells apart the times that one question is asked, so that chance gives each its own answer.
+    pub sample: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -85,7 +88,8 @@ impl Question {
             request["max_tokens"] = self.most_tokens.into();
         }
         if !dialect.no_temperature {
-            request["temperature"] = model.temperature.into();
+            request["temperature"] =
+                model.temperature.max(if self.sample.is_some() { SAMPLING_TEMPERATURE } else { 0.0 }).into();
         }
         if let Some(schema) = self.schema.as_ref().filter(|_| !dialect.no_schema) {
             request["response_format"] =
@@ -157,8 +161,7 @@ mod tests {
         let question = Question {
             purpose: "",
             messages: vec![Message::new("user", "total(); ".repeat(2_000))],
-            schema: None,
-            most_tokens: 1,
+            ..Question::default()
         };
         assert_eq!([0, 1_500, 4_095, 4_096, 4_300].map(|n| question.was_cut_to(n)), [false, true, true, true, false]);
     }

@@ -55,7 +55,7 @@ pub(crate) fn question(subject: &Subject, with_examples: bool) -> Question {
     messages.push(Message::new("user", subject.prompt()));
     let properties = by_key(KEYS.map(|_| json!({"type": "string", "enum": ["YES", "NO"]})));
     let schema = json!({"type": "object", "properties": properties, "required": KEYS, "additionalProperties": false});
-    Question { purpose: "verdict", messages, schema: Some(schema), most_tokens: REPLY_TOKENS }
+    Question { purpose: "verdict", messages, schema: Some(schema), most_tokens: REPLY_TOKENS, sample: None }
 }
 
 pub(crate) fn reply(answers: [bool; 5]) -> Message {

@@ -108,7 +108,11 @@ impl Client {
         read: impl Fn(&Reply) -> Result<T, Failure>,
     ) -> Answered<T> {
         let _turn = self.turns.acquire().await;
-        let key = self.key(&question.request(&self.model, Dialect::default()).to_string());
+        let key = self.key(&format!(
+            "{}{}",
+            question.request(&self.model, Dialect::default()),
+            question.sample.map(|n| n.to_string()).unwrap_or_default()
+        ));
         let remembered =
             self.recall(topic, &[&key]).await.remove(&key).and_then(|json| serde_json::from_str(&json).ok());
         let (is_new, mut sent) = (remembered.is_none(), None);
@@ -153,7 +157,10 @@ impl Client {
     /// Whether the models answer now.
     pub async fn check(&self) -> Result<(), Failure> {
         let messages = vec![Message::new("user", "Say OK.")];
-        match self.complete(&Question { purpose: "check", messages, schema: None, most_tokens: 16 }, &mut None).await {
+        match self
+            .complete(&Question { purpose: "check", messages, most_tokens: 16, ..Question::default() }, &mut None)
+            .await
+        {
             Ok(_) | Err(Failure::ReplyCut) => {}
             Err(failure) => return Err(failure),
         }

@@ -5,6 +5,7 @@ pub mod classify;
 mod client;
 pub mod dataset;
 mod http;
+pub mod intent;
 pub mod mend;
 mod prompt;
 mod retrieve;

@@ -72,6 +72,6 @@ impl Brief {
             messages.push(Message::new("assistant", prompt::within(reply, 2 * REPLY_TOKENS as usize)));
             messages.push(Message::new("user", Retry { complaint: Block::new(complaint, COMPLAINT_TOKENS) }));
         }
-        Question { purpose: "test", messages, schema: None, most_tokens: REPLY_TOKENS }
+        Question { purpose: "test", messages, most_tokens: REPLY_TOKENS, ..Question::default() }
     }
 }

@@ -9,13 +9,15 @@ use evertest_core::{
     verdict::places,
     words::{seen, some_of, times},
 };
-use evertest_project::{TestFile, TestMethod};
-use evertest_proto::{Analysis, BehaviourId, Bundle, BundledTest, GeneratedTest, LeftOut, Origin, Verdict};
+use evertest_project::{MARKER, TestFile, TestMethod};
+use evertest_proto::{
+    Analysis, BehaviourId, Bundle, BundledTest, Contradiction, GeneratedTest, LeftOut, Origin, Verdict,
+};
 use evertest_report::{Report, ReportedSkip, ReportedTest};
 
 use super::{
     Files, REPORT,
-    manifest::{self, Expect, Manifest, SkippedEntry, TestEntry, source_path},
+    manifest::{self, ContradictionEntry, Expect, Manifest, SkippedEntry, TestEntry, source_path},
 };
 
 /// The columns that a Javadoc line may have, within its class.
@@ -75,6 +77,9 @@ fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
             calls: bundled.calls,
             change: bundled.news().as_str_name().to_lowercase(),
             problem: test.problem,
+            contradiction: analysis.contradiction.map(|Contradiction { intent, source, expected, actual }| {
+                ContradictionEntry { intent, source, expected, actual }
+            }),
         });
     }
     files.extend(
@@ -128,7 +133,10 @@ fn method_of(bundled: &BundledTest, name: &str) -> TestMethod {
         _ => "",
     };
     // A class file may give its source any name, and that must not end the comment or start an escape.
-    let text = format!("{seen}{by}; {why}.").replace(['*', '\\', '\n', '\r'], "_").replace("<init>", "new");
+    let text = format!("{seen}{by}; {why}.")
+        .replace(['*', '\\', '\n', '\r'], "_")
+        .replace("<init>", "new")
+        .replace(MARKER, "evertest ");
     let javadoc = match text.split_once("; ").filter(|_| text.len() + "/**  */".len() > WIDTH) {
         Some((seen, why)) => format!("/**\n * {seen};\n * {why}\n */"),
         None => format!("/** {text} */"),
@@ -144,11 +152,15 @@ fn report(manifest: &Manifest, bundle: &Bundle) -> Report {
         method: entry.method.clone(),
         name: entry.test.clone(),
         seen: seen(entry.calls),
-        marks: [(entry.origin == "model", "model-written"), (entry.suspected, "suspected")]
-            .iter()
-            .filter(|it| it.0)
-            .map(|it| it.1)
-            .collect(),
+        marks: [
+            (entry.origin == "explored", "explored"),
+            (entry.origin == "model", "model-written"),
+            (entry.suspected, "suspected"),
+        ]
+        .iter()
+        .filter(|it| it.0)
+        .map(|it| it.1)
+        .collect(),
         change: entry.change.clone(),
         problem: entry.problem.clone(),
         code: method_of(bundled, entry.test.rsplit('#').next().unwrap_or_default()).code,

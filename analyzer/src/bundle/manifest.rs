@@ -54,6 +54,17 @@ pub struct TestEntry {
     /// For a finding: what goes wrong, and where.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub problem: String,
+    /// For a finding whose result contradicts the method's intent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contradiction: Option<ContradictionEntry>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ContradictionEntry {
+    pub intent: String,
+    pub source: String,
+    pub expected: String,
+    pub actual: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

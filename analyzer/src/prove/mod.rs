@@ -16,7 +16,7 @@ use evertest_core::{
     render::{Rendered, Style, render},
     suite::covers,
 };
-use evertest_proto::{GeneratedTest, RunTest, TestResult, digest};
+use evertest_proto::{GeneratedTest, RunTest, TestResult, digest, simple_name};
 use tempfile::NamedTempFile;
 
 use crate::Workshop;
@@ -186,7 +186,12 @@ impl<'a> Prover<'a> {
 
 impl Candidate {
     fn request(&self, environment: usize) -> RunTest {
-        request(&self.rendered.test, &self.class_name, matches!(self.draft.ending, Ending::Crashes { .. }), environment)
+        request(
+            &self.rendered.test,
+            &self.class_name,
+            self.draft.contradiction.is_some() || matches!(self.draft.ending, Ending::Crashes { .. }),
+            environment,
+        )
     }
 }
 
@@ -225,17 +230,30 @@ fn standing(candidates: &mut [Candidate]) -> impl Iterator<Item = &mut Candidate
     candidates.iter_mut().filter(|candidate| candidate.objection.is_none())
 }
 
+fn failed_assertion(result: &TestResult) -> bool {
+    const FAILURES: [&str; 4] =
+        ["AssertionError", "AssertionFailedError", "ComparisonFailure", "ArrayComparisonFailure"];
+    result.failure_types.first().is_some_and(|name| FAILURES.contains(&simple_name(name)))
+}
+
 /// What is wrong with a run, if anything.
 fn fault(draft: &Draft, result: &TestResult, with_probes: bool) -> Option<String> {
     const UNSTABLE: &str = "It depends on the order of tests, the time zone, the locale or the clock; test it by hand";
     let behaviour = &draft.behaviour;
+    let is_refuted = failed_assertion(result)
+        || behaviour.thrown.as_ref().is_some_and(|it| result.failure_types.contains(&it.r#type));
     match (&draft.ending, &behaviour.thrown) {
+        _ if draft.contradiction.is_some() && !is_refuted => {
+            Some(format!("its finding does not fail in every run. {UNSTABLE}"))
+        }
         (Ending::Crashes { .. }, Some(thrown))
             if !result.failure_types.contains(&thrown.r#type) && !result.failure_message.contains(&thrown.r#type) =>
         {
             Some(format!("its finding does not fail in every run. {UNSTABLE}"))
         }
-        (Ending::Returns | Ending::Accepts | Ending::Throws { .. }, _) if !result.passed => {
+        (Ending::Returns | Ending::Accepts | Ending::Throws { .. }, _)
+            if !result.passed && draft.contradiction.is_none() =>
+        {
             Some(format!("its test does not pass in every run ({}). {UNSTABLE}", result.failure_message))
         }
         _ if !with_probes => None,

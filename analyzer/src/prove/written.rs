@@ -10,11 +10,9 @@ use evertest_model::{
 use evertest_project::outline::Outline;
 use evertest_proto::{Behaviour, GeneratedTest, RunTest, Scenario, TestResult, simple_name};
 
-use super::{HEADER_LINES, Prover, request};
+use super::{HEADER_LINES, Prover, failed_assertion, request};
 
 const ERRORS_SHOWN: usize = 3;
-const FAILED_ASSERTIONS: [&str; 4] =
-    ["AssertionError", "AssertionFailedError", "ComparisonFailure", "ArrayComparisonFailure"];
 
 /// What a test must be seen to do.
 pub struct Aim<'a> {
@@ -134,10 +132,7 @@ fn wrong_ending(written: &Written, result: &TestResult, aim: &Aim) -> Option<Str
     let line = (result.line as usize).saturating_sub(HEADER_LINES);
     let fails_as_promised = match &aim.behaviour.thrown {
         Some(thrown) => result.failure_types.contains(&thrown.r#type),
-        None => {
-            result.failure_types.first().is_some_and(|it| FAILED_ASSERTIONS.contains(&simple_name(it)))
-                && written.checks.iter().any(|lines| lines.contains(&line))
-        }
+        None => failed_assertion(result) && written.checks.iter().any(|lines| lines.contains(&line)),
     };
     let failure = format!("{}{}", result.failure_message, at(written, result.line));
     match aim.goal {

@@ -18,6 +18,13 @@ use crate::{
     output::{Output, progress_bar},
 };
 
+#[derive(clap::Args)]
+pub struct Scopes {
+    /// Only this method, as in com.acme.Pricing#total, or this class or package. It may be given several times
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub method: Vec<String>,
+}
+
 /// But for the first, of all the service's behaviours, not only the new ones.
 #[derive(Default, Serialize)]
 pub struct Summary {
@@ -30,15 +37,15 @@ pub struct Summary {
     skipped: u64,
     has_baseline: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    model: Option<Usage>,
+    pub model: Option<Usage>,
 }
 
-pub async fn run(config: &Config, store: &Store, ids: &[String], output: Output) -> Result<()> {
+pub async fn run(config: &Config, store: &Store, scopes: &[String], ids: &[String], output: Output) -> Result<()> {
     let (api, mut asked_for) = (Api::local(config, store.clone(), Some(config.project.name.clone())), Vec::new());
     for id in ids {
         asked_for.push(explain::find(&api, id).await?.id);
     }
-    let summary = analyze(config, store, &Vec::from_iter(asked_for.iter().map(String::as_str))).await?;
+    let summary = analyze(config, store, scopes, &Vec::from_iter(asked_for.iter().map(String::as_str))).await?;
     let mut text = format!("Analyzed {}.\n{}", count(summary.analyzed, "new behaviour"), verdicts(&summary));
     if summary.already_tested + summary.need_test + summary.error_prone == 0 {
         text = "Nothing is recorded yet. Run `evertest record -- CMD…` first.".into();
@@ -56,12 +63,13 @@ pub async fn run(config: &Config, store: &Store, ids: &[String], output: Output)
     output.print(serde_json::to_value(&summary)?, &text)
 }
 
-pub async fn analyze(config: &Config, store: &Store, asked_for: &[&str]) -> Result<Summary> {
+pub async fn analyze(config: &Config, store: &Store, scopes: &[String], asked_for: &[&str]) -> Result<Summary> {
     let service = &config.project.name;
     let (code, progress) = (Code::of(config, store, service).await?, &progress_bar("Analyzing"));
     let client = config.adviser().map(|model| Client::new(model, store.clone())).transpose()?;
-    let analyzed =
-        Analyzer { model: client.as_ref(), ..analyzer(config, store, progress) }.analyze(&code, asked_for).await;
+    let analyzed = Analyzer { model: client.as_ref(), scopes, ..analyzer(config, store, progress) }
+        .analyze(&code, asked_for)
+        .await;
     progress.finish_and_clear();
     let mut summary = Summary {
         analyzed: analyzed?,
@@ -85,7 +93,17 @@ pub async fn analyze(config: &Config, store: &Store, asked_for: &[&str]) -> Resu
 pub fn analyzer<'a>(config: &'a Config, store: &'a Store, progress: &'a ProgressBar) -> Analyzer<'a> {
     static NEVER: AtomicBool = AtomicBool::new(false);
     let verifier_jar = jars::VERIFIER;
-    Analyzer { config, store, verifier_jar, share: &Share::All, stop: &NEVER, progress, model: None, asks_again: true }
+    Analyzer {
+        config,
+        store,
+        verifier_jar,
+        share: &Share::All,
+        stop: &NEVER,
+        progress,
+        model: None,
+        asks_again: true,
+        scopes: &[],
+    }
 }
 
 pub fn client(config: &Config, store: &Store) -> Result<Client> {

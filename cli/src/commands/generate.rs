@@ -1,7 +1,7 @@
 use std::num::NonZero;
 
 use anyhow::{Result, bail};
-use evertest_analyzer::{Attempt, Code, Generation};
+use evertest_analyzer::{Analyzer, Attempt, Code, Generation};
 use evertest_config::Config;
 use evertest_core::words::count;
 use evertest_store::Store;
@@ -12,9 +12,8 @@ use crate::output::{Output, progress_bar};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only this method, as in com.acme.Pricing#total, or this class or package
-    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    method: Option<String>,
+    #[command(flatten)]
+    only: analyze::Scopes,
     /// Only this many methods, drawn from all classes and the same each time
     #[arg(long, value_name = "N")]
     limit: Option<NonZero<usize>>,
@@ -29,14 +28,15 @@ pub struct Options {
 pub async fn run(config: &Config, options: &Options, output: Output) -> Result<()> {
     let store = &Store::open(config).await?;
     let (client, progress) = (analyze::client(config, store)?, progress_bar("Generating"));
+    let scopes = &options.only.method;
     let generation = Generation {
-        scope: options.method.as_deref().unwrap_or_default(),
         limit: options.limit.map_or(usize::MAX, NonZero::get),
         mends: !options.no_mending,
         is_dry_run: options.dry_run,
     };
     let code = Code::of(config, store, &config.project.name).await?;
-    let attempts = analyze::analyzer(config, store, &progress).generate(&code, &client, &generation).await;
+    let attempts =
+        Analyzer { scopes, ..analyze::analyzer(config, store, &progress) }.generate(&code, &client, &generation).await;
     progress.finish_and_clear();
     let attempts = attempts?;
     if let Some(first) = attempts.first().filter(|_| attempts.iter().all(|attempt| !attempt.answered)) {
@@ -44,7 +44,7 @@ pub async fn run(config: &Config, options: &Options, output: Output) -> Result<(
     }
     let ids = Vec::from_iter(attempts.iter().filter_map(|attempt| attempt.id.as_deref()).filter(|_| !options.dry_run));
     if !ids.is_empty() {
-        analyze::analyze(config, store, &[]).await?;
+        analyze::analyze(config, store, scopes, &[]).await?;
     }
 
     let total = |is: fn(&Attempt) -> bool| attempts.iter().filter(|attempt| is(attempt)).count();

@@ -13,6 +13,7 @@ pub mod doctor;
 pub mod erase;
 pub mod eval;
 pub mod explain;
+pub mod explore;
 pub mod generate;
 pub mod init;
 pub mod record;

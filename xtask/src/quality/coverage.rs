@@ -1,14 +1,11 @@
 //! What JaCoCo says that production, the suite and the bundle cover.
 
-use std::{collections::BTreeMap, fs};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use roxmltree::{Document, ParsingOptions};
 
-use super::{
-    report::Share,
-    trial::{LIBRARY, Trial},
-};
+use super::{report::Share, trial::Trial};
 
 /// Of one line: what production covers and the suite misses, and how much of that the bundle covers.
 pub struct Gap {
@@ -38,15 +35,7 @@ pub fn gaps(trial: &Trial) -> Result<BTreeMap<String, Gap>> {
 
 /// The branches and the instructions of each line that these runs cover together.
 fn covered(trial: &Trial, runs: &[&str]) -> Result<BTreeMap<String, [usize; 2]>> {
-    let mut report = trial.tool(&[], "", "org.jacoco.cli.internal.Main");
-    report.arg("report").args(runs.iter().map(|run| format!("{run}.exec"))).args([
-        "--classfiles",
-        LIBRARY,
-        "--xml",
-        "coverage.xml",
-    ]);
-    trial.succeed("jacoco", &mut report)?;
-    let xml = fs::read_to_string(trial.path("coverage.xml"))?;
+    let xml = trial.coverage_xml(runs)?;
     let document = Document::parse_with_options(&xml, ParsingOptions { allow_dtd: true, ..Default::default() })?;
     let mut lines = BTreeMap::new();
     for line in document.descendants().filter(|node| node.has_tag_name("line")) {

@@ -74,7 +74,7 @@ pub fn bench(evertest: &Path, options: &Options) -> Result<()> {
 }
 
 /// In an order that looks random and is always the same.
-fn shuffled<T>(mut items: Vec<T>, key: impl Fn(&T) -> String) -> Vec<T> {
+pub fn shuffled<T>(mut items: Vec<T>, key: impl Fn(&T) -> String) -> Vec<T> {
     items.sort_by_cached_key(|item| digest([SEED, &key(item)]));
     items
 }

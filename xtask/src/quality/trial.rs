@@ -20,6 +20,7 @@ pub const LIBRARY: &str = "library";
 pub const SHIPPED: &str = "shipped";
 /// For JVMs that end before the second compiler would pay.
 pub const QUICK_START: &str = "-XX:TieredStopAtLevel=1";
+pub const LAUNCHER: &str = "org.junit.platform.console.ConsoleLauncher";
 const TOOLS: &str = "target/quality/tools";
 
 pub struct Trial<'a> {
@@ -60,24 +61,45 @@ impl<'a> Trial<'a> {
     pub fn record(&self) -> Result<()> {
         self.prepare()?;
         let (production, suite) = self.halves()?;
-        for (verb, half, classes) in [("record", "production", production), ("baseline", "suite", suite)] {
-            let mut command = self.evertest(&[verb, "--", "java", &self.jacoco(half)]);
-            command.args(JVM_OPTIONS).args([
-                "-cp",
-                &self.classpath(&[])?,
-                "org.junit.platform.console.ConsoleLauncher",
-                "execute",
-                "--details=summary",
-            ]);
-            // Some of a library's own tests fail outside its build, which takes nothing from them as a workload.
-            self.logged(half, command.args(classes.iter().map(|class| format!("--select-class={class}"))))?;
-            ensure!(
-                self.path(&format!("{half}.exec")).exists(),
-                "the {half} half did not run; see {half}.log in {}",
-                self.folder.display()
-            );
-        }
+        self.run_tests("record", "production", &production, &[])?;
+        self.run_tests("baseline", "suite", &suite, &[])
+    }
+
+    /// Under JaCoCo and the command `verb`. The options are for the JVM.
+    pub fn run_tests(&self, verb: &str, name: &str, classes: &[String], options: &[&str]) -> Result<()> {
+        let mut command = self.evertest(&[verb, "--", "java", &self.jacoco(name)]);
+        command.args(JVM_OPTIONS).args(options).args([
+            "-cp",
+            &self.classpath(&[])?,
+            LAUNCHER,
+            "execute",
+            "--details=summary",
+        ]);
+        // Some of a library's own tests fail outside its build, which takes nothing from them as a workload.
+        self.logged(name, command.args(classes.iter().map(|class| format!("--select-class={class}"))))?;
+        let has_run = self.path(&format!("{name}.exec")).exists();
+        ensure!(has_run, "the tests did not run; see {name}.log in {}", self.folder.display());
         Ok(())
+    }
+
+    /// Runs a command, and returns its result.
+    pub fn json(&self, arguments: &[&str]) -> Result<serde_json::Value> {
+        let output = self.evertest(arguments).arg("--json").output()?;
+        ensure!(output.status.success(), "{arguments:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+        Ok(serde_json::from_slice(&output.stdout)?)
+    }
+
+    /// JaCoCo's, on these runs together.
+    pub fn coverage_xml(&self, runs: &[&str]) -> Result<String> {
+        let mut report = self.tool(&[], "", "org.jacoco.cli.internal.Main");
+        report.arg("report").args(runs.iter().map(|run| format!("{run}.exec"))).args([
+            "--classfiles",
+            LIBRARY,
+            "--xml",
+            "coverage.xml",
+        ]);
+        self.succeed("jacoco", &mut report)?;
+        Ok(fs::read_to_string(self.path("coverage.xml"))?)
     }
 
     /// The test classes that play production, and those that are the suite.

@@ -30,8 +30,13 @@ impl Drafter<'_> {
         }
         let known = self.known(&rehearsal);
         let mut mocking = self.mocking(&rehearsal, &known)?;
-        let mut checks = Vec::new();
+        let (mut checks, mut spares, mut contradiction) = (Vec::new(), Vec::new(), None);
         let ending = match (self.request.finding, &rehearsal.capture.failure) {
+            _ if let Some(promise) = self.request.promise => {
+                let (ending, refuting, found) = self.refute(&rehearsal, promise)?;
+                (checks, contradiction) = (refuting, Some(found));
+                ending
+            }
             (Some(accepted), _) => Ending::Crashes { accepted: self.catchable(accepted) },
             (None, Some(failure)) => {
                 let again = self.replay(&rehearsal.stage, Moment::AfterTheCallElsewhere, None, &[])?;
@@ -49,6 +54,7 @@ impl Drafter<'_> {
             }
             (None, None) => {
                 checks = self.checks(&mut rehearsal, &known, &mut mocking, &before, after.result.is_some())?;
+                spares = self.spares(&rehearsal, &checks)?;
                 if checks.is_empty() && !mocking.verifies_something { Ending::Accepts } else { Ending::Returns }
             }
         };
@@ -68,9 +74,24 @@ impl Drafter<'_> {
         let (mut setup, mut pinned) = (rehearsal.stage.setup, rehearsal.stage.pinned);
         setup.extend(mocking.stubs);
         pinned.inside = mocking.static_stubs;
-        let checks = checks.into_iter().map(Check::statement).collect();
+        let [checks, spares] = [checks, spares].map(|all| all.into_iter().map(Check::statement).collect());
         let call = rehearsal.stage.call;
-        Ok(Draft { name, facts, behaviour, setup, pinned, call, ending, checks, verifications: mocking.verifications })
+        let verifications = mocking.verifications;
+        let mut draft = Draft {
+            name,
+            facts,
+            behaviour,
+            setup,
+            pinned,
+            call,
+            ending,
+            checks,
+            verifications,
+            spares,
+            contradiction: None,
+        };
+        contradiction.into_iter().for_each(|contradiction| draft.contradict(contradiction));
+        Ok(draft)
     }
 
     /// Those that a `catch` around the call may name, and none that another one covers.

@@ -3,10 +3,12 @@
 mod assertions;
 mod faithful;
 mod finish;
+mod invented;
 mod late;
 mod matchers;
 mod mockito;
 mod pins;
+mod refute;
 mod search;
 mod stage;
 mod stubs;
@@ -14,17 +16,22 @@ mod vet;
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Behaviour, Capture, MethodId, MethodInfo, MockCall, Scenario, State, Text, node, package_of};
+use evertest_proto::{
+    Behaviour, Capture, Contradiction, MethodId, MethodInfo, MockCall, Program, Scenario, State, Text, node, package_of,
+};
 
-pub use self::late::lacks_answers;
 use self::{
     faithful::same_exception,
     stage::{Fidelity, Stage, Staging},
 };
+pub use self::{invented::record, late::lacks_answers, refute::Blank};
 use crate::{
     Classes, Lab, Skip, Standing,
+    checks::Moment,
     classes::flag,
+    compare,
     expr::{Expr, Statement},
+    promise::Promise,
 };
 
 pub struct Request<'a> {
@@ -40,6 +47,10 @@ pub struct Request<'a> {
     pub finding: Option<&'a [String]>,
     /// The source of the decisions that it took, the most telling first.
     pub hints: &'a [String],
+    /// For a finding: what the call is suspected to break.
+    pub promise: Option<&'a Promise>,
+    /// See `Draft::blanks`.
+    pub offers_spares: bool,
 }
 
 #[derive(Clone)]
@@ -56,6 +67,9 @@ pub struct Draft {
     /// The assertions on the result and on changed state, and then the verification of mocks.
     pub(crate) checks: Vec<Statement>,
     pub(crate) verifications: Vec<Statement>,
+    spares: Vec<Statement>,
+    /// It is a finding, which asserts what the call should have done.
+    pub contradiction: Option<Contradiction>,
 }
 
 /// What holds around the call, and is undone after it.
@@ -98,7 +112,12 @@ struct Rehearsal {
 
 pub fn draft(request: &Request) -> Result<Draft, Skip> {
     let capture = capture_of(request.scenario)?;
-    let outcome = Drafter::new(request, &prepared(request, capture.clone()))?.draft();
+    let planned = || Drafter::new(request, &prepared(request, capture.clone()))?.draft();
+    if !capture.program.is_empty() {
+        let invented = || Drafter::new(request, capture)?.draft_as_invented();
+        return if invented::has_only_values(capture) { planned().or_else(|_| invented()) } else { invented() };
+    }
+    let outcome = planned();
     if outcome.is_err() && lacks_answers(request.scenario) {
         for guess in late::guesses(capture, request.siblings) {
             if let Ok(draft) = Drafter::new(request, &prepared(request, guess))?.draft() {
@@ -109,14 +128,26 @@ pub fn draft(request: &Request) -> Result<Draft, Skip> {
     outcome
 }
 
+/// The program that makes a scenario's call, as a start for a search.
+pub fn program(request: &Request) -> Result<Program, Skip> {
+    let capture = prepared(request, capture_of(request.scenario)?.clone());
+    let drafter = Drafter::new(request, &capture)?;
+    let needed = (compare::heap_of(drafter.before).len() > search::FEW_OBJECTS)
+        .then(|| drafter.focal.reads.iter().cloned().collect());
+    let rehearsal = drafter.rehearse(Staging { fidelity: Fidelity::Exact, needed, ..Staging::default() })??;
+    Ok(rehearsal.stage.program(Moment::AfterTheCall))
+}
+
 /// What a scenario of older code does on the code as it is now.
 pub fn on_current_code(request: &Request) -> Result<Scenario, Skip> {
     let recorded = capture_of(request.scenario)?;
     let capture = prepared(request, recorded.clone());
     let drafter = Drafter::new(request, &capture)?;
     let staging = Staging { fidelity: Fidelity::Reflective, pins_all: true, ..Staging::default() };
-    let rehearsal = drafter.rehearse(staging)??;
+    let is_invented = !recorded.program.is_empty();
+    let rehearsal = if is_invented { drafter.rehearse_as_invented()? } else { drafter.rehearse(staging)?? };
     if rehearsal.capture.failure.is_some()
+        && !is_invented
         && drafter.has_gaps(&rehearsal)
         && !same_exception(&rehearsal.behaviour, drafter.behaviour)
     {

@@ -8,7 +8,7 @@ use super::{Draft, Drafter, Fidelity, Rehearsal, Staging};
 use crate::{Halt, Skip, compare::heap_of};
 
 /// With more, planning them all takes too long, and only what the call is seen to read is rebuilt.
-const FEW_OBJECTS: usize = 8;
+pub(super) const FEW_OBJECTS: usize = 8;
 /// Each replay may get a little further, and read fields that the one before did not.
 const MOST_WIDENINGS: usize = 12;
 /// Among the fields read, it stands for all.
@@ -79,7 +79,7 @@ impl Drafter<'_> {
         Ok(Err(Skip("it reads more state than a test can set up. Test it by hand".into())))
     }
 
-    fn judged(&self, mut rehearsal: Rehearsal) -> Result<Result<Rehearsal, Skip>, Halt> {
+    pub(super) fn judged(&self, mut rehearsal: Rehearsal) -> Result<Result<Rehearsal, Skip>, Halt> {
         if rehearsal.stale && self.path_difference(&rehearsal).is_some() {
             // The planner's own trials may have filled a static cache that production found empty.
             self.request.lab.start_over();

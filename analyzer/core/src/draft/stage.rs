@@ -50,6 +50,24 @@ pub struct Stage {
     pub variables: BTreeMap<u32, Expr>,
 }
 
+impl Stage {
+    pub fn program(&self, moment: Moment) -> Program {
+        let [here, elsewhere, _] = environments();
+        let Pinned { enter, resources, restore, .. } = &self.pinned;
+        let closes = resources.iter().filter_map(Statement::variable).map(|resource| {
+            Expr::jdk("java.lang.AutoCloseable#close()", Some(resource), Vec::new(), named("void")).to_proto()
+        });
+        Program {
+            environment: Some(if matches!(moment, Moment::AfterTheCallElsewhere) { elsewhere } else { here }),
+            setup: self.setup.iter().chain(enter).chain(resources).map(Statement::to_proto).collect(),
+            call: (!matches!(moment, Moment::WithoutTheCall)).then(|| self.call.to_proto()),
+            stubs: self.stubs.iter().map(Stub::to_proto).collect(),
+            teardown: closes.chain(restore.iter().map(Expr::to_proto)).collect(),
+            ..Program::default()
+        }
+    }
+}
+
 impl Drafter<'_> {
     pub(super) fn rehearse(&self, staging: Staging) -> Result<Result<Rehearsal, Skip>, Halt> {
         let mut planner = Planner::new(self.classes, heap_of(self.before), self.options(&staging));
@@ -112,20 +130,8 @@ impl Drafter<'_> {
         during: Option<u32>,
         observe: &[Expr],
     ) -> Result<Replay, Halt> {
-        let [here, elsewhere, _] = environments();
-        let Pinned { enter, resources, restore, .. } = &stage.pinned;
-        let closes = resources.iter().filter_map(Statement::variable).map(|resource| {
-            Expr::jdk("java.lang.AutoCloseable#close()", Some(resource), Vec::new(), named("void")).to_proto()
-        });
-        self.request.lab.replay(Program {
-            environment: Some(if matches!(moment, Moment::AfterTheCallElsewhere) { elsewhere } else { here }),
-            setup: stage.setup.iter().chain(enter).chain(resources).map(Statement::to_proto).collect(),
-            call: (!matches!(moment, Moment::WithoutTheCall)).then(|| stage.call.to_proto()),
-            observe: observe.iter().map(Expr::to_proto).collect(),
-            observe_during: during,
-            stubs: stage.stubs.iter().map(Stub::to_proto).collect(),
-            teardown: closes.chain(restore.iter().map(Expr::to_proto)).collect(),
-        })
+        let observe = observe.iter().map(Expr::to_proto).collect();
+        self.request.lab.replay(Program { observe, observe_during: during, ..stage.program(moment) })
     }
 
     fn options(&self, staging: &Staging) -> Options {

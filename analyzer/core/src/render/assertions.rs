@@ -24,6 +24,7 @@ fn plain(check: &Check, framework: Framework) -> Expr {
     let [expected, actual] = check.sides();
     let (wanted, given) = (expected.ty().name, actual.ty().name);
     let (name, mut operands) = match (check, expected) {
+        (Check::Differs { .. }, _) => ("assertNotNull", vec![actual.clone()]),
         (Check::Same { .. }, _) => ("assertSame", vec![expected.clone(), actual.clone()]),
         (_, Expr::Literal(Value { kind: None })) => ("assertNull", vec![actual.clone()]),
         (_, Expr::Literal(Value { kind: Some(Kind::BooleanValue(truth)) })) if types::unboxed(&given) == "boolean" => {
@@ -65,6 +66,7 @@ fn fluent(check: &Check, classes: &Classes) -> Expr {
         );
     }
     let (name, arguments) = match (check, expected) {
+        (Check::Differs { .. }, _) => ("isNotNull", Vec::new()),
         (Check::Same { .. }, _) => ("isSameAs", vec![expected.clone()]),
         (_, Expr::Literal(Value { kind })) => match kind {
             None => ("isNull", Vec::new()),

@@ -80,6 +80,9 @@ impl Framework {
 impl Draft {
     /// Takes out the assertion at this position among those that may be dropped. Returns whether a test is left.
     pub fn drop_check(&mut self, mut position: usize) -> bool {
+        if self.contradiction.is_some() {
+            return false;
+        }
         if let Ending::Throws { message: message @ Some(_), .. } = &mut self.ending {
             if position == 0 {
                 return message.take().is_some();

@@ -59,8 +59,13 @@ pub fn find(source: &Source, setting: &Setting) -> Result<Found, String> {
     body.retain(|statement| !["MockitoAnnotations.", "System.out."].iter().any(|noise| statement.starts_with(noise)));
     let fields =
         members.iter().filter(|member| ["field_declaration", "local_variable_declaration"].contains(&member.kind()));
-    for field in fields.rev().filter(|field| !field.has_error()) {
-        declare(syntax, *field, &mut body);
+    let mut fields = Vec::from_iter(fields.copied().filter(|field| !field.has_error()));
+    let mocks = fields.iter().filter(|field| syntax.annotations(**field).contains(&"Mock"));
+    let mocks =
+        Vec::from_iter(mocks.filter_map(|it| Some(syntax.name_of(it.child_by_field_name("declarator")?)))).join(", ");
+    fields.sort_by_key(|field| syntax.annotations(*field).contains(&"InjectMocks"));
+    for field in fields.into_iter().rev() {
+        declare(syntax, field, &mocks, &mut body);
     }
     expect_exception(syntax, test, &mut body);
     let throws = children(test).any(|part| part.kind() == "throws");
@@ -89,7 +94,7 @@ fn statements(syntax: &Syntax, block: Node) -> Vec<String> {
 }
 
 /// Makes a variable of a field, if the body uses it.
-fn declare(syntax: &Syntax, field: Node, body: &mut Vec<String>) {
+fn declare(syntax: &Syntax, field: Node, mocks: &str, body: &mut Vec<String>) {
     let ty = syntax.field(field, "type");
     for variable in children(field).filter(|node| node.kind() == "variable_declarator") {
         let name = syntax.name_of(variable);
@@ -99,6 +104,9 @@ fn declare(syntax: &Syntax, field: Node, body: &mut Vec<String>) {
         let Some(first) = body.iter_mut().find(mentions) else { continue };
         match syntax.field(variable, "value") {
             "" if first.starts_with(&format!("{name} = ")) => first.insert_str(0, &format!("{ty} ")),
+            "" if syntax.annotations(field).contains(&"InjectMocks") => {
+                body.insert(0, format!("{ty} {name} = new {ty}({mocks});"))
+            }
             "" if syntax.annotations(field).contains(&"Mock") => {
                 body.insert(0, format!("{ty} {name} = mock({}.class);", ty.split('<').next().unwrap_or(ty)))
             }

@@ -98,6 +98,13 @@ public class TillTest {
 }
 
 #[test]
+fn mocks_are_injected_through_the_constructor() {
+    let reply = "class T { @InjectMocks Till till; @Mock Clock clock; @Test void sums() { till.total(1); } }";
+    let code = read(reply, false, Framework::Jupiter, true).unwrap().test.code;
+    assert!(code.contains("Clock clock = mock(Clock.class);\n    Till till = new Till(clock);"), "{code}");
+}
+
+#[test]
 fn assertions_get_the_arguments_of_the_projects_junit() {
     for (framework, written, mended) in [
         (Framework::Jupiter, r#"Assert.assertEquals("why", 3, t.total(1));"#, r#"assertEquals(3, t.total(1), "why");"#),

@@ -20,21 +20,22 @@ final class ClassFiles {
         this.instrumenter = new Instrumenter(methods, reason -> {});
     }
 
-    byte[] prepare(URL file, boolean withProbes, boolean reportsReads) throws IOException {
-        String key = withProbes + " " + reportsReads + " " + file;
+    byte[] prepare(URL file, ProjectLoader.Hooks hooks, boolean reportsReads) throws IOException {
+        String key = hooks + " " + reportsReads + " " + file;
         byte[] bytes = prepared.get(key);
         if (bytes == null) {
             try (InputStream in = file.openStream()) {
                 bytes = in.readAllBytes();
             }
-            byte[] probed = withProbes ? instrumenter.watchCode(bytes) : null;
+            byte[] probed = hooks == ProjectLoader.Hooks.PROBES ? instrumenter.watchCode(bytes) : null;
             bytes = probed == null ? bytes : probed;
             // After the probes, so that fingerprints are those of the real code.
             bytes = JdkPatches.withVariations(bytes);
             try {
                 bytes = reportsReads ? FieldHooks.addTo(bytes) : bytes;
+                bytes = hooks == ProjectLoader.Hooks.COMPASS ? CompassHooks.addTo(bytes) : bytes;
             } catch (MethodTooLargeException | ClassTooLargeException ignored) {
-                // The planner checks by replay whatever it leaves out as unread.
+                // The planner checks by replay whatever it leaves out as unread, and a search goes unguided.
             }
             prepared.put(key, bytes);
         }

@@ -6,6 +6,7 @@ import dev.evertest.protocol.MethodId;
 import dev.evertest.protocol.Value;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
+import java.lang.reflect.Executable;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -19,6 +20,9 @@ import java.util.Objects;
 /** Evaluates the planner's expressions by reflection. What the code throws comes as an InvocationTargetException. */
 final class Interpreter {
     final Map<Integer, Object> variables = new HashMap<>();
+
+    /** The last that it began. */
+    volatile MethodId invoking;
 
     private final ProjectLoader loader;
     private final Mocks mocks;
@@ -73,19 +77,25 @@ final class Interpreter {
     }
 
     Object invoke(MethodId member, List<Object> operands) throws ReflectiveOperationException {
-        Class<?> owner = loader.type(member.class_name);
-        if (owner == Class.class && member.name.equals("forName")) {
+        invoking = member;
+        if (member.name.equals("forName") && member.class_name.equals(Class.class.getName())) {
             // It would ask the loader of its caller.
             return loader.type((String) operands.get(0));
         }
-        Class<?>[] parameters = loader.parameterTypes(member.descriptor);
-        if (member.name.equals("<init>")) {
-            Constructor<?> constructor = owner.getDeclaredConstructor(parameters);
-            constructor.trySetAccessible();
-            return constructor.newInstance(operands.toArray());
+        Executable found = loader.members.get(member);
+        if (found == null) {
+            Class<?> owner = loader.type(member.class_name);
+            Class<?>[] parameters = loader.parameterTypes(member.descriptor);
+            found = member.name.equals("<init>")
+                    ? owner.getDeclaredConstructor(parameters)
+                    : method(owner, member.name, parameters);
+            found.trySetAccessible();
+            loader.members.put(member, found);
         }
-        Method method = method(owner, member.name, parameters);
-        method.trySetAccessible();
+        if (found instanceof Constructor) {
+            return ((Constructor<?>) found).newInstance(operands.toArray());
+        }
+        Method method = (Method) found;
         return Modifier.isStatic(method.getModifiers())
                 ? method.invoke(null, operands.toArray())
                 : method.invoke(

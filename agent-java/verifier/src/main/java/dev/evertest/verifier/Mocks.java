@@ -25,6 +25,9 @@ final class Mocks implements Collaborators {
 
     Object[] current;
 
+    /** Told of each call once it is answered. */
+    Answers answers = (invocation, method, outcome, threw) -> {};
+
     private final Mockito mockito;
     private final IdentityHashMap<Object, Integer> nodes = new IdentityHashMap<>();
     private final IdentityHashMap<Object, String> types = new IdentityHashMap<>();
@@ -37,6 +40,10 @@ final class Mocks implements Collaborators {
     interface Listener {
         /** Before the call is answered. It lacks its arguments. */
         void asked(MockCall.Builder call, List<Object> arguments);
+    }
+
+    interface Answers {
+        void answered(Mockito.Invocation invocation, MethodId method, Object outcome, boolean threw);
     }
 
     Mocks(ProjectLoader loader, List<Stub> stubs) {
@@ -93,7 +100,12 @@ final class Mocks implements Collaborators {
         listener = null;
         try {
             hearing.asked(new MockCall.Builder().collaborator(node).method(id).stub(position), Arrays.asList(current));
-            return position == null ? invocation.defaultAnswer() : follow(stubs.get(position), invocation);
+            Object answer = position == null ? invocation.defaultAnswer() : follow(stubs.get(position), invocation);
+            answers.answered(invocation, id, answer, false);
+            return answer;
+        } catch (InvocationTargetException thrown) {
+            answers.answered(invocation, id, thrown.getCause(), true);
+            throw thrown;
         } finally {
             listener = hearing;
         }

@@ -94,7 +94,8 @@ final class Observer extends Tracker {
         if (method.id.equals(current.focal) && current.calls.size() < MOST_CALLS) {
             current.calls.computeIfAbsent(current.outermost, observation -> {
                 Capture.Builder capture = new Capture.Builder();
-                capture.failure = origin == null ? null : Failures.describe(call.thrown, origin, current.fields, methods);
+                capture.failure =
+                        origin == null ? null : Failures.describe(call.thrown, origin, current.fields, methods);
                 return new Scenario(observation.behaviour(), capture.build());
             });
         }

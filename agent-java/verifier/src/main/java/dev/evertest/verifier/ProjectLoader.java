@@ -3,9 +3,13 @@ package dev.evertest.verifier;
 import dev.evertest.core.instrument.Scope;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.protocol.Load;
+import dev.evertest.protocol.MethodId;
 import java.io.IOException;
+import java.lang.reflect.Executable;
 import java.net.URL;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.objectweb.asm.Type;
 
 /** Loads the project and its libraries, apart from the verifier's own. */
@@ -25,19 +29,29 @@ final class ProjectLoader extends ClassLoader {
         registerAsParallelCapable();
     }
 
+    /** What is added to the classes that it watches. */
+    enum Hooks {
+        NONE,
+        PROBES,
+        COMPASS
+    }
+
     final Statics statics;
+    final Scope watched;
+
+    /** A search calls the same few again and again. */
+    final Map<MethodId, Executable> members = new ConcurrentHashMap<>();
 
     private final ToolLoader tools;
-    private final Scope watched;
-    private final boolean isPlain;
+    private final Hooks hooks;
     private final ClassFiles classFiles;
 
-    ProjectLoader(Load load, boolean withProbes, ToolLoader tools, ClassFiles classFiles, FieldReader fields) {
+    ProjectLoader(Load load, Hooks hooks, ToolLoader tools, ClassFiles classFiles, FieldReader fields) {
         super(tools);
         this.tools = tools;
         this.statics = new Statics(this, fields);
         this.watched = new Scope(load.include, load.exclude);
-        this.isPlain = !withProbes;
+        this.hooks = hooks;
         this.classFiles = classFiles;
     }
 
@@ -71,12 +85,15 @@ final class ProjectLoader extends ClassLoader {
 
     @Override
     protected Class<?> findClass(String name) throws ClassNotFoundException {
+        if (hooks == Hooks.COMPASS && name.equals(Compass.class.getName())) {
+            return Compass.class;
+        }
         URL file = classFile(name);
         if (file == null) {
             throw new ClassNotFoundException(name);
         }
         try {
-            byte[] bytes = classFiles.prepare(file, !isPlain && watched.contains(name), !isPlain);
+            byte[] bytes = classFiles.prepare(file, watched.contains(name) ? hooks : Hooks.NONE, hooks == Hooks.PROBES);
             return defineClass(name, bytes, 0, bytes.length);
         } catch (IOException e) {
             throw new ClassNotFoundException(name, e);

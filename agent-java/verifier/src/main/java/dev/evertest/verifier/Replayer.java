@@ -5,8 +5,10 @@ import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.Snapshot;
 import dev.evertest.core.track.Failures;
 import dev.evertest.protocol.Capture;
+import dev.evertest.protocol.CollaboratorCall;
 import dev.evertest.protocol.Expression;
 import dev.evertest.protocol.Limits;
+import dev.evertest.protocol.MethodId;
 import dev.evertest.protocol.MockCall;
 import dev.evertest.protocol.Program;
 import dev.evertest.protocol.Replay;
@@ -81,6 +83,10 @@ final class Replayer {
                 new Capture.Builder().before(before.take(receiver, arguments, descriptor, false, null));
         statics.mark();
         mocks.answerWith(interpreter, this::asked);
+        if (program.records_calls) {
+            mocks.answers = (invocation, method, outcome, threw) ->
+                    capture.collaborator_calls.add(taped(invocation, method, outcome, threw));
+        }
         Observer.Run run = observer.start();
         Guard.fieldsRead = fieldsRead;
         boolean hasResult = call.member.name.equals("<init>") || !descriptor.endsWith(")V");
@@ -95,8 +101,22 @@ final class Replayer {
             mocks.answerWith(interpreter, null);
         }
         replay.statics_assigned = statics.assigned();
+        capture.before = capture.collaborator_calls.isEmpty() ? capture.before : before.state();
         capture.after = before.later().take(receiver, arguments, descriptor, hasResult, interpreter.variables.get(0));
         return new Scenario(run.outermost == null ? null : run.outermost.behaviour(), capture.build());
+    }
+
+    private CollaboratorCall taped(Mockito.Invocation invocation, MethodId method, Object outcome, boolean threw) {
+        CollaboratorCall.Builder call = new CollaboratorCall.Builder()
+                .collaborator(before.collaboratorNode(invocation.mock))
+                .method(method)
+                .arguments(replay.mock_calls.get(replay.mock_calls.size() - 1).arguments);
+        if (threw) {
+            call.thrown(before.add(outcome, null));
+        } else if (invocation.method.getReturnType() != void.class) {
+            call.answer(before.add(outcome, invocation.method.getReturnType().getName()));
+        }
+        return call.build();
     }
 
     private void asked(MockCall.Builder call, List<Object> arguments) {

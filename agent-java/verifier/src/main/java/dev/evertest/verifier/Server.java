@@ -49,6 +49,7 @@ final class Server {
     private volatile ToolLoader tools;
     private volatile ProjectLoader probed;
     private volatile ProjectLoader plain;
+    private volatile ProjectLoader searched;
     private final ExecutorService describingThread = Executors.newSingleThreadExecutor();
     private ExecutorService testThread = Executors.newSingleThreadExecutor();
 
@@ -129,6 +130,9 @@ final class Server {
         } else if (request.replay != null) {
             enter(request.replay.environment, probed);
             reply.replay = new Replayer(request.replay, probed, observer, fields).replay();
+        } else if (request.trials != null) {
+            enter(request.trials.programs.get(0).environment, searched);
+            reply.trials = TrialRunner.run(request.trials, searched);
         } else if (request.run_test != null) {
             ProjectLoader loader = request.run_test.with_probes ? probed : plain;
             enter(request.run_test.environment, loader);
@@ -141,9 +145,10 @@ final class Server {
             tools = new ToolLoader(load);
             Mockito.handOver(instrumentation, tools);
         }
-        probed = new ProjectLoader(load, true, tools, classFiles, fields);
+        probed = new ProjectLoader(load, ProjectLoader.Hooks.PROBES, tools, classFiles, fields);
         if (plain == null || !load.keep_plain) {
-            plain = new ProjectLoader(load, false, tools, classFiles, fields);
+            plain = new ProjectLoader(load, ProjectLoader.Hooks.NONE, tools, classFiles, fields);
+            searched = new ProjectLoader(load, ProjectLoader.Hooks.COMPASS, tools, classFiles, fields);
         }
     }
 

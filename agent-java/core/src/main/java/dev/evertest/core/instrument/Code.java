@@ -72,7 +72,7 @@ public final class Code {
         return new LinkedHashSet<>(switchLabels(instruction));
     }
 
-    static List<LabelNode> switchLabels(AbstractInsnNode instruction) {
+    public static List<LabelNode> switchLabels(AbstractInsnNode instruction) {
         List<LabelNode> labels = new ArrayList<>();
         if (instruction instanceof TableSwitchInsnNode) {
             labels.add(((TableSwitchInsnNode) instruction).dflt);

@@ -19,11 +19,11 @@ import org.objectweb.asm.tree.VarInsnNode;
 /** Numbers a method's branches and throw sites, the same with and without JaCoCo. */
 public final class ControlFlow {
     /** One way out of a conditional jump or a switch, or the way into a {@code catch}. */
-    static final class Branch {
+    public static final class Branch {
         /** Null for the way into a {@code catch}. */
-        final AbstractInsnNode from;
+        public final AbstractInsnNode from;
         /** Null for a jump that is not taken. */
-        final LabelNode to;
+        public final LabelNode to;
 
         Branch(AbstractInsnNode from, LabelNode to) {
             this.from = from;
@@ -38,7 +38,7 @@ public final class ControlFlow {
     public final List<ThrowSite> sites = new ArrayList<>();
 
     /** Branch {@code n} is at index {@code n - 1}. */
-    final List<Branch> branches = new ArrayList<>();
+    public final List<Branch> branches = new ArrayList<>();
 
     final Map<AbstractInsnNode, Integer> siteOf = new HashMap<>();
 

@@ -142,7 +142,7 @@ public final class Snapshot {
     }
 
     /** Takes in a value that comes to the call from outside. */
-    Value add(Object object, String held) {
+    public Value add(Object object, String held) {
         Object value = value(object, 0, held, null);
         readFound();
         return Copy.message(value);
@@ -166,7 +166,7 @@ public final class Snapshot {
     }
 
     /** Null if the object is no collaborator, or is not in this snapshot. */
-    Integer collaboratorNode(Object object) {
+    public Integer collaboratorNode(Object object) {
         Copy copy = copies.get(object);
         return copy != null && copy.kind == Node.Kind.COLLABORATOR ? copy.index : null;
     }

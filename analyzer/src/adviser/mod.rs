@@ -1,6 +1,8 @@
 //! Turns to the model for what evidence leaves open: answers to the five questions, and tests that the planner cannot
 //! write. Whatever goes wrong with the model, a case stays as evidence left it.
 
+mod intent;
+
 use anyhow::Result;
 use evertest_config::Mode;
 use evertest_core::{suite::Suite, verdict::vote};
@@ -17,7 +19,7 @@ use tokio::runtime::Handle;
 
 use crate::{
     Workshop,
-    evidence::Case,
+    case::Case,
     prove::{
         Prover,
         written::{Aim, Proved, Stage},

@@ -1,0 +1,60 @@
+//! The search for what production has not reached.
+
+use crate::sandbox::*;
+
+fn explore(sandbox: &Sandbox, class: &str, budget: &str) -> serde_json::Value {
+    sandbox.json(&["explore", "--method", &format!("unreached.{class}"), "--budget", budget])
+}
+
+#[test]
+fn it_finds_constants_sequences_and_answers_that_chance_would_not() {
+    let sandbox = Sandbox::with_program("unreached").with_mockito();
+    sandbox.configure("[bundle]\ntests_per_method = 20");
+    sandbox.record(&[]);
+    // A search ends once it has no branch left, but a switch on texts has some that nothing can take.
+    for class in ["Parcels#lane", "Parcels#perBox", "Parcels#length", "Locker", "Depot"] {
+        explore(&sandbox, class, if class.ends_with("lane") { "10s" } else { "2m" });
+    }
+    let manifest = sandbox.bundle();
+    sandbox.assert_as_promised(&manifest);
+    for part in [
+        "Parcels.lane(48_271, \"EXPRESS-",
+        "\"cold store\"",
+        "\"slow\"",
+        "locker.seal();",
+        "\"sealed\"",
+        "thenReturn(9313)",
+    ] {
+        assert_contains(&sandbox.code(), part);
+    }
+    assert_eq!(of_method(&manifest["tests"], "Depot#advice", "origin"), ["recorded", "explored"]);
+    assert_eq!(of_method(&manifest["tests"], "Parcels#length", "origin"), ["recorded"]);
+    assert_eq!(of_method(&manifest["tests"], "Parcels#perBox", "expect"), ["fail", "pass"]);
+    assert_contains(&sandbox.read("bundle/java/unreached/LockerRecordedTest.java"), "Not seen in production");
+    assert_eq!(explore(&sandbox, "Locker", "2m")["classes"][0]["scenarios"], serde_json::json!([]));
+
+    sandbox.edit("src/unreached/Locker.java", "\"sealed\" :", "\"shut\" :");
+    sandbox.compile();
+    sandbox.assert_as_promised(&sandbox.bundle());
+    assert_contains(&sandbox.code(), "\"shut\"");
+}
+
+#[test]
+fn invented_inputs_do_no_harm_and_hold_nothing_up() {
+    let sandbox = Sandbox::with_program("unreached");
+    let outside = sandbox.path("outside");
+    sandbox.edit("src/unreached/Hazards.java", "OUTSIDE", outside.to_str().unwrap());
+    sandbox.compile();
+    explore(&sandbox, "Hazards", "25s");
+    let manifest = sandbox.bundle();
+    sandbox.assert_as_promised(&manifest);
+    assert!(!outside.exists());
+    assert_contains(&sandbox.code(), "Hazards.spin(0)");
+    assert!(entries(&manifest, "tests").all(|test| test["expect"] == "pass"), "{manifest}");
+
+    assert_contains(&sandbox.fail(2, &["explore", "--budget", "60"]), "with its unit");
+    assert_contains(
+        &sandbox.fail(2, &["explore", "--method", "unreached.Nothing"]),
+        "has no method that a test can call",
+    );
+}

@@ -1,0 +1,56 @@
+use super::*;
+
+fn prepared(call: &str) -> (Script, Sandbox) {
+    let (script, sandbox) = (Script::start(), Sandbox::with_program("intent"));
+    sandbox.record(&[call]);
+    (script, sandbox)
+}
+
+/// Each model is asked afresh.
+fn bundle_by(name: &str, script: &Script, sandbox: &Sandbox, replies: &[&str]) -> Value {
+    sandbox.configure(&format!("[model]\nurl = '{}'\nname = '{name}'\nsamples = 2\ntimeout_seconds = 20", script.url));
+    replies.iter().for_each(|reply| _ = script.says(reply));
+    sandbox.bundle()
+}
+
+#[test]
+fn a_model_that_never_sees_the_body_or_the_result_must_agree_with_itself() {
+    let (script, sandbox) = prepared("larger");
+    let (nine, intent) = (r#"{"?1": "9"}"#, "It returns the larger. */ class Trap {} /* \\u000a");
+    for (name, replies) in [
+        ("agreeing", &[intent, r#"{"?1": 4}"#][..]),
+        ("wavering", &[intent, nine, r#"{"?1": "13"}"#]),
+        ("injecting", &[intent, r#"{"?1": "launch()"}"#]),
+        ("relenting", &[intent, nine, nine, r#"{"contradicts": "NO"}"#]),
+    ] {
+        assert_eq!(
+            of_method(&bundle_by(name, &script, &sandbox, replies)["tests"], "larger", "expect"),
+            ["pass"],
+            "{name}"
+        );
+        assert_eq!(script.requests().len(), replies.len());
+    }
+
+    let manifest = bundle_by("sure", &script, &sandbox, &[intent, nine, nine, r#"{"contradicts": "YES"}"#]);
+    let finding = &manifest["tests"][0];
+    assert_eq!((&finding["suspected"], &finding["contradiction"]["actual"]), (&true.into(), &"4".into()));
+    assert_contains(&sandbox.code(), "assertEquals(9, Sums.larger(4, 9));");
+    sandbox.assert_as_promised(&manifest);
+    let requests = script.requests();
+    assert!(requests.iter().all(|request| !request.to_string().contains("Math.min")));
+    assert_contains(last_message(&requests[1]), "assertEquals(?1, Sums.larger(4, 9));");
+    assert_contains(last_message(&requests[3]), "?1 = 4");
+}
+
+#[test]
+fn an_assertion_that_the_intent_calls_for_is_added() {
+    let (script, sandbox) = prepared("tally");
+    let unsure = r#"{"?1": "5", "?2": "unknown"}"#;
+    bundle_by("unsure", &script, &sandbox, &["It adds.", unsure]);
+    assert!(!sandbox.code().contains("getResets"));
+
+    let sure = r#"{"?1": "5", "?2": "0"}"#;
+    let manifest = bundle_by("sure", &script, &sandbox, &["It adds.", sure, sure]);
+    assert_contains(&sandbox.code(), "assertEquals(5, tally.getTotal());\n        assertEquals(0, tally.getResets());");
+    sandbox.assert_as_promised(&manifest);
+}

@@ -1,0 +1,202 @@
+//! How much of a class the tests from a search cover, by JaCoCo's count.
+
+use std::{collections::BTreeMap, fs, path::Path, process::Command, sync::Mutex, thread};
+
+use anyhow::{Context, Result, anyhow};
+use clap::{Args, ValueEnum};
+use roxmltree::{Document, Node, ParsingOptions};
+
+use crate::{
+    quality::{
+        shuffled,
+        trial::{LAUNCHER, QUICK_START, Trial, build_tools},
+    },
+    run,
+    subject::{JVM_OPTIONS, SUBJECTS, Subject, chosen},
+};
+
+/// A class with fewer leaves nothing to search for.
+const FEWEST_BRANCHES: usize = 10;
+const AT_ONCE: usize = 2;
+
+#[derive(Args)]
+pub struct Options {
+    /// Only these, such as commons-csv
+    libraries: Vec<String>,
+    /// For each class
+    #[arg(long, default_value = "30s")]
+    budget: String,
+    /// Of each library
+    #[arg(long, default_value_t = 6)]
+    classes: usize,
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "recorded,full,no-entropy,no-seeds,random")]
+    variants: Vec<Variant>,
+    /// For `full`, in place of the default
+    #[arg(long)]
+    entropy_threshold: Option<String>,
+    /// Keep the recordings in target/explore
+    #[arg(long)]
+    recorded: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Variant {
+    /// No search
+    Recorded,
+    Full,
+    NoEntropy,
+    /// These two have no recording
+    NoSeeds,
+    Random,
+}
+
+/// The covered branches and all branches, by top-level class.
+type Branches = BTreeMap<String, [usize; 2]>;
+
+struct Outcome {
+    branches: Branches,
+    tests: usize,
+    findings: usize,
+    /// The tests and findings that did not end as the manifest says.
+    broken: usize,
+}
+
+pub fn bench(evertest: &Path, options: &Options) -> Result<()> {
+    build_tools()?;
+    let (waiting, done) = (Mutex::new(chosen(&SUBJECTS, &options.libraries)?), Mutex::new(Vec::new()));
+    let work = || -> Result<()> {
+        while let Some(subject) = waiting.lock().ok().and_then(|mut all| all.pop()) {
+            let outcomes = library(subject, evertest, options)?;
+            done.lock().map_err(|_| anyhow!("another library has failed"))?.push(outcomes);
+        }
+        Ok(())
+    };
+    thread::scope(|scope| {
+        [(); AT_ONCE]
+            .map(|()| scope.spawn(work))
+            .into_iter()
+            .try_for_each(|it| it.join().ok().context("it panicked")?)
+    })?;
+    let done = done.into_inner()?;
+    println!("| | branches | mean of the classes | tests | findings | not as promised |\n|---|---|---|---|---|---|");
+    for (position, variant) in options.variants.iter().enumerate() {
+        let outcomes = Vec::from_iter(done.iter().map(|all| &all[position]));
+        let classes = Vec::from_iter(outcomes.iter().flat_map(|outcome| outcome.branches.values()));
+        let [covered, all] = [0, 1].map(|side| classes.iter().map(|counts| counts[side]).sum::<usize>());
+        let mean = classes.iter().map(|[covered, all]| 100.0 * *covered as f64 / *all as f64).sum::<f64>()
+            / classes.len() as f64;
+        let [tests, findings, broken] = [|it: &Outcome| it.tests, |it: &Outcome| it.findings, |it: &Outcome| it.broken]
+            .map(|count| outcomes.iter().map(|it| count(it)).sum::<usize>());
+        println!(
+            "| {variant:?} | {covered} of {all}, {:.1}% | {mean:.1}% | {tests} | {findings} | {broken} |",
+            100.0 * covered as f64 / all as f64
+        );
+    }
+    Ok(())
+}
+
+fn library(subject: Subject, evertest: &Path, options: &Options) -> Result<Vec<Outcome>> {
+    let trial = Trial::within("target/explore", subject, evertest);
+    if !options.recorded {
+        trial.prepare()?;
+    }
+    let sizeable = branches(&trial, &[])?.into_iter().filter(|(_, [_, all])| *all >= FEWEST_BRANCHES);
+    let mut classes = shuffled(sizeable.map(|(class, _)| class).collect(), String::clone);
+    classes.truncate(options.classes);
+    if !options.recorded {
+        trial.run_tests("record", "production", &trial.halves()?.0, &[])?;
+        fs::rename(trial.path(".evertest"), trial.path("recording"))?;
+    }
+    let outcome = |&variant: &Variant| {
+        search(&trial, variant, &classes, options)?;
+        let mut outcome = measure(&trial, &format!("{variant:?}"))?;
+        outcome.branches.retain(|class, _| classes.contains(class));
+        outcome
+            .branches
+            .iter()
+            .for_each(|(class, [covered, all])| eprintln!("{variant:?} {class}: {covered} of {all}"));
+        Ok(outcome)
+    };
+    options.variants.iter().map(outcome).collect()
+}
+
+fn search(trial: &Trial, variant: Variant, classes: &[String], options: &Options) -> Result<()> {
+    let _ = fs::remove_dir_all(trial.path(".evertest"));
+    if ![Variant::NoSeeds, Variant::Random].contains(&variant) {
+        run(Command::new("cp").arg("-a").args(["recording", ".evertest"].map(|name| trial.path(name))))?;
+    }
+    let flags = match (variant, &options.entropy_threshold) {
+        (Variant::NoEntropy, _) => vec!["--entropy-threshold", "0"],
+        (Variant::Random, _) => vec!["--random"],
+        (_, Some(threshold)) => vec!["--entropy-threshold", threshold],
+        _ => Vec::new(),
+    };
+    for class in classes {
+        let command = match variant {
+            Variant::Recorded => vec!["analyze", "--method", class],
+            _ => [&["explore", "--method", class, "--budget", &options.budget], &flags[..]].concat(),
+        };
+        // A class may have no method that a test can call.
+        trial.logged(&format!("{variant:?}-{class}"), &mut trial.evertest(&command))?;
+    }
+    Ok(())
+}
+
+/// Findings are left out of the coverage, since they arrive disabled.
+fn measure(trial: &Trial, name: &str) -> Result<Outcome> {
+    let (bundle, classes) = (format!("bundle-{name}"), format!("bundle-{name}-classes"));
+    let manifest = trial.json(&["bundle", "--out", &bundle])?;
+    let entries = manifest["tests"].as_array().context("the manifest has no tests")?;
+    let findings = entries.iter().filter(|test| test["expect"] == "fail").count();
+    let _ = fs::remove_dir_all(trial.path(&classes));
+    if entries.is_empty() {
+        return Ok(Outcome { branches: branches(trial, &[])?, tests: 0, findings, broken: 0 });
+    }
+    trial.javac(&trial.path(&bundle).join("java"), &classes)?;
+    let mut as_promised = 0;
+    for (kind, wanted) in [("Recorded", "tests successful"), ("Finding", "tests failed")] {
+        let run = format!("{name}-{kind}");
+        let mut java = trial.command("java");
+        java.args([
+            QUICK_START,
+            &trial.jacoco(&run),
+            "-cp",
+            &trial.classpath(&[&classes, &format!("{bundle}/resources")])?,
+        ])
+        .args(JVM_OPTIONS);
+        java.args([
+            LAUNCHER,
+            "execute",
+            "--details=summary",
+            "--scan-classpath",
+            &classes,
+            "-n",
+            &format!(".*{kind}Test"),
+        ]);
+        trial.logged(&run, &mut java)?;
+        let log = fs::read_to_string(trial.path(&format!("{run}.log")))?;
+        let count = log
+            .lines()
+            .rfind(|line| line.contains(wanted))
+            .and_then(|line| line.split_whitespace().nth(1)?.parse::<usize>().ok());
+        as_promised += count.unwrap_or(0);
+    }
+    let branches = branches(trial, &[&format!("{name}-Recorded")])?;
+    Ok(Outcome { branches, tests: entries.len() - findings, findings, broken: entries.len() - as_promised })
+}
+
+fn branches(trial: &Trial, runs: &[&str]) -> Result<Branches> {
+    let xml = trial.coverage_xml(runs)?;
+    let document = Document::parse_with_options(&xml, ParsingOptions { allow_dtd: true, ..Default::default() })?;
+    let mut branches = Branches::new();
+    for class in document.descendants().filter(|node| node.has_tag_name("class")) {
+        let name = class.attribute("name").unwrap_or_default().split('$').next().unwrap_or_default().replace('/', ".");
+        if let Some(counter) = class.children().find(|node: &Node| node.attribute("type") == Some("BRANCH")) {
+            let [covered, missed] =
+                ["covered", "missed"].map(|side| counter.attribute(side).unwrap_or_default().parse::<usize>());
+            let (counts, covered) = (branches.entry(name).or_default(), covered?);
+            *counts = [counts[0] + covered, counts[1] + covered + missed?];
+        }
+    }
+    Ok(branches)
+}
