@@ -125,7 +125,8 @@ impl Workshop<'_> {
             expected_by: suite.and_then(|suite| suite.expecting(behaviour)),
             callee_is_written: callee.is_empty()
                 || self.source(&site.class_name)?.is_none_or(|source| source.calls(line, callee)),
-            callee_is_own: !callee.is_empty() && self.watched.watches(&failure.thrower),
+            callee_is_own: !callee.is_empty()
+                && self.watched.include.iter().any(|it| evertest_proto::covers(it, &failure.thrower)),
         }))
     }
 

@@ -212,7 +212,8 @@ impl Drop for Daemon {
     fn drop(&mut self) {
         if thread::panicking() {
             let log = fs::read_to_string(&self.log).unwrap_or_default();
-            eprintln!("{}", Vec::from_iter(log.lines().rev().take(15)).join("\n"));
+            let said = log.lines().rev().filter(|line| !line.contains("Broker"));
+            eprintln!("{}\n", Vec::from_iter(said.take(15)).join("\n"));
         }
     }
 }

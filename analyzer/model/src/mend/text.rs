@@ -35,8 +35,8 @@ fn code_in(reply: &str, mends: bool) -> (Vec<&str>, bool) {
     if let Some(block) = best.or(blocks.next()) {
         return (parts[block].into(), block + 1 < parts.len());
     }
-    let is_code =
-        |line: &&str| !mends || line.trim_start().starts_with('@') || line.trim_end().ends_with([';', '{', '}', '(']);
+    let ends_like_code = |line: &str| line.split(" //").any(|part| part.trim_end().ends_with([';', '{', '}', '(']));
+    let is_code = |line: &&str| !mends || line.trim_start().starts_with('@') || ends_like_code(line);
     let start = lines.iter().position(is_code).unwrap_or(0);
     (lines[start..lines.iter().rposition(is_code).map_or(start, |last| last + 1)].into(), false)
 }

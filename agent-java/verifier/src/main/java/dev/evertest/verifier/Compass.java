@@ -135,6 +135,7 @@ public final class Compass {
         }
     }
 
+    @SuppressWarnings("StaticAssignmentOfThrowable") // It is only compared with the one that ends the trial.
     public static void throwing(Throwable exception) {
         deliberate = exception;
     }
