@@ -5,6 +5,7 @@ mod bad_input;
 mod collaborators;
 mod collector;
 mod deployed;
+mod evolve;
 mod explore;
 mod generated_tests;
 mod intent;

@@ -48,6 +48,7 @@
                 <argument>evertest/v1/model.proto</argument>
                 <argument>evertest/v1/scenario.proto</argument>
                 <argument>evertest/v1/collector.proto</argument>
+                <argument>evertest/v1/suite.proto</argument>
                 <argument>evertest/v1/verifier.proto</argument>
               </arguments>
             </configuration>

@@ -15,6 +15,12 @@
       <artifactId>evertest-core</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <version>${junit.platform.version}</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -27,6 +33,7 @@
               <manifestEntries>
                 <Main-Class>dev.evertest.verifier.Verifier</Main-Class>
                 <Launcher-Agent-Class>dev.evertest.verifier.Verifier</Launcher-Agent-Class>
+                <Premain-Class>dev.evertest.verifier.Verifier</Premain-Class>
                 <Can-Retransform-Classes>true</Can-Retransform-Classes>
               </manifestEntries>
             </transformer>

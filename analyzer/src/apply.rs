@@ -155,7 +155,7 @@ fn read(path: &Path) -> Result<Option<TestFile>> {
 }
 
 /// All at once, so that a full disk cannot leave half a file.
-fn replace(path: &Path, content: &[u8]) -> Result<()> {
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.into());
     fs::create_dir_all(path.with_file_name(""))?;
     let permissions = path.metadata().map_or(fs::Permissions::from_mode(0o666), |old| old.permissions());

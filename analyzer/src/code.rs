@@ -80,16 +80,16 @@ impl Code {
     }
 
     pub async fn suite(&self, store: &Store) -> Result<Option<Suite>> {
-        let Some(blob) = self.baseline.as_ref().and_then(|baseline| baseline.suite_run.as_ref()) else {
-            return Ok(None);
-        };
-        let run = SuiteRun::decode(&*store.blob(&self.service, blob).await?)
-            .context("the baseline is damaged. Run `evertest baseline` again")?;
+        let Some(run) = run_of(self.baseline.as_ref(), store, &self.service).await? else { return Ok(None) };
         let exercised = |SuiteBehaviour { behaviour, tests }| {
             let names = tests.into_iter().take(TESTS_A_BEHAVIOUR).filter_map(|test| run.tests.get(test as usize));
             Exercised { behaviour: behaviour.unwrap_or_default(), tests: names.cloned().collect() }
         };
         Ok(Some(Suite::new(run.behaviours.into_iter().map(exercised))))
+    }
+
+    pub async fn suite_run(store: &Store, service: &str) -> Result<Option<SuiteRun>> {
+        run_of(store.baseline(service).await?.as_ref(), store, service).await
     }
 
     /// An upload's jars are written below the data folder, and those of earlier uploads are deleted.
@@ -132,6 +132,12 @@ impl Code {
         }
         Ok(path)
     }
+}
+
+async fn run_of(baseline: Option<&Baseline>, store: &Store, service: &str) -> Result<Option<SuiteRun>> {
+    let Some(blob) = baseline.and_then(|baseline| baseline.suite_run.as_ref()) else { return Ok(None) };
+    let run = SuiteRun::decode(&*store.blob(service, blob).await?);
+    run.map(Some).context("the baseline is damaged. Run `evertest baseline` again")
 }
 
 fn is_project(config: &Config, service: &str) -> bool {

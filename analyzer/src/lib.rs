@@ -15,6 +15,7 @@ mod generate;
 mod ledger;
 mod promises;
 mod prove;
+mod replay;
 mod sites;
 pub mod upkeep;
 pub mod upload;
@@ -22,11 +23,13 @@ mod verifier;
 mod workshop;
 
 pub use analyze::Analyzer;
-pub use apply::{Applied, apply};
+pub use apply::{Applied, apply, replace};
 pub use code::Code;
 pub use daemon::Daemon;
 pub use explore::{Exploration, Explored};
 pub use generate::{Attempt, Generation};
+pub use sites::Sites;
+pub use verifier::{Verifier, Yard};
 pub use workshop::{Site, Workshop};
 
 /// Whether writing into a folder can overwrite nothing.

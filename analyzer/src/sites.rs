@@ -28,11 +28,14 @@ pub struct Sites<'a> {
 
 impl<'a> Sites<'a> {
     pub async fn open(analyzer: &Analyzer<'a>, code: &Code) -> Result<Self> {
-        let (project, watched) = (code.project(analyzer.config, analyzer.store).await?, code.watched());
-        let (mut classes, mentioned) =
-            block_in_place(|| anyhow::Ok((project.classes(&watched)?, project.mentioned_classes()?)))?;
+        let project = code.project(analyzer.config, analyzer.store).await?;
+        block_in_place(|| Sites::of(project, code.watched(), analyzer.verifier_jar))
+    }
+
+    pub fn of(project: Project, watched: evertest_config::Project, verifier_jar: &'a [u8]) -> Result<Self> {
+        let (mut classes, mentioned) = (project.classes(&watched)?, project.mentioned_classes()?);
         classes.retain(|name, _| watched.watches(name));
-        Ok(Sites { project, watched, classes, mentioned, verifier_jar: analyzer.verifier_jar })
+        Ok(Sites { project, watched, classes, mentioned, verifier_jar })
     }
 
     /// Works on each module's share of the items, on a thread with a deep stack. An item whose class is gone goes to the

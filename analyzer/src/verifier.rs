@@ -18,8 +18,8 @@ use evertest_core::{Halt, Lab, Standing};
 use evertest_metrics::VERIFIER_FAILURES;
 use evertest_project::Jdk;
 use evertest_proto::{
-    ClassInfo, Compile, CompileError, Load, Program, Replay, RunTest, TestResult, Trial, Trials, VerifierReply,
-    VerifierRequest, covers, trial, verifier_request::Kind,
+    ClassInfo, Compile, CompileError, Load, Program, Replay, RunTest, Survey, Surveyed, TestResult, Trial, Trials,
+    VerifierReply, VerifierRequest, covers, trial, verifier_request::Kind,
 };
 use prost::Message;
 use tempfile::{NamedTempFile, TempDir};
@@ -28,6 +28,7 @@ use tempfile::{NamedTempFile, TempDir};
 const REPLAY_PATIENCE: Duration = Duration::from_secs(10);
 const BEHAVIOUR_PATIENCE: Duration = Duration::from_secs(30);
 const OWN_PATIENCE: Duration = Duration::from_secs(180);
+const SURVEY_PATIENCE: Duration = Duration::from_secs(900);
 
 const TESTS: &str = "scratch/tests";
 const LARGEST_REPLY: usize = 256 << 20;
@@ -83,6 +84,10 @@ impl Yard {
         fs::create_dir_all(folder.path().join(TESTS))?;
         Ok(Yard(folder))
     }
+
+    pub fn jar(&self) -> PathBuf {
+        self.0.path().join("verifier.jar")
+    }
 }
 
 impl<'a> Verifier<'a> {
@@ -122,6 +127,15 @@ impl<'a> Verifier<'a> {
         Ok(verifier)
     }
 
+    /// The project's code must not see the store's password.
+    pub fn java(&self) -> Command {
+        let inherited = std::env::vars_os()
+            .filter(|(name, _)| name != "JAVA_TOOL_OPTIONS" && !name.as_encoded_bytes().starts_with(b"EVERTEST_"));
+        let mut java = Command::new(&self.java);
+        java.env_clear().envs(inherited);
+        java
+    }
+
     /// Where tests' sources, classes and resources go. It is first on the class path.
     pub fn test_folder(&self) -> &Path {
         Path::new(&self.load.classpath[0])
@@ -133,6 +147,15 @@ impl<'a> Verifier<'a> {
             Ok(reply) => Ok(reply.compile_errors),
             Err(halt) => Err(anyhow!("cannot compile tests: {halt:?}")),
         }
+    }
+
+    /// Its `out` must be within `test_folder`.
+    pub fn survey(&self, survey: Survey) -> Result<Surveyed> {
+        if survey.files.is_empty() {
+            return Ok(Surveyed::default());
+        }
+        let reply = self.ask(Kind::Survey(survey), SURVEY_PATIENCE);
+        Ok(reply.map_err(|halt| anyhow!("javac cannot read the sources: {halt}"))?.surveyed.unwrap_or_default())
     }
 
     /// Gives the tests that run without probes fresh static state too.
@@ -236,20 +259,16 @@ impl<'a> Verifier<'a> {
 
     fn spawn(&self) -> io::Result<Process> {
         let scratch = self.yard.0.path().join("scratch");
-        // A replay must not see the store's password.
-        let inherited = std::env::vars_os()
-            .filter(|(name, _)| name != "JAVA_TOOL_OPTIONS" && !name.as_encoded_bytes().starts_with(b"EVERTEST_"));
         // The working folder is outside the scratch folder, so a relative path is refused: under Maven it would lead
         // into the project.
-        let mut child = Command::new(&self.java)
+        let mut child = self
+            .java()
             .args(JVM_OPTIONS)
             .arg(if self.is_searching.get() { "-Xmx256m" } else { "-XX:+ExitOnOutOfMemoryError" })
             .arg(format!("-Djava.io.tmpdir={}", scratch.display()))
             .args(["-jar", "verifier.jar"])
             .arg(&scratch)
             .current_dir(&self.yard.0)
-            .env_clear()
-            .envs(inherited)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(File::create(&self.log)?)

@@ -118,6 +118,8 @@ enum Command {
     Explore(explore::Options),
     /// Have the model write tests from source alone, for methods that nothing has reached
     Generate(generate::Options),
+    /// Find and repair the tests that changes since a revision have made obsolete, and replay production on both
+    Evolve(evolve::Options),
     /// Export data to tune a model on
     Dataset(dataset::Options),
     /// Score the model on labelled scenarios
@@ -211,6 +213,7 @@ async fn run(arguments: &Arguments) -> Result<ExitCode> {
             return Ok(record::run(&config, &Store::open(&config).await?, agent_run::command(command)?).await?.into());
         }
         Doctor => return doctor::run(&arguments.load()?, output).await,
+        Evolve(options) => return evolve::run(&arguments.project()?, options, output).await,
         Demo { dir } => demo::run(dir.as_deref(), output).await?,
         Init => init::run(&arguments.config, output)?,
         Agent { out } => agent::run(out, output)?,

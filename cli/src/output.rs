@@ -13,11 +13,15 @@ pub struct Output {
 impl Output {
     pub fn print(self, json: serde_json::Value, text: &str) -> Result<()> {
         let shown = if self.json { harmless(&serde_json::to_string_pretty(&json)?) } else { harmless(text) };
-        match writeln!(std::io::stdout(), "{}", shown.trim_end()) {
-            // As with `| head`.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            written => Ok(written?),
-        }
+        unless_closed(writeln!(std::io::stdout(), "{}", shown.trim_end()))
+    }
+}
+
+/// A reader may stop early, as `head` does.
+pub fn unless_closed(written: std::io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
     }
 }
 

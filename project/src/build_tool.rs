@@ -47,6 +47,14 @@ pub fn test_command(config: &Config) -> Result<Vec<OsString>> {
     Ok([tool.program(&config.root)?.into()].into_iter().chain(arguments.iter().map(OsString::from)).collect())
 }
 
+/// Runs a command. If it fails, returns the start of what it said.
+pub fn complaint(command: &mut Command) -> Result<Option<String>> {
+    let output = command.stdin(Stdio::null()).output();
+    let output = output.with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    Ok((!output.status.success()).then(|| Vec::from_iter(log.lines().filter(|it| !it.is_empty()).take(8)).join("\n")))
+}
+
 impl BuildTool {
     pub fn of(root: &Path) -> Option<BuildTool> {
         let has = |name: &str| root.join(name).is_file();
@@ -86,17 +94,20 @@ impl BuildTool {
         Ok(build)
     }
 
+    /// The command that compiles the production code.
+    pub fn compiler(self, root: &Path) -> Result<Command> {
+        let mut command = Command::new(self.program(root)?);
+        command.current_dir(root).args(match self {
+            BuildTool::Maven => ["-B", "-q", "compile"],
+            BuildTool::Gradle => ["--quiet", "--no-daemon", "classes"],
+        });
+        Ok(command)
+    }
+
     /// Runs it in `root`.
     pub(crate) fn ask(self, root: &Path, arguments: &[String]) -> Result<()> {
-        let output = Command::new(self.program(root)?).args(arguments).current_dir(root).stdin(Stdio::null()).output();
-        let output = output.with_context(|| format!("cannot run {self:?}"))?;
-        if !output.status.success() {
-            let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-            bail!(
-                "{self:?} cannot read this project. Make `{} test` work first. It said:\n{}",
-                self.command(),
-                log.lines().filter(|line| !line.is_empty()).take(8).collect::<Vec<_>>().join("\n")
-            );
+        if let Some(said) = complaint(Command::new(self.program(root)?).args(arguments).current_dir(root))? {
+            bail!("{self:?} cannot read this project. Make `{} test` work first. It said:\n{said}", self.command());
         }
         Ok(())
     }

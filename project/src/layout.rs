@@ -3,14 +3,13 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::PathBuf,
-    process::{Command, Stdio},
 };
 
 use anyhow::{Result, bail, ensure};
 use evertest_config::{Config, ConfigError};
 use evertest_proto::{covers, digest, package_of};
 
-use crate::{BuildTool, Module, Tree};
+use crate::{BuildTool, Module, Repository, Tree};
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -130,12 +129,7 @@ impl Project {
 
     /// The git commit that is checked out, or nothing.
     pub fn revision(config: &Config) -> String {
-        let git = Command::new("git")
-            .args(["rev-parse", "--verify", "HEAD"])
-            .current_dir(&config.root)
-            .stdin(Stdio::null())
-            .output();
-        git.map(|output| String::from_utf8_lossy(&output.stdout).trim().into()).unwrap_or_default()
+        Repository::around(&config.root).and_then(|git| git.commit("HEAD")).unwrap_or_default()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The user's code: where it is, what its sources say, and its test files.
 
 mod build_tool;
+mod git;
 mod gradle;
 mod jdk;
 mod layout;
@@ -14,10 +15,11 @@ pub mod syntax;
 mod test_file;
 mod tree;
 
-pub use build_tool::{Build, BuildTool, test_command};
+pub use build_tool::{Build, BuildTool, complaint, test_command};
+pub use git::Repository;
 pub use jdk::Jdk;
 pub use layout::Project;
 pub use module::Module;
 pub use source::{Header, SourceFile, Sources};
-pub use test_file::{MARKER, TestFile, TestMethod, adopted_ids, indented};
+pub use test_file::{MARKER, TestFile, TestMethod, adopted_ids, ids_in, indented};
 pub use tree::Tree;

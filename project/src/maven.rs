@@ -28,9 +28,10 @@ pub fn describe(root: &Path) -> Result<Build> {
         let words = ["-DoutputEncoding=UTF-8"].iter().chain(goals).map(|word| word.to_string());
         BuildTool::Maven.ask(root, &options.into_iter().chain(words).collect::<Vec<_>>())
     };
-    // A sibling that is not installed is found only if the same run has compiled it.
+    // A sibling that is not installed is found only if the same run has compiled it. Its tests may be broken.
     let has_modules = String::from_utf8_lossy(&fs::read(root.join("pom.xml"))?).contains("<module>");
-    ask(&["test-compile", EFFECTIVE_POM, CLASSPATH][usize::from(!has_modules)..])?;
+    let compile: &[_] = if has_modules { &["-Dmaven.compiler.failOnError=false", "test-compile"] } else { &[] };
+    ask(&[compile, &[EFFECTIVE_POM, CLASSPATH]].concat())?;
 
     let text = fs::read_to_string(pom.path())?;
     let poms = Document::parse(&text).context("cannot read Maven's effective POM")?;

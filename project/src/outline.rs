@@ -17,7 +17,7 @@ use crate::{
 };
 
 pub const CONSTRUCTOR: &str = "<init>";
-const TEST_ANNOTATIONS: [&str; 4] = ["Test", "ParameterizedTest", "RepeatedTest", "TestFactory"];
+pub const TEST_ANNOTATIONS: [&str; 5] = ["Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate"];
 
 #[derive(Default)]
 pub struct Outline {
@@ -82,9 +82,8 @@ impl Outline {
         let names = descendants(syntax.root()).filter(|node| node.kind().ends_with("identifier"));
         let names = names.map(|node| syntax.text_of(node)).filter(|name| name.starts_with(char::is_uppercase));
         let knows = Arc::new(HashSet::from_iter(names.map(String::from)));
-        let package = children(syntax.root()).find(|node| node.kind() == "package_declaration");
-        let package = package.and_then(|node| children(node).last()).map(|name| format!("{}.", syntax.text_of(name)));
-        let mut pending = vec![(syntax.root(), package.unwrap_or_default())];
+        let prefix = format!("{}.", syntax.package());
+        let mut pending = vec![(syntax.root(), prefix.trim_start_matches('.').to_owned())];
         while let Some((body, prefix)) = pending.pop() {
             for member in children(body) {
                 if is_method(&member) {

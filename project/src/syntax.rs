@@ -23,7 +23,8 @@ impl Syntax {
     }
 
     /// Parses only what is new, since a class may get a thousand tests one by one.
-    pub fn insert(&mut self, at: usize, text: &str) {
+    pub fn insert(&mut self, at: usize, lines: &str) {
+        let text = &self.lines(lines);
         self.text.insert_str(at, text);
         let point = |offset: usize| {
             let before = &self.text[..offset];
@@ -96,6 +97,39 @@ impl Syntax {
             Import { name: words.join(" "), range: node.byte_range() }
         };
         declarations.map(import).collect()
+    }
+
+    /// In order among its kind, with the static imports first.
+    pub fn import(&mut self, import: &str) {
+        let is_static = |name: &str| name.starts_with("static ");
+        let all = self.imports();
+        let kind: Vec<_> = all.iter().filter(|other| is_static(&other.name) == is_static(import)).collect();
+        let line = format!("import {import};");
+        if let Some(next) = kind.iter().find(|other| other.name.as_str() > import) {
+            self.insert(next.range.start, &format!("{line}\n"));
+        } else if let Some(last) = kind.last() {
+            self.insert(last.range.end, &format!("\n{line}"));
+        } else if let Some(last) = all.last().filter(|_| !is_static(import)) {
+            self.insert(last.range.end, &format!("\n\n{line}"));
+        } else {
+            let package =
+                children(self.root()).find(|node| node.kind() == "package_declaration").map(|node| node.end_byte());
+            match package {
+                Some(end) => self.insert(end, &format!("\n\n{line}")),
+                None => self.insert(self.root().start_byte(), &format!("{line}\n\n")),
+            }
+        }
+    }
+
+    /// Lines with the file's own ending.
+    pub fn lines(&self, text: &str) -> String {
+        text.replace('\n', if self.text.contains("\r\n") { "\r\n" } else { "\n" })
+    }
+
+    /// Empty for the default one.
+    pub fn package(&self) -> &str {
+        let declaration = children(self.root()).find(|node| node.kind() == "package_declaration");
+        declaration.and_then(|node| children(node).last()).map_or("", |name| self.text_of(name))
     }
 
     /// The Javadoc right above a declaration.

@@ -44,7 +44,7 @@ pub fn adopted_ids(test_sources: &[PathBuf]) -> Result<BTreeSet<BehaviourId>> {
     Ok(ids)
 }
 
-fn ids_in(text: &str) -> impl Iterator<Item = BehaviourId> {
+pub fn ids_in(text: &str) -> impl Iterator<Item = BehaviourId> {
     let candidates = text.split(MARKER).skip(1).filter_map(|rest| rest.get(..ID_LENGTH));
     candidates.filter(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit())).map(|id| BehaviourId(id.into()))
 }
@@ -140,7 +140,7 @@ impl TestFile {
                         *code = replace_name(code, simple, import.trim_start_matches("static "));
                     }
                 }
-                None => self.import(import),
+                None => self.syntax.import(import),
             }
         }
         test.class_annotations.iter().for_each(|annotation| self.annotate(annotation));
@@ -161,7 +161,7 @@ impl TestFile {
         let brace = self.body().map_or(0, |body| body.end_byte() - 1);
         let end = self.text()[..brace].trim_end().len();
         let closing = if self.text()[end..brace].contains('\n') { "" } else { "\n" };
-        self.insert(end, &format!("\n\n{}{closing}", indented(&code)));
+        self.syntax.insert(end, &format!("\n\n{}{closing}", indented(&code)));
         name
     }
 
@@ -170,7 +170,7 @@ impl TestFile {
             return;
         };
         if !self.text()[class.clone()].contains(annotation) {
-            self.insert(class.start, &format!("{annotation}\n"));
+            self.syntax.insert(class.start, &format!("{annotation}\n"));
         }
     }
 
@@ -185,39 +185,11 @@ impl TestFile {
                         && self.syntax.text_of(*other).starts_with("@InjectMocks"))
             };
             let after = self.members().take_while(is_ahead).last().map(|field| field.end_byte());
-            self.insert(
+            self.syntax.insert(
                 after.or(self.body().map(|body| body.start_byte() + 1)).unwrap_or_default(),
                 &format!("\n\n{}", indented(member)),
             );
         }
-    }
-
-    /// In order among its kind, with the static imports first.
-    fn import(&mut self, import: &str) {
-        let is_static = |name: &str| name.starts_with("static ");
-        let all = self.syntax.imports();
-        let kind: Vec<_> = all.iter().filter(|other| is_static(&other.name) == is_static(import)).collect();
-        let line = format!("import {import};");
-        if let Some(next) = kind.iter().find(|other| other.name.as_str() > import) {
-            self.insert(next.range.start, &format!("{line}\n"));
-        } else if let Some(last) = kind.last() {
-            self.insert(last.range.end, &format!("\n{line}"));
-        } else if let Some(last) = all.last().filter(|_| !is_static(import)) {
-            self.insert(last.range.end, &format!("\n\n{line}"));
-        } else {
-            let package = children(self.syntax.root())
-                .find(|node| node.kind() == "package_declaration")
-                .map(|node| node.end_byte());
-            match package {
-                Some(end) => self.insert(end, &format!("\n\n{line}")),
-                None => self.insert(self.syntax.root().start_byte(), &format!("{line}\n\n")),
-            }
-        }
-    }
-
-    fn insert(&mut self, at: usize, lines: &str) {
-        let ending = if self.text().contains("\r\n") { "\r\n" } else { "\n" };
-        self.syntax.insert(at, &lines.replace('\n', ending));
     }
 
     /// Of the class named like a test, since a file may declare others beside it.

@@ -3,7 +3,7 @@
 mod eval;
 mod intent;
 mod real;
-mod script;
+pub mod script;
 mod source_alone;
 mod verdicts;
 mod writing;
@@ -53,6 +53,6 @@ fn test_with(body: &str) -> String {
     format!("Here it is:\n```java\n@Test\nvoid testIt() {{\n    {body}\n}}\n```")
 }
 
-fn last_message(request: &Value) -> &str {
+pub fn last_message(request: &Value) -> &str {
     request["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap()
 }

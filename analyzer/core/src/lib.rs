@@ -6,7 +6,7 @@
 mod access;
 mod checks;
 mod classes;
-mod compare;
+pub mod compare;
 pub mod describe;
 pub mod draft;
 pub mod explore;

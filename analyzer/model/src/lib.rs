@@ -4,6 +4,7 @@ mod chat;
 pub mod classify;
 mod client;
 pub mod dataset;
+pub mod evolve;
 mod http;
 pub mod intent;
 pub mod mend;

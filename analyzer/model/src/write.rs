@@ -68,10 +68,17 @@ impl Brief {
         };
         let mut messages =
             vec![Message::new("system", include_str!("../templates/write-task.txt")), Message::new("user", prompt)];
-        if let Some((reply, complaint)) = last {
-            messages.push(Message::new("assistant", prompt::within(reply, 2 * REPLY_TOKENS as usize)));
-            messages.push(Message::new("user", Retry { complaint: Block::new(complaint, COMPLAINT_TOKENS) }));
-        }
+        messages.extend(retry(last, REPLY_TOKENS));
         Question { purpose: "test", messages, most_tokens: REPLY_TOKENS, ..Question::default() }
     }
+}
+
+/// The last reply, and what is wrong with it.
+pub(crate) fn retry(last: Option<(&str, &str)>, reply_tokens: u64) -> impl Iterator<Item = Message> {
+    last.into_iter().flat_map(move |(reply, complaint)| {
+        [
+            Message::new("assistant", prompt::within(reply, 2 * reply_tokens as usize)),
+            Message::new("user", Retry { complaint: Block::new(complaint, COMPLAINT_TOKENS) }),
+        ]
+    })
 }

@@ -12,6 +12,7 @@ pub mod dismiss;
 pub mod doctor;
 pub mod erase;
 pub mod eval;
+pub mod evolve;
 pub mod explain;
 pub mod explore;
 pub mod generate;

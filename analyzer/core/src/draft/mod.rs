@@ -17,7 +17,8 @@ mod vet;
 use std::collections::BTreeSet;
 
 use evertest_proto::{
-    Behaviour, Capture, Contradiction, MethodId, MethodInfo, MockCall, Program, Scenario, State, Text, node, package_of,
+    Behaviour, Capture, CollaboratorCall, Contradiction, MethodId, MethodInfo, MockCall, Program, Scenario, State,
+    Text, node, package_of,
 };
 
 use self::{
@@ -140,6 +141,23 @@ pub fn program(request: &Request) -> Result<Program, Skip> {
 
 /// What a scenario of older code does on the code as it is now.
 pub fn on_current_code(request: &Request) -> Result<Scenario, Skip> {
+    let Rehearsal { behaviour, capture, .. } = rehearse_in_full(request)?;
+    let capture = Capture { after: None, failure: capture.failure, ..capture_of(request.scenario)?.clone() };
+    Ok(Scenario { behaviour: Some(behaviour), capture: Some(capture) })
+}
+
+/// The same, with the values that the call leaves, and what it asks of its collaborators.
+pub fn outcome(request: &Request) -> Result<Capture, Skip> {
+    let mut rehearsal = rehearse_in_full(request)?;
+    if rehearsal.stale {
+        request.lab.start_over();
+        rehearsal = rehearse_in_full(request)?;
+    }
+    let call = |MockCall { method, arguments, .. }| CollaboratorCall { method, arguments, ..Default::default() };
+    Ok(Capture { collaborator_calls: rehearsal.mock_calls.into_iter().map(call).collect(), ..rehearsal.capture })
+}
+
+fn rehearse_in_full(request: &Request) -> Result<Rehearsal, Skip> {
     let recorded = capture_of(request.scenario)?;
     let capture = prepared(request, recorded.clone());
     let drafter = Drafter::new(request, &capture)?;
@@ -155,10 +173,7 @@ pub fn on_current_code(request: &Request) -> Result<Scenario, Skip> {
             "the code has changed, and its recorded inputs can no longer be rebuilt in full. Record it again".into(),
         ));
     }
-    Ok(Scenario {
-        behaviour: Some(rehearsal.behaviour),
-        capture: Some(Capture { after: None, failure: rehearsal.capture.failure, ..recorded.clone() }),
-    })
+    Ok(rehearsal)
 }
 
 /// It has no site, and how far each frame got is chance.

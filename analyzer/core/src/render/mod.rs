@@ -14,7 +14,7 @@ use evertest_proto::{GeneratedTest, Text, package_of, simple_name, value::Kind};
 
 pub use self::{
     assertions::ASSERTJ,
-    literal::{primitive, quoted},
+    literal::{escaped, primitive, quoted},
 };
 use self::{
     layout::{Doc, Lines},

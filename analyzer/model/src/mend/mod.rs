@@ -56,7 +56,7 @@ pub fn mend(reply: &Reply, setting: &Setting) -> Result<Written, Unfit> {
     let throws = if found.throws { " throws Exception" } else { "" };
     let syntax = Syntax::parse(format!("@Test\n{visibility}void {name}(){throws} {{\n{}\n}}", indented(&body)));
     let imports = imports::needed(&syntax, &found.imports, setting);
-    vet::forbid(&syntax, &imports, setting).map_err(Unfit::Forbidden)?;
+    vet::forbid(&syntax, &imports, &setting.focal.name).map_err(Unfit::Forbidden)?;
     let strings = descendants(syntax.root()).filter(|node| node.kind() == "string_fragment");
     let class_name = &setting.focal.class_name;
     let test = GeneratedTest {
@@ -71,6 +71,22 @@ pub fn mend(reply: &Reply, setting: &Setting) -> Result<Written, Unfit> {
     };
     let strings = strings.map(|node| syntax.text_of(node).into()).collect();
     Ok(Written { test, checks: vet::checks(&syntax, setting.focal), blemish: vet::blemish(&syntax), strings })
+}
+
+/// The new code of a test that exists, not indented, and the reply's imports. Only its new lines are vetted.
+pub fn revision(reply: &Reply, name: &str, old: &str) -> Result<(String, Vec<String>), Unfit> {
+    let text::Source { syntax, whole_until } = text::source(reply, true).map_err(Unfit::Syntax)?;
+    let method = descendants(syntax.root()).find(|it| it.kind() == "method_declaration" && syntax.name_of(*it) == name);
+    let method = method.ok_or_else(|| Unfit::Syntax(format!("it has no method named {name}")))?;
+    if method.has_error() || method.end_byte() > whole_until {
+        return Err(Unfit::Syntax("it is not valid Java".into()));
+    }
+    let (code, imports) =
+        (syntax.unindented(method.byte_range()), Vec::from_iter(syntax.imports().into_iter().map(|it| it.name)));
+    let is_new = |line: &&str| old.lines().all(|it| it.trim() != line.trim());
+    let new = Syntax::parse(Vec::from_iter(code.lines().filter(is_new)).join("\n"));
+    vet::forbid(&new, &imports, "").map_err(Unfit::Forbidden)?;
+    Ok((code, imports))
 }
 
 impl Written {

@@ -7,8 +7,6 @@ use evertest_core::render::MOST_LINES;
 use evertest_project::syntax::{Node, Syntax, arguments, children, descendants, is_assertion_name, last_segment};
 use evertest_proto::{MethodId, simple_name};
 
-use super::Setting;
-
 /// With these a test could get round the verifier's guards, tell that it is under them, or act once they are gone.
 const FORBIDDEN: [&str; 20] = [
     "Runtime",
@@ -35,10 +33,9 @@ const FORBIDDEN: [&str; 20] = [
 const FORBIDDEN_TEXT: [&str; 3] = ["class.forname", "java.lang.reflect", "evertest"];
 const DECISIONS: [&str; 4] = ["if_statement", "switch_expression", "ternary_expression", "while_statement"];
 
-pub fn forbid(syntax: &Syntax, imports: &[String], setting: &Setting) -> Result<(), String> {
-    let is_own = |name: &str| {
-        name == setting.focal.name || imports.iter().any(|it| last_segment(it) == name && !it.starts_with("java."))
-    };
+pub fn forbid(syntax: &Syntax, imports: &[String], focal: &str) -> Result<(), String> {
+    let is_own =
+        |name: &str| name == focal || imports.iter().any(|it| last_segment(it) == name && !it.starts_with("java."));
     let names =
         descendants(syntax.root()).filter(|node| node.kind().ends_with("identifier")).map(|node| syntax.text_of(node));
     let name = names.into_iter().find(|name| FORBIDDEN.contains(name) && !is_own(name));

@@ -127,6 +127,8 @@ final class Server {
             reply.class_info = ClassDescriber.describe(request.describe, plain);
         } else if (request.compile != null) {
             reply.compile_errors = compiler.compile(request.compile);
+        } else if (request.survey != null) {
+            reply.surveyed = compiler.survey(request.survey);
         } else if (request.replay != null) {
             enter(request.replay.environment, probed);
             reply.replay = new Replayer(request.replay, probed, observer, fields).replay();

@@ -1,7 +1,10 @@
 package dev.evertest.verifier;
 
+import com.sun.source.util.JavacTask;
 import dev.evertest.protocol.Compile;
 import dev.evertest.protocol.CompileError;
+import dev.evertest.protocol.Survey;
+import dev.evertest.protocol.Surveyed;
 import java.io.File;
 import java.io.IOException;
 import java.io.Writer;
@@ -30,18 +33,7 @@ final class TestCompiler {
 
     /** No class is written unless there are no errors. */
     List<CompileError> compile(Compile request) throws IOException {
-        if (javac == null) {
-            javac = ToolProvider.getSystemJavaCompiler();
-            if (javac == null) {
-                throw new IllegalStateException("this Java has no compiler; point JAVA_HOME at a JDK");
-            }
-            files = javac.getStandardFileManager(null, Locale.ROOT, StandardCharsets.UTF_8);
-        }
-        files.setLocation(
-                StandardLocation.CLASS_PATH,
-                request.classpath.stream().map(File::new).collect(Collectors.toList()));
-        files.setLocation(StandardLocation.SOURCE_PATH, List.of());
-        files.setLocation(StandardLocation.CLASS_OUTPUT, List.of(new File(request.out)));
+        prepare(request.classpath, request.out);
         DiagnosticCollector<JavaFileObject> diagnostics = new DiagnosticCollector<>();
         javac.getTask(
                         Writer.nullWriter(),
@@ -63,5 +55,31 @@ final class TestCompiler {
             }
         }
         return errors;
+    }
+
+    Surveyed survey(Survey request) throws IOException {
+        prepare(request.classpath, request.out);
+        Surveyor surveyor = new Surveyor(request.files);
+        JavacTask task =
+                (JavacTask) javac.getTask(Writer.nullWriter(), files, surveyor, OPTIONS, null, surveyor.sources());
+        Surveyed surveyed = surveyor.survey(task, request.libraries);
+        if (surveyed.complaints.isEmpty() && !request.out.isEmpty()) {
+            task.generate();
+        }
+        return surveyed;
+    }
+
+    private void prepare(List<String> classpath, String out) throws IOException {
+        if (javac == null) {
+            javac = ToolProvider.getSystemJavaCompiler();
+            if (javac == null) {
+                throw new IllegalStateException("this Java has no compiler; point JAVA_HOME at a JDK");
+            }
+            files = javac.getStandardFileManager(null, Locale.ROOT, StandardCharsets.UTF_8);
+        }
+        files.setLocation(
+                StandardLocation.CLASS_PATH, classpath.stream().map(File::new).collect(Collectors.toList()));
+        files.setLocation(StandardLocation.SOURCE_PATH, List.of());
+        files.setLocation(StandardLocation.CLASS_OUTPUT, out.isEmpty() ? null : List.of(new File(out)));
     }
 }

@@ -11,13 +11,22 @@ public final class Verifier {
 
     private Verifier() {}
 
+    public static void premain(String options, Instrumentation given) throws IOException, IllegalAccessException {
+        agentmain(options, given);
+    }
+
     public static void agentmain(String options, Instrumentation given) throws IOException, IllegalAccessException {
         instrumentation = given;
         BootstrapClasses.define(given, "Tap", "Listener", "Call", "Probe", "Guard");
     }
 
-    /** The one argument is the scratch folder. */
-    public static void main(String[] arguments) throws IOException, UnmodifiableClassException {
-        Server.serve(instrumentation, arguments[0]);
+    /** The verifier's one argument is its scratch folder. A run of a suite has two files: its request, and its events. */
+    public static void main(String[] arguments)
+            throws IOException, UnmodifiableClassException, ReflectiveOperationException {
+        if (arguments.length == 1) {
+            Server.serve(instrumentation, arguments[0]);
+        } else {
+            Suite.run(instrumentation, arguments[0], arguments[1]);
+        }
     }
 }

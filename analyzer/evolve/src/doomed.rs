@@ -1,0 +1,49 @@
+//! The tests' methods that name a class which is no longer there. They are kept from javac, since with an argument of
+//! unknown type it weighs each of AssertJ's overloads against every other, and takes minutes.
+
+use std::rc::Rc;
+
+use evertest_project::syntax::Syntax;
+use evertest_proto::{Complaint, Mention, simple_name};
+
+use crate::code::{Code, File, Kind, Member};
+
+const STUB: &str = "throw null;";
+
+/// What javac would say of each, and the files with their bodies blanked. Every offset stays as it is.
+pub fn find(tests: &Code, old: &Code, new: &Code) -> (Vec<Complaint>, Vec<Rc<File>>) {
+    let mut texts = Vec::from_iter(tests.files.iter().map(|it| it.syntax.text.clone()));
+    let lost_class = |member: &Member, mention: &Mention| {
+        let target = mention.target.as_ref()?;
+        let is_written =
+            member.source.syntax.text.get(mention.at as usize..)?.starts_with(simple_name(&target.class_name));
+        let class = match tests.get(target) {
+            Some(field) if field.kind() == Kind::Field => target.return_type(),
+            _ => (target.name.is_empty() && is_written).then(|| target.class_name.clone())?,
+        };
+        (old.class(&class).is_some() && new.class(&class).is_none()).then_some(class)
+    };
+    let mut complaints = Vec::new();
+    for member in tests.members.iter().filter(|it| it.kind() == Kind::Method && !it.id.is_constructor()) {
+        let Some(body) = member.node().and_then(|it| it.child_by_field_name("body")) else { continue };
+        let inside = body.start_byte() + 1..body.end_byte() - 1;
+        let mut mentions = member.mentions.iter().filter(|it| inside.contains(&(it.at as usize)));
+        if let Some((at, class)) = mentions.find_map(|it| Some((it.at, lost_class(member, it)?)))
+            && inside.len() >= STUB.len()
+        {
+            let blank = STUB.to_owned() + &" ".repeat(inside.len() - STUB.len());
+            texts[member.file as usize].replace_range(inside, &blank);
+            let message = format!("cannot find the class {class}");
+            complaints.push(Complaint { file: member.file, at, message, code: String::new() });
+        }
+    }
+    let blanked = |(file, text): (&Rc<File>, String)| {
+        Rc::new(File {
+            path: file.path.clone(),
+            name: file.name.clone(),
+            is_editable: false,
+            syntax: Syntax::parse(text),
+        })
+    };
+    (complaints, tests.files.iter().zip(texts).map(blanked).collect())
+}

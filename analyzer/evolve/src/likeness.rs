@@ -1,0 +1,55 @@
+//! How alike two pieces of code are.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use heck::ToSnakeCase;
+
+/// Its items are hashed and in order.
+pub struct Bag(Vec<u64>);
+
+impl Bag {
+    pub fn of(items: impl IntoIterator<Item = impl Hash>) -> Bag {
+        let hash = |item: &dyn Fn(&mut DefaultHasher)| {
+            let mut hasher = DefaultHasher::new();
+            item(&mut hasher);
+            hasher.finish()
+        };
+        let mut hashes = Vec::from_iter(items.into_iter().map(|item| hash(&|hasher| item.hash(hasher))));
+        hashes.sort_unstable();
+        Bag(hashes)
+    }
+
+    /// Names are split into their words.
+    pub fn of_words(text: &str) -> Bag {
+        Bag::of(text.to_snake_case().split('_').filter(|word| !word.is_empty()))
+    }
+
+    /// Each token, and each with the next.
+    pub fn of_tokens(tokens: &[&str]) -> Bag {
+        Bag::of(tokens.chunks(1).chain(tokens.windows(2)))
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Dice's coefficient, from 0 to 1. Two empty bags have nothing in common.
+    pub fn likeness(&self, other: &Bag) -> f64 {
+        let (mut a, mut b, mut common) = (0, 0, 0);
+        while let Some((one, two)) = self.0.get(a).zip(other.0.get(b)) {
+            common += usize::from(one == two);
+            (a, b) = (a + usize::from(one <= two), b + usize::from(two <= one));
+        }
+        (2 * common) as f64 / (self.size() + other.size()).max(1) as f64
+    }
+}
+
+/// Pairs each side at most once, the highest scores first.
+pub fn best_pairs(mut scored: Vec<(f64, usize, usize)>) -> Vec<(usize, usize)> {
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut taken = std::collections::HashSet::new();
+    let is_free = |&(_, old, new): &(f64, usize, usize)| {
+        !taken.contains(&(true, new)) && taken.insert((false, old)) && taken.insert((true, new))
+    };
+    scored.into_iter().filter(is_free).map(|(_, old, new)| (old, new)).collect()
+}

@@ -1,0 +1,106 @@
+//! Puts a scenario of the old revision in the new one's names.
+
+use evertest_proto::{Capture, MethodId, Scenario, State, Value, collaborator_call::Outcome, value::Kind};
+
+use crate::diff::{Diff, Given};
+
+impl Diff<'_> {
+    /// Fails with the reason why its call cannot be made any more.
+    pub fn translated(&self, scenario: &Scenario) -> Result<Scenario, String> {
+        let (mut behaviour, mut capture) =
+            (scenario.behaviour.clone().unwrap_or_default(), scenario.capture.clone().unwrap_or_default());
+        let focal = behaviour.focal().clone();
+        if self.is_gone(&focal) {
+            return Err("its method is gone".into());
+        }
+        self.translate(&focal, &mut capture)?;
+        if let Some(order) = self.order(&focal)? {
+            reorder(&mut behaviour.shape, &order);
+        }
+        let methods = behaviour.paths.iter_mut().flat_map(|path| &mut path.method).chain(&mut behaviour.method);
+        methods.for_each(|method| *method = self.method(method));
+        behaviour.thrown.iter_mut().for_each(|thrown| thrown.r#type = self.renames.class(&thrown.r#type));
+        Ok(Scenario { behaviour: Some(behaviour), capture: Some(capture) })
+    }
+
+    pub fn translate(&self, focal: &MethodId, capture: &mut Capture) -> Result<(), String> {
+        let order = self.order(focal)?;
+        for state in capture.before.iter_mut().chain(&mut capture.after) {
+            self.translate_state(state);
+            order.iter().for_each(|order| reorder(&mut state.arguments, order));
+        }
+        order.iter().for_each(|order| reorder(&mut capture.parameter_names, order));
+        for call in &mut capture.collaborator_calls {
+            call.method = call.method.as_ref().map(|method| self.method(method));
+            call.arguments.iter_mut().for_each(|state| self.translate_state(state));
+            if let Some(Outcome::Answer(value) | Outcome::Thrown(value)) = &mut call.outcome {
+                self.translate_value(value);
+            }
+        }
+        for read in &mut capture.static_reads {
+            (read.field, read.class_name) =
+                (self.field(&read.class_name, &read.field), self.renames.class(&read.class_name));
+            read.value.iter_mut().for_each(|value| self.translate_value(value));
+        }
+        capture.failure.iter_mut().flat_map(|it| &mut it.types).for_each(|name| *name = self.renames.class(name));
+        Ok(())
+    }
+
+    /// For each new argument, the position of the old one. Nothing if the method is declared as before.
+    fn order(&self, focal: &MethodId) -> Result<Option<Vec<usize>>, String> {
+        let Some((old, successor)) = self.old.get(focal).and_then(|it| Some((it, self.successors.get(&it.index)?)))
+        else {
+            return Ok(None);
+        };
+        let position = |(given, ty): (&Given, String)| match given {
+            Given::Argument(position, old) if *old == ty => Some(*position),
+            _ => None,
+        };
+        let new = successor.member;
+        let is_alike = old.is_static == new.is_static
+            && old.id.is_constructor() == new.id.is_constructor()
+            && successor.arguments.len() == new.parameter_names.len()
+            && successor.receiver.as_ref().is_none_or(|it| *it == Given::Receiver);
+        let order = successor.arguments.iter().zip(new.id.parameter_types()).map(position).collect::<Option<_>>();
+        order
+            .filter(|_| is_alike)
+            .map(Some)
+            .ok_or("its method now takes inputs that production has not given it".into())
+    }
+
+    fn method(&self, id: &MethodId) -> MethodId {
+        let successor = self.old.get(id).and_then(|old| self.successors.get(&old.index));
+        successor.map_or_else(|| self.renames.id(id), |it| it.member.id.clone())
+    }
+
+    fn field(&self, class: &str, name: &str) -> String {
+        let mut members = self.old.lineage(class).into_iter().flat_map(|it| self.old.of_class(it));
+        let field = members.find(|it| it.id.name == name && it.kind() == crate::code::Kind::Field);
+        field.and_then(|it| self.now(it)).map_or(name, |it| &it.id.name).into()
+    }
+
+    fn translate_state(&self, state: &mut State) {
+        for node in state.heap.iter_mut().flat_map(|heap| &mut heap.nodes) {
+            node.fields.iter_mut().for_each(|field| field.name = self.field(&node.r#type, &field.name));
+            node.r#type = self.renames.class(&node.r#type);
+            let values = node.fields.iter_mut().flat_map(|field| &mut field.value).chain(&mut node.items);
+            values.for_each(|value| self.translate_value(value));
+        }
+        let values = state.receiver.iter_mut().chain(&mut state.arguments).chain(&mut state.result);
+        values.for_each(|value| self.translate_value(value));
+    }
+
+    fn translate_value(&self, value: &mut Value) {
+        match &mut value.kind {
+            Some(Kind::Constant(it)) => {
+                (it.name, it.r#type) = (self.field(&it.r#type, &it.name), self.renames.class(&it.r#type))
+            }
+            Some(Kind::ClassName(name)) => *name = self.renames.class(name),
+            _ => {}
+        }
+    }
+}
+
+fn reorder<T: Clone>(items: &mut Vec<T>, order: &[usize]) {
+    *items = order.iter().filter_map(|&position| items.get(position).cloned()).collect();
+}
