@@ -3,6 +3,7 @@
 mod cluster;
 mod daemon;
 mod dist;
+mod evolve;
 mod explore;
 mod intent;
 mod model;
@@ -59,6 +60,8 @@ enum Benchmark {
     Explore(explore::Options),
     /// How many injected defects contradict what their methods promise
     Intent(intent::Options),
+    /// How many obsolete tests are found and repaired, and whether a regression is ever repaired away
+    Evolve(evolve::Options),
     /// How well a language model classifies scenarios and writes tests
     Model(model::Options),
     /// How long the pages take with a million scenarios
@@ -72,6 +75,7 @@ fn main() -> Result<()> {
             require(&[
                 "javac",
                 "mvn",
+                "git",
                 "gradle",
                 "npm",
                 "cc",
@@ -105,6 +109,7 @@ fn main() -> Result<()> {
         Chore::Bench { other: Some(Benchmark::Quality(options)), .. } => quality::bench(&release_binary()?, &options),
         Chore::Bench { other: Some(Benchmark::Explore(options)), .. } => explore::bench(&release_binary()?, &options),
         Chore::Bench { other: Some(Benchmark::Intent(options)), .. } => intent::bench(&release_binary()?, &options),
+        Chore::Bench { other: Some(Benchmark::Evolve(options)), .. } => evolve::bench(&release_binary()?, &options),
         Chore::Bench { other: Some(Benchmark::Model(options)), .. } => model::bench(&release_binary()?, &options),
         // The collector's peers and its load run in this process.
         Chore::Bench { other: None, speed } if cfg!(debug_assertions) && speed.needs_optimising() => run(cargo()
@@ -133,7 +138,7 @@ fn require(tools: &[&str]) -> Result<()> {
     let missing: Vec<_> = tools.iter().copied().filter(|tool| !is_there(tool)).collect();
     ensure!(
         missing.is_empty(),
-        "{} must be on PATH. This needs a JDK, Maven, Gradle, npm, a C toolchain, OpenSSL, Chromium with its driver, Ollama, and Hugging Face's `hf`",
+        "{} must be on PATH. This needs a JDK, Maven, git, Gradle, npm, a C toolchain, OpenSSL, Chromium with its driver, Ollama, and Hugging Face's `hf`",
         missing.join(" and ")
     );
     Ok(())

@@ -148,7 +148,7 @@ fn reach<'a>(outline: &'a Outline, method: &'a Method) -> Vec<&'a Method> {
 }
 
 /// In an order that looks random. Without a method, the text is one.
-fn edits(syntax: &Syntax, method: Option<Node>, kind: &str) -> Vec<(Range<usize>, String)> {
+pub fn edits(syntax: &Syntax, method: Option<Node>, kind: &str) -> Vec<(Range<usize>, String)> {
     let Some(method) = method.or(syntax.root().named_child(0)) else { return Vec::new() };
     let variables =
         descendants(method).filter(|node| ["formal_parameter", "local_variable_declaration"].contains(&node.kind()));

@@ -1,6 +1,6 @@
 //! How many injected defects contradict what their methods' declarations promise, and how much unchanged code seems to.
 
-mod defects;
+pub mod defects;
 
 use std::{collections::BTreeSet, fs, path::Path};
 

@@ -1,0 +1,87 @@
+//! Holds what `evolve` says and does against the oracle.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::AddAssign,
+};
+
+use anyhow::Result;
+use evertest_proto::simple_name;
+use serde_json::Value;
+
+use super::{
+    oracle::{Ending, Results, obsolete},
+    worktree::Worktree,
+};
+
+pub const HEADING: &str = "| | obsolete | precision | recall | compile | pass | cover |\n|---|---|---|---|---|---|---|";
+
+#[derive(Default, Clone, Copy)]
+pub struct Tally {
+    pub obsolete: usize,
+    /// Those that it calls obsolete, and those of them that are.
+    named: usize,
+    found: usize,
+    /// After its patch. Each is a part of the one before.
+    compile: usize,
+    pass: usize,
+    cover: usize,
+}
+
+/// Runs `evolve` on the tree as it is. The tests that are `as_one` count once, as the worst of them.
+pub fn measure(
+    tree: &Worktree,
+    before: &Results,
+    now: &Results,
+    as_one: &BTreeSet<String>,
+    more: &[&str],
+) -> Result<Tally> {
+    let (truth, report) = (obsolete(before, now), tree.evolve(more)?);
+    let after = tree.results()?;
+    let said = BTreeMap::from_iter(report["tests"].as_array().into_iter().flatten().map(|it| (name(it), it)));
+    let is_named =
+        |test: &String| said.get(test).is_some_and(|it| it["status"] == "broken" || it["status"] == "outdated");
+    let of = |test: &String| {
+        let ending = after.get(test).copied().unwrap_or(Ending::Uncompiled);
+        let covers = ending == Ending::Passed && said.get(test).is_some_and(|it| it["covers"] == true);
+        [is_named(test), ending >= Ending::Failed, ending == Ending::Passed, covers]
+    };
+    let group = (&truth & as_one).iter().map(of).reduce(|a, b| std::array::from_fn(|n| a[n] && b[n]));
+    let rows = Vec::from_iter(truth.difference(as_one).map(of).chain(group));
+    let [found, compile, pass, cover] = std::array::from_fn(|n| rows.iter().filter(|row| row[n]).count());
+    let wrong = Vec::from_iter(
+        said.keys().filter(|it| is_named(it) && !truth.contains(*it) && before.get(*it) == Some(&Ending::Passed)),
+    );
+    let missed = Vec::from_iter(truth.iter().filter(|it| !is_named(it)));
+    let harmed = &obsolete(now, &after) - &truth;
+    if wrong.len() + missed.len() + harmed.len() > 0 {
+        eprintln!("wrongly named: {wrong:?}; missed: {missed:?}; broken by the patch: {harmed:?}");
+    }
+    Ok(Tally { obsolete: rows.len(), named: found + wrong.len(), found, compile, pass, cover })
+}
+
+/// As the oracle has it.
+pub fn name(test: &Value) -> String {
+    let (class, method) = test["test"].as_str().and_then(|it| it.split_once('#')).unwrap_or_default();
+    format!("{}#{method}", simple_name(class))
+}
+
+impl Tally {
+    pub fn print(&self, name: &str) {
+        let share = |part: usize, all: usize| format!("{part} ({:.0}%)", 100.0 * part as f64 / all.max(1) as f64);
+        let [compile, pass, cover] = [self.compile, self.pass, self.cover].map(|it| share(it, self.obsolete));
+        let [precision, recall] = [self.named, self.obsolete].map(|all| self.found as f64 / all as f64);
+        println!("| {name} | {} | {precision:.2} | {recall:.2} | {compile} | {pass} | {cover} |", self.obsolete);
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Tally) {
+        self.obsolete += other.obsolete;
+        self.named += other.named;
+        self.found += other.found;
+        self.compile += other.compile;
+        self.pass += other.pass;
+        self.cover += other.cover;
+    }
+}
