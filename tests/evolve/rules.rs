@@ -20,10 +20,7 @@ fn refactorings_are_followed_by_a_patch_that_keeps_the_files_layout() {
             ("isLarge(int amount)", "isLarge(int amount, int limit)"),
             ("amount > 100", "amount > limit"),
             ("isLarge(7)", "isLarge(7, arguments.length)"),
-            (
-                "    @Deprecated\n    public static int tip(int amount) {\n        return share(amount, 10);\n    }\n",
-                "",
-            ),
+            ("    public static int tip(int amount) {\n        return share(amount, 10);\n    }\n", ""),
             ("MOST_ITEMS", "ITEM_LIMIT"),
             ("Coupon(10)", "till.offers.Voucher(10)"),
             ("Coupon", "Voucher"),
@@ -96,4 +93,29 @@ fn only_accept_rewrites_an_expected_value() {
     for part in ["(\"Hi, \\\"Bo\"", "(IllegalStateException.class", "assertFalse(Till", "(11, total)", "(-3, Till"] {
         assert_contains(&sandbox.read(SUITE), part);
     }
+}
+
+#[test]
+fn a_librarys_class_takes_a_classs_place_and_a_lost_input_is_never_accepted() {
+    let sandbox = till().with_jars(&["org.apache.commons:commons-lang3:3.18.0"]);
+    sandbox.write("src/till/Count.java", "package till; public class Count { public Count(int start) {} }");
+    let methods = "public static int read(Count count) throws java.io.IOException { return 4; }\n    public void add(";
+    sandbox.edit(TILL, "public void add(", methods);
+    let reads = "try {\r\n\t\t\tassertEquals(4, Till.read(new Count(4)));\r\n\t\t} catch (java.io.IOException e) {}";
+    sandbox.edit(SUITE, "assertEquals(9, Till.MOST_ITEMS);", reads);
+    let latin =
+        b"package till; class OldTest { // \xe9\n @org.junit.jupiter.api.Test void counts() { new Count(1); } }";
+    std::fs::write(sandbox.path("test/till/OldTest.java"), latin).unwrap();
+    commit(&sandbox);
+
+    std::fs::remove_file(sandbox.path("src/till/Count.java")).unwrap();
+    let read = "org.apache.commons.lang3.mutable.MutableInt count) { return count.intValue();";
+    sandbox.edit(TILL, "Count count) throws java.io.IOException { return 4;", read);
+    replace_all(&sandbox, &[("int price, int times", "int price"), ("i < times", "i < 1")]);
+    let report = evolve(&sandbox, &["--write", "--accept"]);
+    assert_contains(&sandbox.read(SUITE), "{\r\n\t\tassertEquals(4, Till.read(new MutableInt(4)));\r\n\t}");
+    assert_eq!([&results(&report)["hasALimit"], &results(&report)["sums"]], ["broken repaired", "broken left"]);
+    assert_contains(test(&report, "sums")["reason"].as_str().unwrap(), "an argument was dropped or guessed");
+    assert_contains(test(&report, "counts")["reason"].as_str().unwrap(), "not UTF-8");
+    assert_eq!(std::fs::read(sandbox.path("test/till/OldTest.java")).unwrap(), latin);
 }

@@ -50,7 +50,6 @@ public class Till {
         return amount > 100;
     }
 
-    @Deprecated
     public static int tip(int amount) {
         return share(amount, 10);
     }

@@ -102,7 +102,7 @@ impl Worktree<'_> {
         Ok(results)
     }
 
-    /// An import that is wrong would spoil all of its file, so it is taken out.
+    /// An error in an import, or beside a lambda, would spoil other methods too, so such imports and bodies are taken out.
     fn compile_tests(&self, mut tests: Sources) -> Result<()> {
         loop {
             for old in ["out/sources", "out/tests"] {
@@ -122,13 +122,23 @@ impl Worktree<'_> {
             ]);
             ecj.args(["-maxProblems", "10000", "-encoding", "UTF-8", "-d", "out/tests", "out/sources"]);
             let (said, before) = (String::from_utf8_lossy(&ecj.output()?.stderr).into_owned(), tests.clone());
-            for (place, line) in
-                said.lines().zip(said.lines().skip(1)).filter(|(_, line)| line.trim().starts_with("import "))
-            {
-                let name = place.split_once("out/sources/").and_then(|it| it.1.split(" (at line").next());
-                name.and_then(|name| tests.get_mut(name))
-                    .into_iter()
-                    .for_each(|text| *text = text.replace(line.trim(), ""));
+            let places = said.lines().filter_map(|line| line.split_once("out/sources/")?.1.split_once(" (at line "));
+            let errors = BTreeSet::from_iter(
+                places.filter_map(|(name, line)| Some((name, line.strip_suffix(')')?.parse().ok()?))),
+            );
+            for (name, text) in tests.iter_mut().filter(|(name, _)| errors.iter().any(|(file, _)| file == name)) {
+                let syntax = Syntax::parse(text.clone());
+                *text = syntax.rewritten(|node| {
+                    let mut lines = node.start_position().row + 1..=node.end_position().row + 1;
+                    let new = match node.kind() {
+                        "import_declaration" => "",
+                        "block" if node.parent()?.kind() == "method_declaration" => {
+                            "{ throw new Error(\"Unresolved compilation\"); }"
+                        }
+                        _ => return None,
+                    };
+                    lines.any(|line: usize| errors.contains(&(name.as_str(), line))).then(|| new.into())
+                });
             }
             if tests == before {
                 return Ok(());
