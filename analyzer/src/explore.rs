@@ -33,7 +33,6 @@ pub struct Exploration {
     pub budget: Duration,
     pub seed: u64,
     pub strategy: Strategy,
-    pub uses_seeds: bool,
 }
 
 #[derive(Serialize)]
@@ -156,7 +155,7 @@ impl<'a> Expedition<'a> {
             hierarchy,
             methods: self.methods,
             taken: self.taken(class),
-            seeds: if exploration.uses_seeds { self.seeds(started + budget / SEEDING_SHARE)? } else { Vec::new() },
+            seeds: self.seeds(started + budget / SEEDING_SHARE)?,
             examples,
             nullable: recorded.flat_map(nulls).collect(),
             strategy: exploration.strategy,

@@ -8,8 +8,8 @@ use super::*;
 
 #[test]
 fn a_real_server_is_understood_and_its_silent_cut_is_seen() {
-    let ollama = Ollama::start(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("ollama"), 2_048).unwrap();
-    let chat = ollama.add("HuggingFaceTB/SmolLM2-135M-Instruct", None).unwrap();
+    let ollama = Ollama::start(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("ollama"), 1_024).unwrap();
+    let chat = ollama.add("distilbert/distilgpt2", None).unwrap();
     let sandbox = recorded(&ollama.url(), &["30"]);
     assert_contains(&sandbox.fail(1, &["doctor"]), "404");
     sandbox.edit("evertest.toml", "name = 'small'", &format!("name = '{chat}'\nexamples = false"));

@@ -24,19 +24,17 @@ pub struct Options {
     /// The same one makes the same calls, in the same order
     #[arg(long, default_value_t = 1, value_name = "N")]
     seed: u64,
-    // These three are for the benchmark.
+    // These two are for the benchmark.
     #[arg(long, hide = true)]
     random: bool,
-    #[arg(long, hide = true)]
-    no_seeds: bool,
     #[arg(long, hide = true, default_value_t = 0.8)]
     entropy_threshold: f64,
 }
 
 pub async fn run(config: &Config, options: &Options, output: Output) -> Result<()> {
-    let &Options { budget, seed, random, no_seeds, entropy_threshold, .. } = options;
+    let &Options { budget, seed, random, entropy_threshold, .. } = options;
     let strategy = if random { Strategy::Random } else { Strategy::Genetic { entropy_threshold } };
-    let exploration = Exploration { budget, seed, strategy, uses_seeds: !no_seeds && !random };
+    let exploration = Exploration { budget, seed, strategy };
     let (store, service, scopes) = (&Store::open(config).await?, &config.project.name, &options.only.method);
     let (code, progress) = (Code::of(config, store, service).await?, progress_bar("Exploring"));
     let classes = Analyzer { scopes, ..analyze::analyzer(config, store, &progress) }.explore(&code, &exploration).await;

@@ -2,6 +2,7 @@
 //! ports and their data when they are killed and started again.
 
 mod clickhouse;
+mod gpt2;
 mod kafka;
 mod ollama;
 

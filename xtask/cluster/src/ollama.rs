@@ -38,7 +38,7 @@ impl Ollama {
         format!("http://127.0.0.1:{}/v1", self.port)
     }
 
-    /// Returns its name here. It must speak ChatML.
+    /// Returns its name here. It is spoken to in ChatML.
     pub fn add(&self, repository: &str, quantisation: Option<&str>) -> Result<String> {
         let name = repository.rsplit('/').next().unwrap_or(repository).to_lowercase();
         if output(command(&self.folder, self.port).args(["show", &name])).is_err() {
@@ -47,7 +47,8 @@ impl Ollama {
             // Ollama follows no link out of a folder, and the cache is made of them.
             let weights = self.folder.join("weights");
             output(Command::new("cp").args(["-rLT", cached.trim()]).arg(&weights))?;
-            fs::write(weights.join("Modelfile"), format!("FROM .\n{CHAT_ML}"))?;
+            let source = if name.ends_with("gpt2") { crate::gpt2::convert(&weights)? } else { "." };
+            fs::write(weights.join("Modelfile"), format!("FROM {source}\n{CHAT_ML}"))?;
             let mut create = command(&self.folder, self.port);
             create.args(["create", &name]).args(quantisation.iter().flat_map(|level| ["-q", level]));
             let created = output(create.current_dir(&weights));
