@@ -40,6 +40,16 @@ fn it_finds_constants_sequences_and_answers_that_chance_would_not() {
 }
 
 #[test]
+fn a_crash_that_the_input_is_to_blame_for_is_no_finding() {
+    let sandbox = Sandbox::with_program("unreached").with_mockito();
+    explore(&sandbox, "Misuses", "10s");
+    let manifest = sandbox.bundle();
+    let findings = entries(&manifest, "tests").filter(|test| test["expect"] == "fail");
+    assert_eq!(Vec::from_iter(findings.map(|test| &test["method"])), ["unreached.Misuses#share"]);
+    assert!(!sandbox.code().contains("assertThrows(SecurityException"), "{}", sandbox.code());
+}
+
+#[test]
 fn invented_inputs_do_no_harm_and_hold_nothing_up() {
     let sandbox = Sandbox::with_program("unreached");
     let outside = sandbox.path("outside");

@@ -49,3 +49,34 @@ fn each_broken_promise_is_a_finding_that_passes_once_it_is_kept() {
     assert_eq!(findings(&fixed), [""; 0]);
     assert_eq!(of_method(&fixed["tests"], "Sums#add", "id"), [&add["id"]]);
 }
+
+#[test]
+fn a_search_puts_promises_to_the_test_that_production_has_not() {
+    let sandbox = Sandbox::with_program("intent");
+    sandbox.run(&["explore", "--method=intent.Sums#swap", "--method=intent.Sums#width", "--method=intent.Sums#last"]);
+    let manifest = sandbox.bundle();
+    let found = entries(&manifest, "tests").map(|test| &test["contradiction"]).filter(|it| it.is_object());
+    let mut found = Vec::from_iter(found.map(|it| ["expected", "actual"].map(|side| it[side].as_str().unwrap())));
+    found.sort();
+    assert_eq!(
+        found,
+        [
+            ["'k'", "StringIndexOutOfBoundsException"],
+            ["[3, 2, 1]", "[3, 2, 3]"],
+            ["no exception", "NullPointerException"]
+        ]
+    );
+    sandbox.assert_as_promised(&manifest);
+
+    for (old, new) in [
+        ("numbers[0] = numbers[numbers.length - 1];", "java.util.Arrays.setAll(numbers, n -> 3 - n);"),
+        ("text.trim().length()", "text == null ? 0 : text.trim().length()"),
+        ("charAt(word.length())", "charAt(word.length() - 1)"),
+    ] {
+        sandbox.edit("src/intent/Sums.java", old, new);
+    }
+    sandbox.compile();
+    let results = sandbox.run_bundle();
+    let intended = Vec::from_iter(results.iter().filter(|(name, _)| name.contains("DoesAsIntended")).map(|it| *it.1));
+    assert_eq!(intended, [true; 3], "{results:?}");
+}

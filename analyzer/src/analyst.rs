@@ -151,7 +151,7 @@ impl Analyst<'_> {
         }
         // An exception that one caller handles is still a bug where another does not.
         cases.sort_by_key(|(is_current, case)| (!is_current, case.bug.is_none()));
-        if cases.iter().all(|(_, case)| case.bug.is_none())
+        if cases.iter().all(|(_, case)| case.is_held_to_promises())
             && let Some((case, draft)) = self.first_refuted(job)?
         {
             return Ok((case, Some(draft)));
@@ -242,7 +242,7 @@ impl Analyst<'_> {
                     let opinion = adviser.opinions(self.workshop, self.suite, &[Some(&replayed)])?.pop().flatten();
                     opinion.inspect(|opinion| adviser.heed(opinion, &mut replayed));
                 }
-                match if replayed.bug.is_none() { self.refutation(job, &replayed, true)? } else { None } {
+                match if replayed.is_held_to_promises() { self.refutation(job, &replayed, true)? } else { None } {
                     Some(draft) => (replayed, Ok(Some(draft))),
                     None => self.try_case(job, replayed),
                 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use evertest_core::verdict;
-use evertest_proto::{Analysis, Answer, Behaviour, Contradiction, Scenario, Verdict};
+use evertest_proto::{Analysis, Answer, Behaviour, Contradiction, Origin, Scenario, Verdict};
 
 /// A scenario with its verdict, and what a test of it needs to know.
 #[derive(Default)]
@@ -34,6 +34,11 @@ impl Case {
 
     pub fn method(&self) -> String {
         self.behaviour().focal().to_string()
+    }
+
+    /// A crash in production is a finding as it is. Any other call is held to its method's promises first.
+    pub fn is_held_to_promises(&self) -> bool {
+        self.bug.is_none() || self.scenario.origin() == Origin::Explored
     }
 
     /// One method has one such finding.

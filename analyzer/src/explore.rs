@@ -9,7 +9,6 @@ use anyhow::Result;
 use evertest_core::{
     draft,
     explore::{Discovery, Hierarchy, Search, Strategy, Task, branch_id},
-    promise::Promise,
     suite::Suite,
     verdict::{outcome_key, root_cause},
 };
@@ -140,7 +139,7 @@ impl<'a> Expedition<'a> {
                 workshop
                     .promises(method)?
                     .iter()
-                    .filter_map(Promise::arguments)
+                    .filter_map(|promise| promise.arguments(method))
                     .map(|arguments| (method.clone(), arguments)),
             );
         }
@@ -211,33 +210,23 @@ impl<'a> Expedition<'a> {
     /// Returns whether its branches need no other scenario. It is kept only if it will yield a test.
     fn accept(&mut self, discovery: Discovery, must_break_a_promise: bool) -> Result<bool> {
         self.workshop.verifier.next_behaviour();
+        let may_crash = discovery.may_crash;
         let Ok(Some(scenario)) = draft::record(&self.workshop.verifier, discovery) else { return Ok(false) };
         let (case, job) = (self.workshop.judge(scenario, self.suite, false)?, Job::default());
         let (behaviour, analyst) = (case.behaviour(), self.analyst());
         // Whatever production does with that exception, it has the last word on it.
-        let is_known_crash = case.bug.is_some() && self.outcomes.contains(&case.analysis.root_cause);
-        let is_kept = match case.bug.is_none().then(|| analyst.refutation(&job, &case, true)).transpose()?.flatten() {
+        let is_no_finding = case.bug.is_some() && (!may_crash || self.outcomes.contains(&case.analysis.root_cause));
+        let is_kept = match analyst.refutation(&job, &case, true)? {
             Some(_) => true,
-            None if must_break_a_promise || is_known_crash => false,
+            None if must_break_a_promise || is_no_finding => false,
             None if self.found.contains_key(&behaviour.id()) => return Ok(true),
             None if case.bug.is_none() && case.analysis.gains.is_empty() => return Ok(true),
-            None if case.bug.is_some()
-                && behaviour.shape.iter().any(|it| it == "null")
-                && !self.passes_null(behaviour) =>
-            {
-                false
-            }
             None => draft::draft(&analyst.request(&job, &case, true)).is_ok(),
         };
         if is_kept {
             self.found.insert(behaviour.id(), case.scenario.clone());
         }
         Ok(is_kept)
-    }
-
-    fn passes_null(&self, invented: &Behaviour) -> bool {
-        let recorded = self.known.iter().filter(|it| it.origin() == Origin::Recorded).flat_map(|it| &it.behaviour);
-        recorded.into_iter().any(|it| it.method == invented.method && it.shape.iter().any(|it| it == "null"))
     }
 
     fn analyst(&self) -> Analyst<'a> {

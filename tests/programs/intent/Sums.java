@@ -59,6 +59,37 @@ final class Sums {
         return word.length();
     }
 
+    /**
+     * Swaps the ends.
+     *
+     * <pre>
+     * swap([1, 2, 3]) -&gt; [3, 2, 1]
+     * </pre>
+     */
+    static void swap(int[] numbers) {
+        numbers[0] = numbers[numbers.length - 1];
+    }
+
+    /**
+     * Counts the characters that are not padding.
+     *
+     * @param text a text, may be null
+     */
+    static int width(String text) {
+        return text.trim().length();
+    }
+
+    /**
+     * Gives the last character.
+     *
+     * <pre>
+     * last("oak") = 'k'
+     * </pre>
+     */
+    static char last(String word) {
+        return word.charAt(word.length());
+    }
+
     static int larger(int a, int b) {
         return Math.min(a, b);
     }

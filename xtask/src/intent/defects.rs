@@ -48,7 +48,7 @@ pub struct Defect {
 }
 
 /// No method with a defect calls another, so all can be in place at once. The kinds take turns.
-pub fn draw(trial: &Trial, count: usize) -> Result<Vec<Defect>> {
+pub fn draw(trial: &Trial, count: usize, seed: u32) -> Result<Vec<Defect>> {
     let (mut outline, mut sources) = (Outline::default(), BTreeMap::new());
     for file in Tree::open(&trial.path("sources"))?.files(".java")? {
         let text = String::from_utf8_lossy(&fs::read(trial.path("sources").join(&file))?).into_owned();
@@ -60,7 +60,7 @@ pub fn draw(trial: &Trial, count: usize) -> Result<Vec<Defect>> {
         .methods
         .iter()
         .filter(|it| !it.javadoc.is_empty() && it.signature.contains("public ") && !it.returns.is_empty());
-    let mut left = shuffled(documented.collect(), |method| name(method) + &method.signature);
+    let mut left = shuffled(documented.collect(), |method| format!("{}{}{seed}", name(method), method.signature));
     let (mut defects, mut reached) = (Vec::<Defect>::new(), BTreeSet::new());
     for kind in KINDS.into_iter().cycle().take(count) {
         let defect = |method: &Method| {

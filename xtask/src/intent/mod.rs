@@ -29,6 +29,9 @@ const TEST_OPTIONS: [&str; 3] = [
 pub struct Options {
     #[arg(long, default_value_t = 130)]
     defects: usize,
+    /// Another number draws other methods
+    #[arg(long, default_value_t = 1)]
+    draw: u32,
     /// Ask a model about so many defects too, with and without their bodies
     #[arg(long, default_value_t = 0)]
     sample: usize,
@@ -43,15 +46,15 @@ pub fn bench(evertest: &Path, options: &Options) -> Result<()> {
     let [sound, defective] =
         ["sound", "defective"].map(|name| Trial::within(&format!("target/intent/{name}"), SUBJECTS[2], evertest));
     if !options.recorded {
-        without_a_model(&sound, &defective, options.defects)?;
+        without_a_model(&sound, &defective, options)?;
     }
     if options.sample > 0 { with_a_model(&sound, &defective, options) } else { Ok(()) }
 }
 
-fn without_a_model(sound: &Trial, defective: &Trial, count: usize) -> Result<()> {
+fn without_a_model(sound: &Trial, defective: &Trial, options: &Options) -> Result<()> {
     build_tools()?;
     sound.prepare().and_then(|()| defective.prepare())?;
-    let mut defects = defects::draw(defective, count)?;
+    let mut defects = defects::draw(defective, options.defects, options.draw)?;
     defects::inject(defective, &mut defects)?;
     let (first, second) = sound.halves()?;
     let is_theirs = |test: &String| {

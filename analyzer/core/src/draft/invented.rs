@@ -19,7 +19,7 @@ use crate::{
 const UNSEEN: u32 = 1 << 22;
 
 /// Runs a discovery with probes. Nothing if it no longer calls its method.
-pub fn record(lab: &dyn Lab, Discovery { program, is_plain }: Discovery) -> Result<Option<Scenario>, Halt> {
+pub fn record(lab: &dyn Lab, Discovery { program, is_plain, .. }: Discovery) -> Result<Option<Scenario>, Halt> {
     let mut program = Program { records_calls: true, ..program };
     let Some(Scenario { behaviour: Some(behaviour), capture: Some(mut capture) }) =
         lab.replay(program.clone())?.scenario

@@ -44,6 +44,16 @@ impl Drafter<'_> {
             Outcome::Returns(datum) => {
                 (Ending::Returns, vec![Check::Equals { expected: datum.expr(), actual: result }], datum.to_string())
             }
+            Outcome::Leaves(datum) => {
+                let first = rehearsal.stage.inputs.len() - self.before.arguments.len();
+                let (argument, _) = rehearsal.stage.inputs.get(first).ok_or_else(kept)?;
+                if let Some(after) = rehearsal.capture.after.as_ref().filter(|_| rehearsal.capture.failure.is_none()) {
+                    actual = describe(after, after.arguments.first().ok_or_else(kept)?);
+                }
+                let check = Check::Equals { expected: datum.expr(), actual: argument.clone() };
+                (Ending::Returns, vec![check], datum.to_string())
+            }
+            Outcome::TakesNull => (Ending::Accepts, Vec::new(), "no exception".into()),
             Outcome::NotNull => {
                 (Ending::Returns, vec![Check::Differs { unexpected: Expr::NULL, actual: result }], "an object".into())
             }

@@ -2,6 +2,7 @@
 
 mod breed;
 mod catalogue;
+mod fair;
 mod gene;
 mod invent;
 mod search;
@@ -32,7 +33,7 @@ pub struct Task<'a> {
     pub taken: BTreeSet<u64>,
     /// What recorded scenarios do.
     pub seeds: Vec<Program>,
-    /// The arguments that Javadoc gives as examples.
+    /// The arguments that Javadoc gives as examples, or that put its promises to the test.
     pub examples: Vec<(MethodId, Vec<Datum>)>,
     /// The parameters, by position, for which production passes null.
     pub nullable: Vec<(MethodId, usize)>,
@@ -53,6 +54,8 @@ pub struct Discovery {
     pub program: Program,
     /// It has no mock and nothing of a recording, so it can be printed as it is.
     pub is_plain: bool,
+    /// If its exception is judged to be a bug, that is a finding.
+    pub may_crash: bool,
 }
 
 /// As `Trials` has it.

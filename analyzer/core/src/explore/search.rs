@@ -11,6 +11,7 @@ use evertest_proto::{Miss, Trial, Trials, package_of, trial::Ending};
 use super::{
     Discovery, Strategy, Task, branch_id,
     catalogue::{Catalogue, Member},
+    fair::is_fair,
     gene::{Form, Individual},
     invent::Inventor,
     shrink::shrink,
@@ -28,9 +29,9 @@ const NEWCOMERS: u32 = 20;
 const LARGEST_INDIVIDUAL: usize = 120;
 /// With no branch left, so many more look for crashes.
 const LAST_GENERATIONS: u32 = 40;
+/// What an example leaves open is random, and may be refused.
+const TRIES_AN_EXAMPLE: usize = 3;
 const SPARES_A_BRANCH: usize = 3;
-/// An invented object of the wrong class says nothing about the code.
-const NO_FINDINGS: [&str; 2] = ["java.lang.ClassCastException ", "java.lang.ArrayStoreException "];
 
 pub struct Search<'a> {
     task: Task<'a>,
@@ -160,6 +161,7 @@ impl<'a> Search<'a> {
                 if accept(Discovery {
                     program,
                     is_plain: find.individual.seed.is_none() && !find.individual.has_mock(),
+                    may_crash: is_fair(&find.individual, &find.trial.cause, &self.task.nullable),
                 })? {
                     goals.iter().for_each(|goal| _ = open.remove(goal));
                     break;
@@ -176,8 +178,14 @@ impl<'a> Search<'a> {
             .examples
             .iter()
             .filter_map(|(id, arguments)| Some((self.methods.iter().find(|it| it.id == *id)?, arguments)));
-        let made = examples.map(|(focal, arguments)| self.inventor.example(focal, arguments));
-        made.filter(|it| !it.has_mock()).map(|it| Discovery { program: it.program(), is_plain: true }).collect()
+        let mut programs = Vec::new();
+        for (focal, arguments) in examples.filter(|(focal, _)| !self.inventor.is_banned(&focal.id)).collect::<Vec<_>>()
+        {
+            let made = (0..TRIES_AN_EXAMPLE).map(|_| self.inventor.example(focal, arguments));
+            programs.extend(made.filter(|it| !it.has_mock()).map(|it| it.program()));
+        }
+        programs.dedup();
+        programs.into_iter().map(|program| Discovery { program, is_plain: true, may_crash: false }).collect()
     }
 
     fn has_open_branches(&self) -> bool {
@@ -271,7 +279,11 @@ impl<'a> Search<'a> {
         let scored = Scored { individual: individual.clone(), fitness: nearness / (1.0 + nearness), path, aim: None };
         let is_new_cause = match ending {
             Ending::Threw => self.causes.insert(format!("{} {}", individual.focal().id, trial.cause)),
-            Ending::Crashed => self.is_fair(&individual, &trial) && self.causes.insert(trial.cause.clone()),
+            Ending::Crashed => {
+                !self.causes.contains(&trial.cause)
+                    && is_fair(&individual, &trial.cause, &self.task.nullable)
+                    && self.causes.insert(trial.cause.clone())
+            }
             _ => false,
         };
         let find = Rc::new(Find { individual: individual.clone(), trial, path });
@@ -327,18 +339,6 @@ impl<'a> Search<'a> {
         };
         self.champions
             .insert(miss.branch, Champion { scored: Scored { aim: Some(miss.branch), ..scored.clone() }, miss, tries });
-    }
-
-    /// Whether a crash could be a finding. A null that production never passes, or a mock's, makes it none.
-    fn is_fair(&self, individual: &Individual, trial: &Trial) -> bool {
-        let focal = individual.focal();
-        let arguments = individual.call.parts.iter().skip(focal.has_receiver.into()).enumerate();
-        let excused = arguments
-            .filter(|(position, gene)| gene.is_null() && self.task.nullable.contains(&(focal.id.clone(), *position)));
-        let has_mocks = individual.has_mock() || individual.seed.as_ref().is_some_and(|seed| !seed.stubs.is_empty());
-        individual.call.all().iter().filter(|gene| gene.is_null()).count() == excused.count()
-            && !(has_mocks && trial.cause.starts_with("java.lang.NullPointerException "))
-            && !NO_FINDINGS.iter().any(|exception| trial.cause.starts_with(exception))
     }
 }
 

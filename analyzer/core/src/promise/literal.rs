@@ -11,6 +11,7 @@ use crate::{
 };
 
 const DEEPEST: usize = 8;
+const BOXES: [&str; 3] = ["Integer", "Character", "Boolean"];
 const NAMED_NUMBERS: [(&str, &str); 7] = [
     ("Integer.MAX_VALUE", "2147483647"),
     ("Integer.MIN_VALUE", "-2147483648"),
@@ -73,6 +74,10 @@ impl Reader<'_> {
             && self.0.len() < 2_000)
             .then_some(())?;
         let cast = self.eat("(").then(|| self.0.split_once(')')).flatten().map(|(cast, rest)| (self.0 = rest, cast).1);
+        if BOXES.iter().any(|name| self.eat(&format!("{name}.valueOf(")) || self.eat(&format!("new {name}("))) {
+            // A text within is parsed, which is another value.
+            return self.value().filter(|it| self.eat(")") && !matches!(it, Written::Plain(Kind::Text(_))));
+        }
         if self.eat("new ") {
             let (_, rest) = self.0.split_once('[')?;
             self.0 = rest;
@@ -142,9 +147,7 @@ impl Written {
         let plain = |kind: Kind| Some(Datum::Plain(Value { kind: Some(kind) }));
         match (self, types::unboxed(type_name)) {
             (Written::Any, _) => Some(Datum::Any),
-            (Written::Null { .. }, _) if !types::is_primitive(type_name) && type_name != "void" => {
-                Some(Datum::Plain(Value::default()))
-            }
+            (Written::Null { .. }, _) if !types::is_primitive(type_name) && type_name != "void" => Some(Datum::NULL),
             (Written::Plain(kind @ Kind::Text(_)), STRING | "java.lang.CharSequence")
             | (Written::Plain(kind @ Kind::BooleanValue(_)), "boolean")
             | (Written::Plain(kind @ Kind::CharValue(_)), "char") => plain(kind.clone()),
@@ -173,6 +176,12 @@ impl Written {
 }
 
 impl Datum {
+    pub(crate) const NULL: Datum = Datum::Plain(Value { kind: None });
+
+    pub(crate) fn is_null(&self) -> bool {
+        *self == Datum::NULL
+    }
+
     pub(crate) fn is(&self, value: View) -> bool {
         match (self, value.node()) {
             (Datum::Any, _) => value.value.kind.is_some(),

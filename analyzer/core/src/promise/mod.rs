@@ -9,7 +9,12 @@ use evertest_proto::{Capture, MethodId, State, Value, node, simple_name, value::
 
 pub use self::literal::{Datum, datum};
 use self::literal::{Reader, Written};
-use crate::{compare::View, describe::describe, explore::number_of, types::is_primitive};
+use crate::{
+    compare::{View, heap_of},
+    describe::describe,
+    explore::number_of,
+    types::is_primitive,
+};
 
 const NEVER_NULL: [&str; 3] = ["NonNull", "NotNull", "Nonnull"];
 const ARROWS: [&str; 8] = ["==", "=>", "=", "-->", "->", "→", "returns", "// returns"];
@@ -38,6 +43,10 @@ pub struct Promise {
 pub enum Outcome {
     Returns(Datum),
     NotNull,
+    /// Of a method that returns nothing: its first argument, afterwards.
+    Leaves(Datum),
+    /// It throws no `NullPointerException`.
+    TakesNull,
     /// As written, until `resolve` has given it its binary name.
     Throws(String),
     /// These three take a second call to tell.
@@ -87,7 +96,7 @@ pub fn read(method: &MethodId, declaration: &Declaration, resolve: impl Fn(&str)
 /// Those of `Object#equals`, or of `Comparable#compareTo`.
 pub fn contracts(method: &MethodId, is_comparable: bool) -> Vec<Promise> {
     let returns = |kind| Outcome::Returns(Datum::Plain(Value { kind: Some(kind) }));
-    let (is_null, is_other) = (Condition::Is(0, Datum::Plain(Value::default())), Condition::Is(0, Datum::Any));
+    let (is_null, is_other) = (Condition::Is(0, Datum::NULL), Condition::Is(0, Datum::Any));
     let (source, all) = match (method.name.as_str(), method.descriptor.as_str()) {
         ("equals", "(Ljava/lang/Object;)Z") => (
             "the contract of equals",
@@ -117,9 +126,12 @@ pub fn contracts(method: &MethodId, is_comparable: bool) -> Vec<Promise> {
 pub fn suspect<'a>(promises: &'a [Promise], capture: &Capture) -> Vec<&'a Promise> {
     let Some(before) = &capture.before else { return Vec::new() };
     let mut applying = Vec::from_iter(promises.iter().filter(|promise| promise.when.iter().all(|it| it.holds(before))));
-    let is_whole = |promise: &Promise| matches!(promise.then, Outcome::Returns(_) | Outcome::Throws(_));
+    let is_whole =
+        |promise: &Promise| matches!(promise.then, Outcome::Returns(_) | Outcome::Leaves(_) | Outcome::Throws(_));
     let keeps_one = applying.iter().any(|promise| is_whole(promise) && !promise.may_be_broken_by(capture));
-    applying.retain(|promise| !(keeps_one && is_whole(promise)) && promise.may_be_broken_by(capture));
+    let is_moot = |promise: &Promise| keeps_one && (is_whole(promise) || promise.then == Outcome::TakesNull);
+    applying.retain(|promise| !is_moot(promise) && promise.may_be_broken_by(capture));
+    applying.sort_by_key(|promise| promise.then == Outcome::TakesNull);
     applying
 }
 
@@ -131,22 +143,51 @@ pub fn ending(capture: &Capture) -> String {
 }
 
 impl Promise {
-    /// If it is an example.
-    pub fn arguments(&self) -> Option<Vec<Datum>> {
-        let given =
-            self.when.iter().filter_map(|it| if let Condition::Is(_, datum) = it { Some(datum.clone()) } else { None });
-        self.when.contains(&Condition::Stateless).then(|| given.collect())
+    /// Those of a call that puts it to the test, if it names any.
+    pub fn arguments(&self, method: &MethodId) -> Option<Vec<Datum>> {
+        let mut arguments = vec![Datum::Any; method.parameter_types().len()];
+        for condition in &self.when {
+            if let Condition::Is(position, datum) = condition {
+                *arguments.get_mut(*position)? = datum.clone();
+            }
+        }
+        (self.when.contains(&Condition::Stateless) || arguments.iter().any(Datum::is_null)).then_some(arguments)
+    }
+
+    fn is_whole_example(&self) -> bool {
+        self.when.contains(&Condition::Stateless)
+            && !self.when.iter().any(|it| matches!(it, Condition::Is(_, Datum::Any)))
+    }
+
+    /// Whether a call has failed on a null, and has none but those that this speaks of.
+    fn trips_on_its_null(&self, capture: &Capture) -> bool {
+        let Some((before, failure)) = capture.before.as_ref().zip(capture.failure.as_ref()) else { return false };
+        let held = heap_of(before)
+            .iter()
+            .flat_map(|node| node.items.iter().chain(node.fields.iter().flat_map(|field| &field.value)));
+        let nulls = before.arguments.iter().chain(held).filter(|value| value.kind.is_none()).count();
+        let own = self.when.iter().filter(|it| matches!(it, Condition::Is(_, datum) if datum.is_null())).count();
+        failure.types.first().is_some_and(|name| name == "java.lang.NullPointerException")
+            && own > 0
+            && nulls == own
+            && heap_of(before).iter().all(|node| node.kind() != node::Kind::Collaborator)
     }
 
     fn may_be_broken_by(&self, capture: &Capture) -> bool {
         let result = capture.after.as_ref().filter(|after| after.result.is_some()).map(View::result);
         match (&self.then, &capture.failure) {
             // Only a whole example can tell that no other check comes first.
-            (Outcome::Returns(_), Some(_)) => self.arguments().is_some_and(|all| !all.contains(&Datum::Any)),
-            (_, Some(_)) => false,
+            (Outcome::Returns(_) | Outcome::Leaves(_) | Outcome::TakesNull, Some(_)) => {
+                self.is_whole_example() || self.trips_on_its_null(capture)
+            }
+            (_, Some(_)) | (Outcome::TakesNull, None) => false,
             // That of changed code is known only to a replay.
             (_, None) if capture.after.is_none() => true,
             (Outcome::Returns(datum), None) => result.is_some_and(|result| !result.is_cut() && !datum.is(result)),
+            (Outcome::Leaves(datum), None) => capture.after.as_ref().is_some_and(|after| {
+                let argument = View::of(after, after.arguments.first());
+                argument.node().is_some() && !argument.is_cut() && !datum.is(argument)
+            }),
             (Outcome::NotNull, None) => result.is_some_and(|result| result.value.kind.is_none()),
             (Outcome::SameHash, None) => {
                 result.is_some_and(|result| result.value.kind == Some(Kind::BooleanValue(true)))
@@ -224,6 +265,9 @@ fn example(method: &MethodId, declaration: &Declaration, line: &str) -> Option<P
     (throws || ARROWS.iter().any(|arrow| reader.eat(arrow))).then_some(())?;
     let then = match (reader.eat("throws"), reader.value()?) {
         (_, Written::Name(name)) if name.ends_with("Exception") => Outcome::Throws(name),
+        (false, result @ Written::List(_)) if !throws && method.return_type() == "void" => {
+            Outcome::Leaves(result.typed(types.first()?).filter(Datum::is_exact)?)
+        }
         (false, result) if !throws => Outcome::Returns(result.typed(&method.return_type()).filter(Datum::is_exact)?),
         _ => return None,
     };

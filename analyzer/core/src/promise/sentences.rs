@@ -1,14 +1,15 @@
-//! The few kinds of sentence in `@return` and `@throws` that say one thing only. Any doubt makes a sentence no promise.
+//! The few kinds of sentence in `@param`, `@return` and `@throws` that say one thing only. Any doubt makes a sentence no promise.
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
-use evertest_proto::{MethodId, Value, simple_name};
+use evertest_proto::{MethodId, simple_name};
 
 use super::{Condition, Datum, Declaration, Operand, Outcome, Promise, datum, returns_object};
 use crate::types::is_primitive;
 
 const HEDGES: [&str; 9] = ["and", "but", "unless", "except", "only", "both", "may", "might", "neither"];
 const NEVER_NULL: [&str; 4] = ["never null", "not null", "non-null", "never be null"];
+const MAY_BE_NULL: [&str; 5] = ["may be null", "can be null", "might be null", "nullable", "null permitted"];
 const RELATIONS: [(&str, &[Ordering]); 11] = [
     ("<= ", &[Less, Equal]),
     (">= ", &[Greater, Equal]),
@@ -54,8 +55,25 @@ pub fn read(method: &MethodId, declaration: &Declaration, javadoc: &str) -> Vec<
         let mut add =
             |when, then| promises.push(Promise { when, then, intent: format!("@{tag}"), source: "its Javadoc" });
         match name {
+            "param" => {
+                let Some((parameter, text)) = text.split_once(' ') else { continue };
+                let Some(when) = parameters.find(parameter).and_then(|it| parameters.condition(it, "null")) else {
+                    continue;
+                };
+                // Only a last clause has nothing after it that narrows it.
+                let last = text.trim_end_matches(')').rsplit([',', ';', '(']).next().unwrap_or(text).trim();
+                let result = last.strip_prefix("null returns ").filter(|it| !is_hedged(it) && !it.contains(" if "));
+                if let Some(value) = result.and_then(|it| datum(it, &method.return_type())) {
+                    add(vec![when], Outcome::Returns(value));
+                } else if result.is_some() || MAY_BE_NULL.contains(&last) {
+                    add(vec![when], Outcome::TakesNull);
+                }
+            }
             "throws" | "exception" => {
                 let Some((exception, condition)) = text.split_once(' ') else { continue };
+                if condition.eq_ignore_ascii_case("always") {
+                    add(Vec::new(), Outcome::Throws(exception.into()));
+                }
                 let conditions = condition.strip_prefix("if ").map(|it| parameters.any_of(it)).unwrap_or_default();
                 conditions.into_iter().for_each(|when| add(vec![when], Outcome::Throws(exception.into())));
             }
@@ -71,7 +89,10 @@ pub fn read(method: &MethodId, declaration: &Declaration, javadoc: &str) -> Vec<
                 let clauses = Vec::from_iter(text.split([',', ';']));
                 for (position, clause) in clauses.iter().enumerate() {
                     let Some((value, condition)) = clause.split_once(" if ") else { continue };
-                    let value = datum(value.rsplit(" or ").next().unwrap_or(value), &method.return_type());
+                    let value = value.rsplit(" or ").next().unwrap_or(value);
+                    // As in `NOT_FOUND (-1)`.
+                    let bracketed = value.strip_suffix(')').and_then(|it| it.rsplit_once(" (")).map(|(_, it)| it);
+                    let value = datum(bracketed.unwrap_or(value), &method.return_type());
                     let goes_on = clauses.get(position + 1).is_some_and(|next| is_hedged(next));
                     if let Some(value) = value.filter(|_| !goes_on) {
                         parameters
@@ -99,6 +120,7 @@ impl Parameters<'_> {
         let is_negated = text.split(' ').any(|word| ["not", "no"].contains(&word)) && !text.contains(" is null");
         for part in text.split(" or ").filter(|_| !is_hedged(&text) && !is_negated) {
             let part = part.trim().trim_start_matches("if ").trim_start_matches("either ");
+            let part = if text == "null" { "null input" } else { part };
             let split = part.find(" is ").map(|at| (&part[..at], &part[at + 4..]));
             let split = split.or_else(|| part.find(['<', '>', '=']).filter(|&at| at > 0).map(|at| part.split_at(at)));
             // As in `null String input`.
@@ -123,9 +145,7 @@ impl Parameters<'_> {
 
     fn condition(&self, position: usize, predicate: &str) -> Option<Condition> {
         match predicate {
-            "null" => {
-                (!is_primitive(&self.types[position])).then(|| Condition::Is(position, Datum::Plain(Value::default())))
-            }
+            "null" => (!is_primitive(&self.types[position])).then_some(Condition::Is(position, Datum::NULL)),
             "empty" => Some(Condition::IsEmpty(position)),
             _ => {
                 let (operand, orders) =

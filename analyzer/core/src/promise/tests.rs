@@ -1,6 +1,8 @@
+use evertest_proto::Failure;
+
 use super::*;
 
-/// Of `String pad(String text, int width)`: what is suspected of one call that returned.
+/// Of `String pad(String text, int width)`: what is suspected of one call, with its result or its exception.
 fn broken(javadoc: &str, text: &str, width: i32, result: &str) -> Vec<String> {
     let method = MethodId {
         class_name: "a.Texts".into(),
@@ -17,11 +19,12 @@ fn broken(javadoc: &str, text: &str, width: i32, result: &str) -> Vec<String> {
         other => panic!("{other:?}"),
     };
     let arguments = vec![value(text, "java.lang.String"), value(&width.to_string(), "int")];
-    let capture = Capture {
-        before: Some(State { arguments, ..Default::default() }),
-        after: Some(State { result: Some(value(result, "java.lang.String")), ..Default::default() }),
-        ..Default::default()
-    };
+    let mut capture = Capture { before: Some(State { arguments, ..Default::default() }), ..Default::default() };
+    if result.ends_with("Exception") {
+        capture.failure = Some(Failure { types: vec![format!("java.lang.{result}")], ..Default::default() });
+    } else {
+        capture.after = Some(State { result: Some(value(result, "java.lang.String")), ..Default::default() });
+    }
     suspect(&read(&method, &declaration, |name| Some(name.into())), &capture)
         .iter()
         .map(|it| it.intent.clone())
@@ -50,8 +53,29 @@ fn plain_sentences_are_promises() {
         ("@throws NullPointerException if {@code text} is <code>null</code>.", "null", 1, "null"),
         ("@throws IllegalArgumentException if text is null, or\n * width is negative", r#""a""#, -1, "null"),
         ("@throws IllegalArgumentException if {@code width > 80}\n * @since 2", r#""a""#, 81, "null"),
+        ("@throws UnsupportedOperationException always", r#""a""#, 1, "null"),
+        ("@param text  the text, {@code null} returns \"\"", "null", 1, "null"),
+        ("@return the padded text, {@link #NONE} (\"-\") if text is null", "null", 1, "null"),
+        ("@param text the text, may be null", "null", 1, "NullPointerException"),
+        ("@return the padded text, null if text is null", "null", 1, "NullPointerException"),
+        ("pad(\"a\", Integer.valueOf(2)) = \"a \"", r#""a""#, 2, "ArithmeticException"),
     ] {
         assert_eq!(broken(javadoc, text, width, result).len(), 1, "{javadoc}");
+    }
+}
+
+#[test]
+fn an_exception_breaks_only_a_promise_about_its_cause() {
+    for (javadoc, text, exception) in [
+        ("@param text the text, may be null", "null", "IllegalArgumentException"),
+        ("@param text the text, may be null", r#""a""#, "NullPointerException"),
+        ("@param text the text, may be null if width is 0", "null", "NullPointerException"),
+        ("@param text the text, may not be null", "null", "NullPointerException"),
+        ("@param text the text, whose parts may be null", "null", "NullPointerException"),
+        ("@param text may be null\n * @throws NullPointerException if text is null", "null", "NullPointerException"),
+        ("pad(*, 1) = \"a\"", r#""a""#, "IllegalArgumentException"),
+    ] {
+        assert_eq!(broken(javadoc, text, 1, exception), [""; 0], "{javadoc}");
     }
 }
 

@@ -6,19 +6,23 @@ import dev.evertest.protocol.Program;
 import dev.evertest.protocol.Statement;
 import dev.evertest.protocol.Trial;
 import dev.evertest.protocol.Trials;
+import java.lang.reflect.InaccessibleObjectException;
 import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** Runs one generation of a search. Invented inputs often make code wait or spin, so it watches over each program. */
 final class TrialRunner {
     private static final long WAKE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(3);
     private static final int WATCH_MILLIS = 20;
+    private static final int MOST_CAUSES = 8;
 
     private final ProjectLoader loader;
     private final Set<Long> settled;
@@ -99,13 +103,21 @@ final class TrialRunner {
         done.add(trial.build());
     }
 
+    /** Such a call ends another way in a JVM that opens more modules, as many that run tests do. */
+    private static boolean isShutOut(Throwable exception) {
+        return Stream.iterate(exception, Objects::nonNull, Throwable::getCause)
+                .limit(MOST_CAUSES)
+                .anyMatch(InaccessibleObjectException.class::isInstance);
+    }
+
     private void describe(Throwable exception, Trial.Builder trial) {
         StackTraceElement[] trace = exception.getStackTrace();
         boolean isChecked = trace.length > 0 && trace[0].getMethodName().startsWith("require");
         boolean isMeant = Compass.wasThrown(exception) || isChecked;
-        trial.ending = exception instanceof VirtualMachineError || exception instanceof LinkageError
-                ? Trial.Ending.EXHAUSTED
-                : isMeant ? Trial.Ending.THREW : Trial.Ending.CRASHED;
+        trial.ending =
+                exception instanceof VirtualMachineError || exception instanceof LinkageError || isShutOut(exception)
+                        ? Trial.Ending.EXHAUSTED
+                        : isMeant ? Trial.Ending.THREW : Trial.Ending.CRASHED;
         trial.cause = exception.getClass().getName() + " ";
         for (StackTraceElement frame : trace) {
             if (loader.watched.contains(frame.getClassName())) {
