@@ -255,7 +255,7 @@ fn example(method: &MethodId, declaration: &Declaration, line: &str) -> Option<P
     let (mut arguments, types) = (reader.list(')')?, method.parameter_types());
     if declaration.is_varargs
         && let Some(last) = types.len().checked_sub(1).filter(|&last| last <= arguments.len())
-        && !matches!(&arguments[last..], [Written::List(_) | Written::Null { is_element: false } | Written::Any])
+        && !matches!(&arguments[last..], [Written::List(_) | Written::Null { is_element: false }])
     {
         let rest = arguments.split_off(last);
         arguments.push(Written::List(rest));

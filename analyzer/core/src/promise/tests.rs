@@ -45,6 +45,15 @@ fn an_example_binds_the_calls_that_it_matches() {
 }
 
 #[test]
+fn a_star_among_varargs_is_one_element() {
+    let method =
+        MethodId { class_name: "a.Checks".into(), name: "all".into(), descriptor: "([Ljava/lang/Object;)Z".into() };
+    let declaration = Declaration { javadoc: "/** all(*) = true */".into(), is_varargs: true, ..Default::default() };
+    let arguments = read(&method, &declaration, |_| None)[0].arguments(&method);
+    assert_eq!(arguments, Some(vec![Datum::Array("java.lang.Object".into(), vec![Datum::Any])]));
+}
+
+#[test]
 fn plain_sentences_are_promises() {
     for (javadoc, text, width, result) in [
         ("@return the padded text, never {@code null}", r#""a""#, 1, "null"),
