@@ -80,11 +80,7 @@ impl Analyst<'_> {
                     Err(Unproven::DoesNotCompile(Skip(reason))) if generics => {
                         case.analysis.skip_reason = reason;
                         self.workshop.verifier.next_behaviour();
-                        let again = match case.analysis.contradiction {
-                            Some(_) => self.refutation(&jobs[position], case, false)?,
-                            None => draft::draft(&self.request(&jobs[position], case, false)).ok(),
-                        };
-                        drafts.extend(again.map(|draft| (position, draft)));
+                        drafts.extend(self.with_raw_types(&jobs[position], case)?.map(|draft| (position, draft)));
                     }
                     Err(Unproven::DoesNotCompile(Skip(reason)) | Unproven::Failed(Skip(reason))) => {
                         case.analysis.skip_reason = reason
@@ -100,6 +96,20 @@ impl Analyst<'_> {
             adviser.write_tests(self.workshop, self.suite, without.map(|(case, _)| case).collect())?;
         }
         Ok(cases)
+    }
+
+    /// The same test again, with what a promise or the model expects of it.
+    fn with_raw_types(&self, job: &Job, case: &Case) -> Result<Option<Draft>> {
+        let plain = || draft::draft(&self.request(job, case, false)).ok();
+        Ok(match (&case.expected, &case.analysis.contradiction) {
+            (None, None) => plain(),
+            (None, Some(_)) => self.refutation(job, case, false)?,
+            (Some(values), contradiction) => plain().filter(|it| it.blanks().len() == values.len()).map(|mut draft| {
+                draft.revise(values);
+                contradiction.iter().for_each(|it| draft.contradict(it.clone()));
+                draft
+            }),
+        })
     }
 
     /// The model's, on each job's first scenario of the current code. They are asked for together.

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use evertest_core::verdict;
+use evertest_core::{promise::Datum, verdict};
 use evertest_proto::{Analysis, Answer, Behaviour, Contradiction, Origin, Scenario, Verdict};
 
 /// A scenario with its verdict, and what a test of it needs to know.
@@ -16,6 +16,8 @@ pub struct Case {
     pub hints: Vec<String>,
     /// The questions whose answers are only presumed.
     pub unmeasured: [bool; 5],
+    /// The model's values for the blanks of its test, if it gave any.
+    pub expected: Option<Vec<Option<Datum>>>,
     /// The model was out of reach.
     pub is_unanswered: bool,
     /// What `bug` would be, if it ends in an exception.

@@ -75,7 +75,7 @@ impl Workshop<'_> {
         let lacks_baseline = bug.is_none() && suite.is_none_or(|suite| suite.predates(behaviour));
         let is_unclear = matches!(intent, Some(Intent::Unclear(_)));
         let unmeasured = [lacks_baseline, lacks_baseline, is_unclear, is_unclear, is_unclear];
-        Ok(Case { scenario, analysis, bug, hints, unmeasured, is_unanswered: false, crash })
+        Ok(Case { scenario, analysis, bug, hints, unmeasured, expected: None, is_unanswered: false, crash })
     }
 
     /// Whether the methods that a behaviour went through are still as they were.

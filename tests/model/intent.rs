@@ -54,3 +54,13 @@ fn an_assertion_that_the_intent_calls_for_is_added() {
     assert_contains(&sandbox.code(), "assertEquals(5, tally.getTotal());\n        assertEquals(0, tally.getResets());");
     sandbox.assert_as_promised(&manifest);
 }
+
+#[test]
+fn a_suspicion_outlasts_a_retry_with_raw_types() {
+    let (script, sandbox) = prepared("span");
+    let no = r#"{"?1": "false"}"#;
+    let manifest = bundle_by("sure", &script, &sandbox, &["It compares.", no, no, r#"{"contradicts": "YES"}"#]);
+    assert_eq!(of_method(&manifest["tests"], "endsAt", "expect"), ["fail"]);
+    assert_contains(&sandbox.code(), "Span span = ");
+    sandbox.assert_as_promised(&manifest);
+}

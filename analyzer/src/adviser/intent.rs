@@ -85,6 +85,7 @@ impl Adviser<'_> {
                 });
                 case.analysis.suspected = true;
             }
+            case.expected = values.iter().any(Option::is_some).then_some(values);
         }
         Ok(())
     }

@@ -9,6 +9,8 @@ final class Main {
             System.out.println(new Tag("Oak").equals(new Tag("oak")) + " " + new Tag("pine").compareTo(new Tag("oak")));
         } else if (only[0].equals("larger")) {
             System.out.println(Sums.larger(4, 9));
+        } else if (only[0].equals("span")) {
+            System.out.println(new Span<Object>("oak").endsAt(7));
         } else {
             new Tally().add(5);
         }
