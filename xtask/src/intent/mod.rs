@@ -27,7 +27,7 @@ const TEST_OPTIONS: [&str; 3] = [
 
 #[derive(Args)]
 pub struct Options {
-    #[arg(long, default_value_t = 130)]
+    #[arg(long, default_value_t = 150)]
     defects: usize,
     /// Another number draws other methods
     #[arg(long, default_value_t = 1)]
