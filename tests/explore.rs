@@ -40,6 +40,25 @@ fn it_finds_constants_sequences_and_answers_that_chance_would_not() {
 }
 
 #[test]
+fn a_branch_whose_recorded_call_yields_no_test_is_searched_for() {
+    let sandbox = Sandbox::with_program("unreached");
+    sandbox.record(&[]);
+    assert_eq!(of_method(&sandbox.bundle()["skipped"], "Tills#receipt", "method"), ["unreached.Tills#receipt"]);
+    explore(&sandbox, "Tills#receipt", "20s");
+    sandbox.assert_as_promised(&sandbox.bundle());
+    assert_contains(&sandbox.code(), "assertEquals(\"wholesale\", Tills.receipt(7411, false))");
+}
+
+#[test]
+fn an_input_has_the_type_arguments_of_its_parameter() {
+    let sandbox = Sandbox::with_program("unreached").with_mockito();
+    explore(&sandbox, "Tills#cashier", "20s");
+    sandbox.assert_as_promised(&sandbox.bundle());
+    assert_contains(&sandbox.code(), "Tills.cashier(true, ");
+    assert!(!sandbox.code().contains("Numbers"), "{}", sandbox.code());
+}
+
+#[test]
 fn a_crash_that_the_input_is_to_blame_for_is_no_finding() {
     let sandbox = Sandbox::with_program("unreached").with_mockito();
     explore(&sandbox, "Misuses", "10s");

@@ -12,7 +12,7 @@ use evertest_core::{
     suite::Suite,
     verdict::{outcome_key, root_cause},
 };
-use evertest_proto::{Behaviour, BehaviourId, MethodId, Origin, Program, Scenario, covers};
+use evertest_proto::{Behaviour, BehaviourId, MethodId, Origin, Program, Scenario, Verdict, covers};
 use evertest_store::{ScenarioRow, StoredBehaviour, Which};
 use serde::Serialize;
 use tokio::{runtime::Handle, task::block_in_place};
@@ -50,6 +50,8 @@ struct Expedition<'a> {
     methods: &'a [MethodId],
     /// Of the class, as its code is now.
     known: Vec<Scenario>,
+    /// Those of them that need a test and have failed to get one, so that their branches are still to be had.
+    untested: HashSet<BehaviourId>,
     /// The ways in which the suite's and production's calls end.
     outcomes: HashSet<String>,
     found: BTreeMap<BehaviourId, Scenario>,
@@ -79,8 +81,8 @@ impl Analyzer<'_> {
                     workshop.style().and_then(|_| workshop.compile_helper())?;
                     for (class, methods) in own {
                         self.progress.set_message(class.clone());
-                        let known = runtime.block_on(self.known(code, &stored, class))?;
-                        let mut expedition = Expedition::new(workshop, suite.as_ref(), methods, known);
+                        let (known, untested) = runtime.block_on(self.known(code, &stored, class))?;
+                        let mut expedition = Expedition::new(workshop, suite.as_ref(), methods, known, untested);
                         let explored = expedition.run(
                             class,
                             &hierarchy,
@@ -102,10 +104,18 @@ impl Analyzer<'_> {
         })
     }
 
-    /// The best scenario of each of a class's behaviours.
-    async fn known(&self, code: &Code, stored: &[StoredBehaviour], class: &str) -> Result<Vec<Scenario>> {
+    /// See the `Expedition`'s fields.
+    async fn known(
+        &self,
+        code: &Code,
+        stored: &[StoredBehaviour],
+        class: &str,
+    ) -> Result<(Vec<Scenario>, HashSet<BehaviourId>)> {
         let ids = Vec::from_iter(stored.iter().filter(|it| covers(class, it.class_name())).map(|it| it.id.0.as_str()));
-        Ok(self.store.scenarios(&code.service, &ids).await?.into_values().flatten().collect())
+        let mut analyses = self.store.analyses(&code.service, &ids).await?;
+        analyses.retain(|_, it| it.verdict() == Verdict::NeedTest && it.test.is_none());
+        let scenarios = self.store.scenarios(&code.service, &ids).await?;
+        Ok((scenarios.into_values().flatten().collect(), analyses.into_keys().collect()))
     }
 }
 
@@ -115,14 +125,16 @@ impl<'a> Expedition<'a> {
         suite: Option<&'a Suite>,
         methods: &'a [MethodId],
         mut known: Vec<Scenario>,
+        mut untested: HashSet<BehaviourId>,
     ) -> Self {
         known.retain(|it| it.behaviour.as_ref().is_some_and(|it| workshop.is_current(it)));
         known.dedup_by(|a, b| a.behaviour == b.behaviour);
         let behaviours = known.iter().flat_map(|it| &it.behaviour);
+        untested = &untested & &behaviours.clone().map(Behaviour::id).collect();
         let outcomes = behaviours
             .flat_map(|it| it.thrown.iter().map(|thrown| root_cause(thrown, "")).chain([outcome_key(it)]))
             .collect();
-        Expedition { workshop, suite, methods, known, outcomes, found: BTreeMap::new() }
+        Expedition { workshop, suite, methods, known, untested, outcomes, found: BTreeMap::new() }
     }
 
     fn run(
@@ -178,7 +190,8 @@ impl<'a> Expedition<'a> {
             Vec::from_iter(own.filter(|path| {
                 self.workshop.is_current(&Behaviour { paths: vec![path.clone()], ..Behaviour::default() })
             }));
-        let paths = self.known.iter().flat_map(|it| &it.behaviour).flat_map(|it| &it.paths).chain(&tested);
+        let known = self.known.iter().flat_map(|it| &it.behaviour).filter(|it| !self.untested.contains(&it.id()));
+        let paths = known.flat_map(|it| &it.paths).chain(&tested);
         paths
             .flat_map(|path| {
                 path.method.iter().flat_map(|method| path.branches.iter().map(|&branch| branch_id(method, branch)))
@@ -218,7 +231,7 @@ impl<'a> Expedition<'a> {
         let is_no_finding = case.bug.is_some() && (!may_crash || self.outcomes.contains(&case.analysis.root_cause));
         let is_kept = match analyst.refutation(&job, &case, true)? {
             Some(_) => true,
-            None if must_break_a_promise || is_no_finding => false,
+            None if must_break_a_promise || is_no_finding || self.untested.contains(&behaviour.id()) => false,
             None if self.found.contains_key(&behaviour.id()) => return Ok(true),
             None if case.bug.is_none() && case.analysis.gains.is_empty() => return Ok(true),
             None => draft::draft(&analyst.request(&job, &case, true)).is_ok(),

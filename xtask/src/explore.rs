@@ -34,7 +34,7 @@ pub struct Options {
     /// For `full`, in place of the default
     #[arg(long)]
     entropy_threshold: Option<String>,
-    /// Keep the recordings in target/explore
+    /// Keep the recordings in target/explore, and their analyses
     #[arg(long)]
     recorded: bool,
 }
@@ -105,6 +105,9 @@ fn library(subject: Subject, evertest: &Path, options: &Options) -> Result<Vec<O
     classes.truncate(options.classes);
     if !options.recorded {
         trial.run_tests("record", "production", &trial.halves()?.0, &[])?;
+        for class in &classes {
+            trial.succeed("analyze", &mut trial.evertest(&["analyze", "--method", class]))?;
+        }
         fs::rename(trial.path(".evertest"), trial.path("recording"))?;
     }
     let outcome = |&variant: &Variant| {
@@ -131,11 +134,8 @@ fn search(trial: &Trial, variant: Variant, classes: &[String], options: &Options
         (_, Some(threshold)) => vec!["--entropy-threshold", threshold],
         _ => Vec::new(),
     };
-    for class in classes {
-        let command = match variant {
-            Variant::Recorded => vec!["analyze", "--method", class],
-            _ => [&["explore", "--method", class, "--budget", &options.budget], &flags[..]].concat(),
-        };
+    for class in classes.iter().filter(|_| variant != Variant::Recorded) {
+        let command = [&["explore", "--method", class, "--budget", &options.budget], &flags[..]].concat();
         // A class may have no method that a test can call.
         trial.logged(&format!("{variant:?}-{class}"), &mut trial.evertest(&command))?;
     }

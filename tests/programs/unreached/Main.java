@@ -10,5 +10,6 @@ final class Main {
         Object stock = Proxy.newProxyInstance(Main.class.getClassLoader(), client, (proxy, method, values) -> 12);
         System.out.println(new Depot((Depot.StockClient) stock).advice("walnut shelf"));
         System.out.println(Parcels.lane(500, "plain") + Parcels.length("box"));
+        Tills.receipt(7_411, true);
     }
 }

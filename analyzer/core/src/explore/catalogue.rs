@@ -6,7 +6,7 @@ use std::{
     rc::Rc,
 };
 
-use evertest_proto::{ClassInfo, FieldInfo, JavaType, MethodId, MethodInfo, package_of};
+use evertest_proto::{ClassInfo, FieldInfo, JavaType, MethodId, MethodInfo, java_type::Kind, package_of};
 
 use super::Hierarchy;
 use crate::{
@@ -59,28 +59,41 @@ impl<'a> Catalogue<'a> {
         Some(method(self.classes.get(&id.class_name)?.as_ref(), &self.classes.method(id)?))
     }
 
-    pub fn makers(&self, type_name: &str) -> Members {
-        cached(&self.makers, type_name, || {
-            let gives_it = |member: &Rc<Member>| self.classes.is_subtype(&member.gives.name, type_name);
-            let mut makers = Vec::from_iter(self.jdk().iter().filter(|it| is_jdk(type_name) && gives_it(it)).cloned());
-            if makers.is_empty() {
-                makers.extend(
-                    self.subtypes(type_name)
-                        .iter()
-                        .filter(|it| !is_jdk(it))
-                        .flat_map(|it| self.near(it))
-                        .filter(gives_it),
-                );
-            }
-            if makers.iter().all(|maker| maker.has_receiver && maker.inputs[0].name == type_name) && !is_jdk(type_name)
-            {
-                // Such as a parser, for what it parses.
-                let neighbours = self.hierarchy.values().flatten().filter(|it| package_of(it) == package_of(type_name));
-                let neighbours = std::collections::BTreeSet::from_iter(neighbours);
-                makers.extend(neighbours.into_iter().flat_map(|it| self.members(it)).filter(gives_it));
-            }
-            makers
+    /// Without those that give it other type arguments.
+    pub fn makers(&self, ty: &JavaType) -> Members {
+        let key = ty.arguments.iter().fold(ty.name.clone(), |key, it| format!("{key} {}{}", it.kind, it.name));
+        cached(&self.makers, &key, || {
+            self.raw_makers(&ty.name).into_iter().filter(|maker| self.has_arguments_of(&maker.gives, ty)).collect()
         })
+    }
+
+    /// As far as both types say.
+    fn has_arguments_of(&self, subtype: &JavaType, ty: &JavaType) -> bool {
+        let (given, class) = (self.classes.bindings_of(subtype, &ty.name), self.classes.get(&ty.name));
+        class.iter().flat_map(|class| &class.type_variables).zip(&ty.arguments).all(|(variable, wanted)| {
+            given.get(variable).is_none_or(|given| match wanted.kind() {
+                Kind::Class => given.name == wanted.name,
+                Kind::WildcardSuper => wanted.name == OBJECT || self.classes.is_subtype(&wanted.name, &given.name),
+                _ => self.classes.is_subtype(&given.name, &wanted.name),
+            })
+        })
+    }
+
+    fn raw_makers(&self, type_name: &str) -> Vec<Rc<Member>> {
+        let gives_it = |member: &Rc<Member>| self.classes.is_subtype(&member.gives.name, type_name);
+        let mut makers = Vec::from_iter(self.jdk().iter().filter(|it| is_jdk(type_name) && gives_it(it)).cloned());
+        if makers.is_empty() {
+            makers.extend(
+                self.subtypes(type_name).iter().filter(|it| !is_jdk(it)).flat_map(|it| self.near(it)).filter(gives_it),
+            );
+        }
+        if makers.iter().all(|maker| maker.has_receiver && maker.inputs[0].name == type_name) && !is_jdk(type_name) {
+            // Such as a parser, for what it parses.
+            let neighbours = self.hierarchy.values().flatten().filter(|it| package_of(it) == package_of(type_name));
+            let neighbours = std::collections::BTreeSet::from_iter(neighbours);
+            makers.extend(neighbours.into_iter().flat_map(|it| self.members(it)).filter(gives_it));
+        }
+        makers
     }
 
     /// The methods that may change an object of this class.
@@ -171,11 +184,7 @@ impl<'a> Catalogue<'a> {
 
 fn method(class: &ClassInfo, info: &MethodInfo) -> Rc<Member> {
     let has_receiver = info.modifiers & flag::STATIC == 0 && name_of(info) != "<init>";
-    let variable = |name: &String| JavaType {
-        kind: evertest_proto::java_type::Kind::Variable.into(),
-        variable: name.clone(),
-        ..named(OBJECT)
-    };
+    let variable = |name: &String| JavaType { kind: Kind::Variable.into(), variable: name.clone(), ..named(OBJECT) };
     let own = generic(&class.name, class.type_variables.iter().map(variable).collect());
     Rc::new(Member {
         id: id_of(info),

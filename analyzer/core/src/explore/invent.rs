@@ -210,7 +210,7 @@ impl<'a> Inventor<'a> {
     }
 
     fn maker(&mut self, ty: &JavaType, depth: usize) -> Option<Rc<Member>> {
-        let all = self.catalogue.makers(&ty.name);
+        let all = self.catalogue.makers(ty);
         let objects = |it: &Rc<Member>| {
             it.inputs.iter().filter(|input| input.name.contains('.') && !input.name.starts_with("java.lang.")).count()
         };
