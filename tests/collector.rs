@@ -5,8 +5,9 @@ use std::{
     net::TcpStream,
 };
 
+use evertest_config::Config;
 use evertest_proto::{Batch, CallEstimate};
-use evertest_store::engine::Address;
+use evertest_store::{Store, engine::Address};
 
 use crate::{
     deployed::{rig::*, wire},
@@ -57,6 +58,25 @@ fn what_is_acknowledged_survives_a_kill_and_sending_it_again_changes_nothing() {
     send(&collector).unwrap();
     assert_contains(&stored(), "stored 3");
     assert_eq!(sandbox.json(&["scenarios"])[0]["calls"], 70);
+}
+
+#[test]
+fn a_new_scenario_is_news_though_a_merge_has_dropped_a_duplicate_in_the_same_second() {
+    let sandbox = server(&ports());
+    let _collector = start_collector(&sandbox);
+    let run = |statement: &str| assert_contains(&embedded_sql(&sandbox, statement), "200 OK");
+    let add = |id| run(&format!("INSERT INTO evertest.scenarios (service, id, recorded_at) VALUES ('app', '{id}', 1)"));
+    let config = Config::load(&sandbox.path(Config::FILE_NAME)).unwrap();
+    let news = || block_on(async { Store::open(&config).await.unwrap().news().await.unwrap() });
+    run("SYSTEM STOP MERGES");
+    ["twice", "twice"].into_iter().for_each(add);
+    let before = news();
+    assert_eq!(news(), before);
+
+    run("SYSTEM START MERGES");
+    run("OPTIMIZE TABLE evertest.scenarios FINAL");
+    add("new");
+    assert_ne!(news(), before);
 }
 
 #[test]

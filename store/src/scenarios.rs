@@ -85,10 +85,10 @@ pub enum Which<'a> {
 #[derive(Clone, Debug, PartialEq, Row, Deserialize)]
 pub struct News {
     pub service: String,
-    scenarios: u64,
+    /// A count would not do: a merge may drop as many duplicates as there are new scenarios.
+    fingerprint: u64,
     /// In seconds from 1970.
     pub first_recorded_at: i64,
-    last_recorded_at: i64,
     pub baseline: i64,
 }
 
@@ -168,7 +168,7 @@ impl Store {
     /// For each service that has scenarios.
     pub async fn news(&self) -> Result<Vec<News>> {
         let sql = "SELECT ?fields FROM (
-                SELECT service, count() AS scenarios, min(recorded_at) AS first_recorded_at, max(recorded_at) AS last_recorded_at
+                SELECT service, sum(cityHash64(id, recorded_at)) AS fingerprint, min(recorded_at) AS first_recorded_at
                 FROM scenarios GROUP BY service
             ) AS recorded LEFT JOIN (
                 SELECT service, toUnixTimestamp64Micro(max(finished_at)) AS baseline FROM baselines GROUP BY service
