@@ -13,7 +13,7 @@ use tree_sitter::Node;
 use crate::{
     Project, Tree,
     signature::{is_method, likeness, parameter_types},
-    syntax::{Syntax, arguments, children, descendants, is_assertion_name, last_segment},
+    syntax::{Syntax, arguments, children, decode, descendants, is_assertion_name, last_segment},
 };
 
 pub const CONSTRUCTOR: &str = "<init>";
@@ -70,7 +70,7 @@ impl Outline {
             for root in roots {
                 let mut tree = Tree::open(&root)?;
                 for file in tree.files(".java")? {
-                    outline.add(&String::from_utf8_lossy(&tree.read(&file)?.unwrap_or_default()), is_in_tests);
+                    outline.add(&decode(&tree.read(&file)?.unwrap_or_default()), is_in_tests);
                 }
             }
         }

@@ -9,7 +9,7 @@ use tree_sitter::Node;
 use crate::{
     Tree,
     signature::{is_method, likeness, parameter_types},
-    syntax::{Syntax, children, descendants, last_segment},
+    syntax::{Syntax, children, decode, descendants, last_segment},
 };
 
 pub struct Sources {
@@ -50,10 +50,7 @@ impl Sources {
         }
         if !self.parsed.contains_key(&path) {
             let bytes = self.trees.iter_mut().find_map(|tree| tree.read(&path).transpose()).transpose()?;
-            let parse = |bytes: Vec<u8>| SourceFile {
-                path: path.clone(),
-                ..SourceFile::parse(&String::from_utf8_lossy(&bytes))
-            };
+            let parse = |bytes: Vec<u8>| SourceFile { path: path.clone(), ..SourceFile::parse(&decode(&bytes)) };
             self.parsed.insert(path.clone(), bytes.map(parse).map(Rc::new));
         }
         Ok(self.parsed[&path].clone())
@@ -200,6 +197,19 @@ mod tests {
         assert_eq!(documented("a.Parser", "(Ljava/lang/Object;Ljava/lang/String;)I"), ["Broken"]);
         assert_eq!(documented("a.Parser", "(ILjava/lang/String;)I"), [""; 0]);
         assert_eq!(documented("a.Parser$Inner", "(ILjava/lang/String;)I"), ["IllegalStateException"]);
+    }
+
+    #[test]
+    fn every_line_ending_reads_alike() {
+        let folder = tempfile::tempdir().unwrap();
+        let descriptor = "(Ljava/lang/Object;Ljava/lang/String;)I".into();
+        let method = MethodId { class_name: "Parser".into(), name: "read".into(), descriptor };
+        for ending in ["\n", "\r\n", "\r"] {
+            std::fs::write(folder.path().join("Parser.java"), SOURCE.replace('\n', ending)).unwrap();
+            let source = Sources::open(&[folder.path().into()]).unwrap().of("Parser", "").unwrap().unwrap();
+            assert_eq!(source.documented_exceptions(&method), ["Broken"], "{ending:?}");
+            assert!(source.calls(11, "requireNonNull"), "{ending:?}");
+        }
     }
 
     #[test]

@@ -19,7 +19,7 @@ pub struct File {
     /// From the top of the repository, and from its source root.
     pub path: String,
     pub name: String,
-    /// It is in the repository, and is UTF-8.
+    /// It is in the repository, and is UTF-8 with LF or CRLF.
     pub is_editable: bool,
     pub syntax: Syntax,
 }

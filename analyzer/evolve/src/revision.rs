@@ -11,7 +11,10 @@ use std::{
 use anyhow::{Result, bail, ensure};
 use evertest_analyzer::Verifier;
 use evertest_config::{Config, ConfigError};
-use evertest_project::{BuildTool, Jdk, Module, Project, Tree, complaint, syntax::Syntax};
+use evertest_project::{
+    BuildTool, Jdk, Module, Project, Tree, complaint,
+    syntax::{Syntax, decode},
+};
 use evertest_proto::digest;
 
 use crate::code::{Code, File};
@@ -68,7 +71,7 @@ impl Revision {
             let mut tree = Tree::open(root)?;
             for name in java_files(&tree)? {
                 let bytes = tree.read(&name)?.unwrap_or_default();
-                let text = String::from_utf8_lossy(&bytes).into_owned();
+                let text = decode(&bytes);
                 let path = root.join(&name);
                 let within = path.strip_prefix(&self.top).ok();
                 let is_editable = within.is_some() && text.as_bytes() == bytes;

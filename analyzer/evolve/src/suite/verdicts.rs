@@ -80,10 +80,9 @@ impl Suite<'_> {
         if action == Action::Left {
             let is_doubtful = test.has_other_input && matches!(ending, Ending::Failed(_));
             parts.extend(is_doubtful.then(|| "an argument was dropped or guessed, so mend it by hand".into()));
-            parts.extend(
-                (!test.member.source.is_editable)
-                    .then(|| "its file is not UTF-8 or not in the repository, so it is not edited".into()),
-            );
+            parts.extend((!test.member.source.is_editable).then(|| {
+                "its file is not in the repository, or not UTF-8 with LF or CRLF, so it is not edited".into()
+            }));
             parts.extend(
                 (self.may_accept(test) && test.outcome.is_bad())
                     .then(|| "no constant in the test holds the value to accept".into()),
