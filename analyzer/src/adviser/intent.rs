@@ -69,13 +69,7 @@ impl Adviser<'_> {
             let mut differing =
                 values.iter().zip(&blanks).filter_map(|(value, blank)| Some((value.as_ref()?, &blank.actual)));
             if let Some((expected, actual)) = differing.find(|(expected, actual)| expected != actual) {
-                let intent = intents[&method.index]
-                    .outcome
-                    .as_deref()
-                    .unwrap_or_default()
-                    .chars()
-                    .take(LONGEST_INTENT)
-                    .collect();
+                let intent = abridged(intents[&method.index].outcome.as_deref().unwrap_or_default());
                 let source = format!("the intent that {} derived", self.client.model().name);
                 draft.contradict(Contradiction {
                     intent,
@@ -88,5 +82,30 @@ impl Adviser<'_> {
             case.expected = values.iter().any(Option::is_some).then_some(values);
         }
         Ok(())
+    }
+}
+
+/// The sentences that fit. If not even one does, its first words.
+fn abridged(intent: &str) -> String {
+    let intent = Vec::from_iter(intent.split_whitespace()).join(" ");
+    let start = &intent[..intent.floor_char_boundary(LONGEST_INTENT)];
+    let kept = match start.rsplit_once(". ") {
+        _ if start == intent => intent.clone(),
+        Some((sentences, _)) => sentences.into(),
+        None => format!("{} …", start.rsplit_once(' ').map_or(start, |(words, _)| words)),
+    };
+    kept.trim_end_matches('.').into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_intent_ends_with_a_sentence_or_shows_that_it_is_cut() {
+        let long = "größer ".repeat(LONGEST_INTENT);
+        assert_eq!(abridged("It adds.\nZero is neutral."), "It adds. Zero is neutral");
+        assert_eq!(abridged(&format!("It adds 1.5. It is {long}.")), "It adds 1.5");
+        assert!(abridged(&long).ends_with(" größer …") && abridged(&long).len() < LONGEST_INTENT + 4);
     }
 }

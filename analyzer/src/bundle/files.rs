@@ -14,6 +14,7 @@ use evertest_proto::{
     Analysis, BehaviourId, Bundle, BundledTest, Contradiction, GeneratedTest, LeftOut, Origin, Verdict,
 };
 use evertest_report::{Report, ReportedSkip, ReportedTest};
+use textwrap::{Options, WordSplitter};
 
 use super::{
     Files, REPORT,
@@ -132,18 +133,21 @@ fn method_of(bundled: &BundledTest, name: &str) -> TestMethod {
         (_, true) => ", and suspected by a language model",
         _ => "",
     };
-    // A class file may give its source any name, and that must not end the comment or start an escape.
-    let text = format!("{seen}{by}; {why}.")
-        .replace(['*', '\\', '\n', '\r'], "_")
-        .replace("<init>", "new")
-        .replace(MARKER, "evertest ");
-    let javadoc = match text.split_once("; ").filter(|_| text.len() + "/**  */".len() > WIDTH) {
-        Some((seen, why)) => format!("/**\n * {seen};\n * {why}\n */"),
-        None => format!("/** {text} */"),
-    };
+    let javadoc = javadoc(&format!("{seen}{by}; {why}."));
     let code = test.code.replacen(&format!("void {}(", test.name), &format!("void {name}("), 1);
     let method = TestMethod::new(BehaviourId(bundled.id.clone()), test.imports, &javadoc, &code);
     TestMethod { class_annotations: test.class_annotations, members: test.members, ..method }
+}
+
+/// A class file may give its source any name, and that must not end the comment, or start an escape or a tag.
+fn javadoc(text: &str) -> String {
+    let text = text.replace(['*', '\\', '\n', '\r'], "_").replace("<init>", "new").replace(MARKER, "evertest ");
+    if text.len() + "/**  */".len() <= WIDTH {
+        return format!("/** {text} */");
+    }
+    let lines = Options::new(WIDTH).initial_indent(" * ").subsequent_indent(" * ").break_words(false);
+    let text = textwrap::fill(&text.replacen("; ", ";\n", 1), lines.word_splitter(WordSplitter::NoHyphenation));
+    format!("/**\n{}\n */", text.replace("* @", "* &#64;"))
 }
 
 fn report(manifest: &Manifest, bundle: &Bundle) -> Report {
@@ -184,5 +188,18 @@ fn report(manifest: &Manifest, bundle: &Bundle) -> Report {
         not_analyzed: manifest.not_analyzed,
         since: manifest.since.clone(),
         retired: manifest.retired.iter().map(skipped).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_comment_is_wrapped_and_stays_text() {
+        let comment = javadoc(&format!("Seen once; fails with {}*/ \\u000a.", "@deprecated ".repeat(20)));
+        assert!(comment.starts_with("/**\n * Seen once;\n * fails with @deprecated "), "{comment}");
+        assert!(comment.ends_with(" _/ _u000a.\n */"), "{comment}");
+        assert!(comment.lines().all(|line| line.len() <= WIDTH && !line.starts_with(" * @")), "{comment}");
     }
 }
