@@ -40,6 +40,7 @@ pub struct Catalogue<'a> {
     pub classes: Classes<'a>,
     hierarchy: &'a Hierarchy,
     jdk: OnceCell<Vec<Rc<Member>>>,
+    raw_makers: RefCell<HashMap<String, Members>>,
     makers: RefCell<HashMap<String, Members>>,
     modifiers: RefCell<HashMap<String, Members>>,
 }
@@ -50,6 +51,7 @@ impl<'a> Catalogue<'a> {
             classes,
             hierarchy,
             jdk: OnceCell::new(),
+            raw_makers: RefCell::default(),
             makers: RefCell::default(),
             modifiers: RefCell::default(),
         }
@@ -63,7 +65,8 @@ impl<'a> Catalogue<'a> {
     pub fn makers(&self, ty: &JavaType) -> Members {
         let key = ty.arguments.iter().fold(ty.name.clone(), |key, it| format!("{key} {}{}", it.kind, it.name));
         cached(&self.makers, &key, || {
-            self.raw_makers(&ty.name).into_iter().filter(|maker| self.has_arguments_of(&maker.gives, ty)).collect()
+            let all = cached(&self.raw_makers, &ty.name, || self.raw_makers(&ty.name));
+            all.iter().filter(|maker| self.has_arguments_of(&maker.gives, ty)).cloned().collect()
         })
     }
 
