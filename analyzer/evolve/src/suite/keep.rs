@@ -36,9 +36,10 @@ pub fn objection(old: &str, new: &str) -> Option<String> {
     if let Some(assertion) = lacking(old, new) {
         return Some(format!("it must keep each assertion with its expected value, and has lost {assertion}"));
     }
-    let [old, new] = all(&|syntax, node| (is_literal(node) || node.is_extra()).then(|| text(syntax, node)));
+    let is_kept = |node: Node| is_literal(node) || node.is_extra() || node.kind() == "annotation";
+    let [old, new] = all(&|syntax, node| is_kept(node).then(|| text(syntax, node)));
     if let Some(lost) = lacking(old, new) {
-        return Some(format!("it must keep the test's inputs and comments, and has lost {lost}"));
+        return Some(format!("it must keep the test's inputs, annotations and comments, and has lost {lost}"));
     }
     let [old, new] = all(&|syntax, node| match node.kind() {
         "annotation" | "marker_annotation" => Some(text(syntax, node)),
@@ -119,6 +120,8 @@ mod tests {
             let said = objection(OLD, &OLD.replace(old, new)).unwrap_or_default();
             assert!(said.contains(lost), "{new}: {said}");
         }
+        let said = objection(&OLD.replace("@Test", "@Test(expected = Odd.class)"), OLD).unwrap_or_default();
+        assert!(said.ends_with("has lost @Test(expected = Odd.class)"), "{said}");
     }
 
     #[test]
