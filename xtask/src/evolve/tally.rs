@@ -44,7 +44,10 @@ pub fn measure(
     let of = |test: &String| {
         let ending = after.get(test).copied().unwrap_or(Ending::Uncompiled);
         let covers = ending == Ending::Passed && said.get(test).is_some_and(|it| it["covers"] == true);
-        [is_named(test), ending >= Ending::Failed, ending == Ending::Passed, covers]
+        // Eclipse passes a method whose error lies in a helper class that it uses, and javac does not.
+        let is_refused = said.get(test).is_some_and(|it| it["compiles"] == false);
+        let compiles = ending == Ending::Passed || (ending == Ending::Failed && !is_refused);
+        [is_named(test), compiles, ending == Ending::Passed, covers]
     };
     let group = (&truth & as_one).iter().map(of).reduce(|a, b| std::array::from_fn(|n| a[n] && b[n]));
     let rows = Vec::from_iter(truth.difference(as_one).map(of).chain(group));
