@@ -2,7 +2,12 @@
 
 use std::io::Write;
 
-use crate::{collector::start_collector, deployed::rig::ports, sandbox::*};
+use crate::{
+    collector::start_collector,
+    deployed::rig::ports,
+    evolve::{commit, git},
+    sandbox::*,
+};
 
 /// A library and an application that uses it. The library has two test classes, with an input each.
 fn two_modules() -> Sandbox {
@@ -53,6 +58,19 @@ fn each_module_gets_its_tests(sandbox: &Sandbox, classes: &str) {
     assert_eq!(sandbox.json(&["analyze"])["need_test"], 0);
 }
 
+fn a_rename_in_each_module_is_followed(sandbox: &Sandbox) {
+    sandbox.write(".gitignore", "target\nbuild\n.gradle\nbundle\n");
+    git(sandbox, &["init", "-q"]);
+    commit(sandbox);
+    sandbox.edit("rules/src/main/java/com/acme/two/rules/Grade.java", "String of(", "String earnedBy(");
+    for (old, new) in [("Grade.of(", "Grade.earnedBy("), ("String line(", "String row("), ("(line(", "(row(")] {
+        sandbox.edit("app/src/main/java/com/acme/two/app/Report.java", old, new);
+    }
+    let report = sandbox.json(&["evolve", "--from", "HEAD", "--write"]);
+    assert_eq!(Vec::from_iter(entries(&report, "tests").map(|it| &it["action"])), ["repaired"; 4], "{report:#}");
+    assert_eq!(sandbox.json(&["baseline"])["tests"], 4);
+}
+
 #[test]
 fn a_maven_project_with_modules_and_a_forked_parallel_suite() {
     let sandbox = two_modules();
@@ -81,6 +99,7 @@ fn a_maven_project_with_modules_and_a_forked_parallel_suite() {
     }
     sandbox.run(&["init"]);
     each_module_gets_its_tests(&sandbox, "target/classes");
+    a_rename_in_each_module_is_followed(&sandbox);
 }
 
 #[test]
@@ -94,6 +113,7 @@ fn a_gradle_project_with_modules() {
     sandbox.write("app/build.gradle", &format!("{module}dependencies {{ implementation project(':rules') }}"));
     sandbox.run(&["init"]);
     each_module_gets_its_tests(&sandbox, "build/classes/java/main");
+    a_rename_in_each_module_is_followed(&sandbox);
 }
 
 #[test]

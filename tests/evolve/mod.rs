@@ -23,11 +23,11 @@ fn till() -> Sandbox {
     sandbox
 }
 
-fn git(sandbox: &Sandbox, arguments: &[&str]) -> String {
+pub fn git(sandbox: &Sandbox, arguments: &[&str]) -> String {
     succeed(sandbox.command("git").args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments))
 }
 
-fn commit(sandbox: &Sandbox) {
+pub fn commit(sandbox: &Sandbox) {
     git(sandbox, &["add", "-A"]);
     git(sandbox, &["commit", "-q", "-m", "Change"]);
 }
