@@ -11,6 +11,7 @@ mod generated_tests;
 mod intent;
 mod main_job;
 mod model;
+mod privacy;
 mod projects;
 mod sandbox;
 mod spring;

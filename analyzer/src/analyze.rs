@@ -1,7 +1,8 @@
 //! Judges each behaviour that is new, and gives it a verified test or the reason why it has none.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
+    mem::take,
     num::NonZero,
     sync::atomic::{AtomicBool, Ordering},
     thread,
@@ -9,7 +10,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use evertest_config::Config;
-use evertest_core::{draft::lacks_answers, suite::Suite};
+use evertest_core::{draft::lacks_answers, stand_ins::StandIns, suite::Suite};
 use evertest_metrics::{QUEUE_DEPTH, VERDICTS};
 use evertest_model::Client;
 use evertest_proto::{Scenario, Verdict, covers};
@@ -24,6 +25,7 @@ use crate::{
     analyst::{Analyst, Job},
     case::Case,
     ledger::{Done, Entry, Ledger},
+    needs_redaction,
     prove::Prover,
     sites::{Sites, join, spawn},
 };
@@ -164,25 +166,39 @@ impl Run<'_> {
     fn batch(&self, workshop: &Workshop, site: &Site, ledger: &Ledger, batch: &[Entry]) -> Result<Done> {
         let Analyzer { progress, stop, .. } = self.analyzer;
         ensure!(!stop.load(Ordering::Relaxed), "the analyzer is stopping");
-        let mut jobs = Vec::new();
+        let (mut jobs, mut stored_as) = (Vec::new(), HashMap::new());
         for Entry { behaviour, scenarios, had_finding } in batch {
-            let scenarios = decode_scenarios(scenarios)?;
+            let mut scenarios = decode_scenarios(scenarios)?;
+            for scenario in scenarios.iter_mut().filter(|it| needs_redaction(it, &self.analyzer.config.redact)) {
+                let stored = (scenario.id(), scenario.redaction_mode());
+                *scenario = workshop.redacted(take(scenario));
+                stored_as.entry(scenario.id()).or_insert(stored);
+            }
             let borrows = scenarios.first().is_some_and(lacks_answers);
+            let siblings = if borrows { self.runtime.block_on(self.siblings(&behaviour.method))? } else { Vec::new() };
             jobs.push(Job {
                 method: behaviour.method.clone(),
                 scenarios,
-                siblings: if borrows { self.runtime.block_on(self.siblings(&behaviour.method))? } else { Vec::new() },
+                siblings: siblings.into_iter().map(|sibling| workshop.redacted(sibling)).collect(),
                 had_finding: *had_finding,
                 is_asked_for: self.asked_for.contains(&behaviour.id.0.as_str()),
             });
         }
         let (mut done, context) = (Vec::new(), self.code.context());
         let analyst = Analyst { workshop, suite: self.suite.as_ref(), adviser: self.adviser.as_ref() };
-        for (Entry { behaviour, .. }, Case { mut analysis, is_unanswered, .. }) in
+        for (Entry { behaviour, .. }, Case { mut analysis, scenario, is_unanswered, .. }) in
             batch.iter().zip(analyst.analyze(&jobs, progress)?)
         {
             analysis.context =
                 format!("{context}{}{}", behaviour.evidence, if is_unanswered { UNANSWERED } else { "" });
+            let stored = stored_as.get(&analysis.scenario).cloned();
+            let (id, recorded_under) = stored.unwrap_or((take(&mut analysis.scenario), scenario.redaction_mode()));
+            analysis.scenario = id;
+            analysis.set_recorded_under(recorded_under);
+            analysis.set_redacted_in(scenario.redaction_mode());
+            if let (Some(test), Some(capture)) = (&mut analysis.test, &scenario.capture) {
+                test.production_text.retain(|text| !StandIns::of(capture).is_made_up(text));
+            }
             analysis.module.clone_from(&site.module.folder);
             if let Some(source) = workshop.source(behaviour.class_name())? {
                 analysis.source_file = source.path.clone();

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use evertest_config::{Config, ConfigError, Model};
+use evertest_config::{Config, ConfigError, Model, Redact};
 use evertest_core::suite::{Exercised, Suite};
 use evertest_project::{Module, Project, adopted_ids};
 use evertest_proto::{Baseline, BehaviourId, Blob, SuiteBehaviour, SuiteRun, Upload, digest};
@@ -47,7 +47,9 @@ impl Code {
             ))),
         };
         let (include, exclude) = (terms.include.join(" "), terms.exclude.join(" "));
-        let id = digest([&terms.digest, &include, &exclude, env!("CARGO_PKG_VERSION")]);
+        let Redact { mode, keep, names, types } = &config.redact;
+        let redact = json!([*mode as u8, keep, names, types]).to_string();
+        let id = digest([&terms.digest, &include, &exclude, &redact, env!("CARGO_PKG_VERSION")]);
         let adviser = config.adviser().map(|model| {
             let Model { url, name, embedding_name, mode, intent, samples, temperature, examples, .. } = model;
             digest([json!([url, name, embedding_name, *mode as u8, *intent as u8, samples, temperature, examples])

@@ -42,7 +42,7 @@ impl Analyzer<'_> {
                         else {
                             continue;
                         };
-                        let case = workshop.judge(scenario, Some(&suite), false)?;
+                        let case = workshop.judge(workshop.redacted(scenario), Some(&suite), false)?;
                         let of_verdict = examples.entry(case.analysis.verdict).or_default();
                         if of_verdict.len() < MOST_EXAMPLES
                             && !case.unmeasured.contains(&true)

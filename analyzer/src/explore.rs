@@ -9,6 +9,7 @@ use anyhow::Result;
 use evertest_core::{
     draft,
     explore::{Discovery, Hierarchy, Search, Strategy, Task, branch_id},
+    stand_ins,
     suite::Suite,
     verdict::{outcome_key, root_cause},
 };
@@ -129,6 +130,7 @@ impl<'a> Expedition<'a> {
     ) -> Self {
         known.retain(|it| it.behaviour.as_ref().is_some_and(|it| workshop.is_current(it)));
         known.dedup_by(|a, b| a.behaviour == b.behaviour);
+        let known = Vec::from_iter(known.into_iter().map(|scenario| workshop.redacted(scenario)));
         let behaviours = known.iter().flat_map(|it| &it.behaviour);
         untested = &untested & &behaviours.clone().map(Behaviour::id).collect();
         let outcomes = behaviours
@@ -224,7 +226,11 @@ impl<'a> Expedition<'a> {
     fn accept(&mut self, discovery: Discovery, must_break_a_promise: bool) -> Result<bool> {
         self.workshop.verifier.next_behaviour();
         let may_crash = discovery.may_crash;
-        let Ok(Some(scenario)) = draft::record(&self.workshop.verifier, discovery) else { return Ok(false) };
+        let Ok(Some(mut scenario)) = draft::record(&self.workshop.verifier, discovery) else { return Ok(false) };
+        if let Some(capture) = &mut scenario.capture {
+            let seeds = self.known.iter().flat_map(|it| &it.capture);
+            stand_ins::inherit(capture, self.workshop.site.redact.mode.into(), seeds);
+        }
         let (case, job) = (self.workshop.judge(scenario, self.suite, false)?, Job::default());
         let (behaviour, analyst) = (case.behaviour(), self.analyst());
         // Whatever production does with that exception, it has the last word on it.

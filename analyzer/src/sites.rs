@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, bail};
-use evertest_config::ConfigError;
+use evertest_config::{ConfigError, Redact};
 use evertest_core::{Lab, flag};
 use evertest_project::Project;
 use evertest_proto::{MethodId, covers};
@@ -20,6 +20,7 @@ const STACK_BYTES: usize = 512 << 20;
 pub struct Sites<'a> {
     pub project: Project,
     watched: evertest_config::Project,
+    redact: &'a Redact,
     /// Each class's module, by its position.
     classes: BTreeMap<String, usize>,
     mentioned: HashSet<String>,
@@ -29,13 +30,18 @@ pub struct Sites<'a> {
 impl<'a> Sites<'a> {
     pub async fn open(analyzer: &Analyzer<'a>, code: &Code) -> Result<Self> {
         let project = code.project(analyzer.config, analyzer.store).await?;
-        block_in_place(|| Sites::of(project, code.watched(), analyzer.verifier_jar))
+        block_in_place(|| Sites::of(project, code.watched(), &analyzer.config.redact, analyzer.verifier_jar))
     }
 
-    pub fn of(project: Project, watched: evertest_config::Project, verifier_jar: &'a [u8]) -> Result<Self> {
+    pub fn of(
+        project: Project,
+        watched: evertest_config::Project,
+        redact: &'a Redact,
+        verifier_jar: &'a [u8],
+    ) -> Result<Self> {
         let (mut classes, mentioned) = (project.classes(&watched)?, project.mentioned_classes()?);
         classes.retain(|name, _| watched.watches(name));
-        Ok(Sites { project, watched, classes, mentioned, verifier_jar })
+        Ok(Sites { project, watched, redact, classes, mentioned, verifier_jar })
     }
 
     /// Works on each module's share of the items, on a thread with a deep stack. An item whose class is gone goes to the
@@ -51,7 +57,7 @@ impl<'a> Sites<'a> {
             let own = Vec::from_iter(items.iter().filter(|item| module_of(item) == Some(&position)));
             if !own.is_empty()
                 && let Some(site) =
-                    Site::open(&self.watched, &self.project, module, &self.mentioned, self.verifier_jar)?
+                    Site::open(&self.watched, self.redact, &self.project, module, &self.mentioned, self.verifier_jar)?
             {
                 thread::scope(|scope| join(spawn(scope, || work(&site, &own))?))?;
             }

@@ -18,8 +18,8 @@ use evertest_core::{Halt, Lab, Standing};
 use evertest_metrics::VERIFIER_FAILURES;
 use evertest_project::Jdk;
 use evertest_proto::{
-    ClassInfo, Compile, CompileError, Load, Program, Replay, RunTest, Survey, Surveyed, TestResult, Trial, Trials,
-    VerifierReply, VerifierRequest, covers, trial, verifier_request::Kind,
+    ClassInfo, Compile, CompileError, Load, Program, Redact, RedactSettings, Replay, RunTest, Scenario, Survey,
+    Surveyed, TestResult, Trial, Trials, VerifierReply, VerifierRequest, covers, trial, verifier_request::Kind,
 };
 use prost::Message;
 use tempfile::{NamedTempFile, TempDir};
@@ -75,6 +75,7 @@ enum Renew {
 struct Process {
     child: Child,
     replies: Receiver<VerifierReply>,
+    has_redact_settings: bool,
 }
 
 impl Yard {
@@ -177,6 +178,20 @@ impl<'a> Verifier<'a> {
         if !self.is_searching.replace(true) {
             self.restart();
         }
+        self.run_trials(trials)
+    }
+
+    /// `settings` are asked for once for each JVM, which then keeps the program's words.
+    pub fn redact(&self, scenario: Scenario, settings: impl FnOnce() -> RedactSettings) -> Result<Scenario, Halt> {
+        self.renew_loaders()?;
+        let has_settings = self.process.borrow().as_ref().is_some_and(|process| process.has_redact_settings);
+        let request = Redact { scenario: Some(scenario), settings: (!has_settings).then(settings) };
+        let redacted = self.ask(Kind::Redact(request), OWN_PATIENCE)?.redacted.unwrap_or_default();
+        self.process.borrow_mut().iter_mut().for_each(|process| process.has_redact_settings = true);
+        Ok(redacted)
+    }
+
+    fn run_trials(&self, trials: Trials) -> Result<Vec<Trial>, Halt> {
         self.renew_loaders()?;
         let trials = self.ask(Kind::Trials(trials), BEHAVIOUR_PATIENCE)?.trials;
         if trials.last().is_some_and(|trial| trial.ending() == trial::Ending::Stuck) {
@@ -199,6 +214,13 @@ impl<'a> Verifier<'a> {
     /// Whether the last request ended the JVM.
     pub fn was_killed(&self) -> bool {
         self.process.borrow().is_none()
+    }
+
+    fn check_time(&self) -> Result<(), Halt> {
+        match self.behaviour_since.get().elapsed() > BEHAVIOUR_PATIENCE {
+            true => Err(Halt::TooSlow { seconds: BEHAVIOUR_PATIENCE.as_secs() }),
+            false => Ok(()),
+        }
     }
 
     fn renew_loaders(&self) -> Result<(), Halt> {
@@ -277,7 +299,7 @@ impl<'a> Verifier<'a> {
         if let Some(mut output) = child.stdout.take() {
             thread::spawn(move || while read_reply(&mut output).is_some_and(|reply| sender.send(reply).is_ok()) {});
         }
-        Ok(Process { child, replies })
+        Ok(Process { child, replies, has_redact_settings: false })
     }
 }
 
@@ -302,11 +324,14 @@ impl Lab for Verifier<'_> {
     }
 
     fn replay(&self, program: Program) -> Result<Replay, Halt> {
-        if self.behaviour_since.get().elapsed() > BEHAVIOUR_PATIENCE {
-            return Err(Halt::TooSlow { seconds: BEHAVIOUR_PATIENCE.as_secs() });
-        }
+        self.check_time()?;
         self.renew_loaders()?;
         Ok(self.ask(Kind::Replay(program), REPLAY_PATIENCE)?.replay.unwrap_or_default())
+    }
+
+    fn trials(&self, trials: Trials) -> Result<Vec<Trial>, Halt> {
+        self.check_time()?;
+        self.run_trials(trials)
     }
 
     fn start_over(&self) {

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use evertest_config::ConfigError;
+use evertest_config::{ConfigError, Redact};
 use evertest_core::{
     Lab,
     promise::Promise,
@@ -24,6 +24,7 @@ use crate::verifier::{Verifier, Yard};
 /// What the workshops for one module share.
 pub struct Site<'a> {
     watched: &'a evertest_config::Project,
+    pub(crate) redact: &'a Redact,
     project: &'a Project,
     pub module: &'a Module,
     /// See `Project::mentioned_classes`.
@@ -45,13 +46,14 @@ pub struct Workshop<'a> {
     style: Option<Style>,
     /// The Java release that the module is compiled for.
     pub release: u32,
-    site: &'a Site<'a>,
+    pub(crate) site: &'a Site<'a>,
 }
 
 impl<'a> Site<'a> {
     /// Nothing for a module with no class that is watched.
     pub fn open(
         watched: &'a evertest_config::Project,
+        redact: &'a Redact,
         project: &'a Project,
         module: &'a Module,
         mentioned: &'a HashSet<String>,
@@ -63,6 +65,7 @@ impl<'a> Site<'a> {
         module.check_classpath()?;
         Ok(Some(Site {
             watched,
+            redact,
             mentioned,
             project,
             module,
@@ -72,6 +75,12 @@ impl<'a> Site<'a> {
             helper_is_compiled: false.into(),
             outline: OnceLock::new(),
         }))
+    }
+
+    /// Those of all modules. One that this module cannot see adds no words.
+    pub(crate) fn watched_classes(&self) -> Vec<String> {
+        let all = self.project.modules.iter().flat_map(|module| module.class_names().unwrap_or_default());
+        all.filter(|name| self.watched.watches(name)).collect()
     }
 
     pub fn workshop(&self) -> Result<Workshop<'_>> {

@@ -69,6 +69,7 @@ pub async fn run(config: &Config, mut command: Command, destination: Destination
         .env("EVERTEST_SERVICE", &config.project.name)
         .env("EVERTEST_INCLUDE", config.project.include.join(";"))
         .env("EVERTEST_EXCLUDE", config.project.exclude.join(";"))
+        .envs(config.redact.agent_options().map(|(key, value)| (format!("EVERTEST_{}", key.to_uppercase()), value)))
         .env("EVERTEST_TOKEN_FILE", token_file)
         .env("EVERTEST_RULES_FILE", rules_file);
     let outcome = wait_for(command).await;

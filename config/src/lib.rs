@@ -8,7 +8,7 @@ mod schedule;
 
 use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf};
 
-use evertest_proto::covers;
+use evertest_proto::{covers, redaction};
 use serde::Deserialize;
 
 pub use access::{Holder, Role, Tls, TokenFiles, Tokens, read_token};
@@ -63,8 +63,18 @@ pub struct Project {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Redact {
+    pub mode: RedactMode,
+    pub keep: Vec<String>,
     pub names: Vec<String>,
     pub types: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RedactMode {
+    #[default]
+    Strict,
+    Rules,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -138,6 +148,23 @@ impl Project {
     pub fn watches(&self, class_name: &str) -> bool {
         let any = |prefixes: &[String]| prefixes.iter().any(|prefix| covers(prefix, class_name));
         any(&self.include) && !any(&self.exclude)
+    }
+}
+
+impl Redact {
+    /// The agent's options that give it this mode and this list of what to keep. A collector cannot loosen either.
+    pub fn agent_options(&self) -> [(&'static str, String); 2] {
+        let mode = redaction::Mode::from(self.mode).as_str_name().to_lowercase();
+        [("redact_mode", mode), ("redact_keep", self.keep.join(";"))]
+    }
+}
+
+impl From<RedactMode> for redaction::Mode {
+    fn from(mode: RedactMode) -> Self {
+        match mode {
+            RedactMode::Strict => redaction::Mode::Strict,
+            RedactMode::Rules => redaction::Mode::Rules,
+        }
     }
 }
 

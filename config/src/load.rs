@@ -62,6 +62,13 @@ impl Config {
                 ));
             }
         }
+        if let Some(entry) =
+            self.redact.keep.iter().find(|it| it.trim().is_empty() || it.contains([',', ';', '*', '\0']))
+        {
+            return Err(format!(
+                "`redact.keep` has {entry:?}. Give each word, field or type as an entry of its own, with no wildcard"
+            ));
+        }
         for (key, command) in [("project.test", &project.test), ("project.format", &project.format)] {
             if command.as_ref().is_some_and(Vec::is_empty) {
                 return Err(format!("`{key}` is empty. Give the command word by word, or leave the key out"));

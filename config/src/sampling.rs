@@ -109,6 +109,7 @@ impl Config {
             captures_per_second: general.captures_per_second.unwrap_or(CAPTURES_A_SECOND),
             scenarios_per_behaviour: general.scenarios_per_behaviour,
             limits: Some(general.limits()),
+            redact_mode: evertest_proto::redaction::Mode::from(self.redact.mode).into(),
             redact_names: added("redact_names", &self.redact.names),
             redact_types: added("redact_types", &self.redact.types),
             collaborators: self.collaborators.add.clone(),

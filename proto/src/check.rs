@@ -1,6 +1,9 @@
 //! Whether a scenario could have come from an agent. Names from it become Java and file names, so they must be names.
 
-use crate::{Behaviour, Capture, MethodId, Origin, Scenario, State, Value, collaborator_call::Outcome, value::Kind};
+use crate::{
+    Behaviour, Capture, MethodId, Origin, Redaction, Scenario, State, Value, collaborator_call::Outcome,
+    redaction::Mode, value::Kind,
+};
 
 /// An agent goes 32 deep at most, and again from what a call loads or is told.
 const DEEPEST: usize = 128;
@@ -40,6 +43,10 @@ impl Scenario {
 
     pub fn origin(&self) -> Origin {
         self.capture.as_ref().map_or(Origin::Recorded, Capture::origin)
+    }
+
+    pub fn redaction_mode(&self) -> Mode {
+        self.capture.as_ref().and_then(|capture| capture.redaction.as_ref()).map_or(Mode::Unknown, Redaction::mode)
     }
 
     pub fn check(&self) -> Result<(), Flaw> {

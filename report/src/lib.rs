@@ -27,6 +27,8 @@ pub struct ReportedTest {
     pub seen: String,
     /// What a reviewer should know of it, as `model-written`.
     pub marks: Vec<&'static str>,
+    /// A sentence on how its values were redacted. Empty if none of them was recorded.
+    pub redaction: &'static str,
     /// `added`, `changed` or `unchanged`.
     pub change: String,
     pub problem: String,
@@ -68,6 +70,7 @@ mod tests {
             name: text(),
             seen: text(),
             marks: vec![],
+            redaction: "",
             change: text(),
             problem: text(),
             code: text(),

@@ -1,6 +1,8 @@
 //! A scenario's values, each in one line, for a person.
 
-use evertest_proto::{Capture, Origin, State, Value, collaborator_call::Outcome, node, simple_name, value::Kind};
+use evertest_proto::{
+    Capture, Origin, State, Value, collaborator_call::Outcome, node, redaction::Mode, simple_name, value::Kind,
+};
 
 use crate::{compare::View, render::primitive};
 
@@ -59,6 +61,11 @@ pub fn caveats(capture: &Capture) -> Vec<&'static str> {
         (capture.origin() == Origin::Explored, "The search made these inputs up."),
         (capture.origin() == Origin::Model, "A language model made this call up, in its test."),
         (capture.redacted, "Some values are stand-ins."),
+        (
+            capture.origin() == Origin::Recorded
+                && capture.redaction.as_ref().is_none_or(|it| it.mode() != Mode::Strict),
+            "It was not recorded in strict mode, so it may hold personal data.",
+        ),
     ];
     all.into_iter().filter(|(applies, _)| *applies).map(|(_, caveat)| caveat).collect()
 }

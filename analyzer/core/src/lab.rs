@@ -2,7 +2,7 @@
 
 use std::{fmt, rc::Rc};
 
-use evertest_proto::{ClassInfo, Environment, Program, Replay};
+use evertest_proto::{ClassInfo, Environment, Program, Replay, Trial, Trials};
 
 /// The line between deciding and doing. The analyzer's verifier stands on the other side.
 pub trait Lab {
@@ -12,6 +12,9 @@ pub trait Lab {
     fn standing(&self, class_name: &str) -> Standing;
 
     fn replay(&self, program: Program) -> Result<Replay, Halt>;
+
+    /// Runs programs with their branch distances measured. It gives fewer trials if one of them never came back.
+    fn trials(&self, trials: Trials) -> Result<Vec<Trial>, Halt>;
 
     /// Gives the next replay fresh static state.
     fn start_over(&self);

@@ -11,12 +11,15 @@ use crate::{
     classes::{name_of, return_type},
     compare::{View, inputs, reachable, same},
     draft::Ending,
+    stand_ins::StandIns,
 };
 
 const LONGEST_WORDS: usize = 20;
 const FEW_FIELDS: usize = 4;
 const GIST_WORDS: usize = 7;
 const MOST_FACTS: usize = 24;
+/// All that can be said of a short text that is a stand-in.
+const GIVEN: &str = "IsGiven";
 
 const CHARACTERS: [(char, &str); 11] = [
     ('\n', "LineFeed"),
@@ -43,6 +46,14 @@ pub(crate) struct Call<'a> {
     /// The method of a collaborator that it tells to do something.
     pub command: Option<&'a str>,
     pub fields_read: &'a BTreeSet<String>,
+    pub stand_ins: StandIns<'a>,
+}
+
+impl Call<'_> {
+    /// A stand-in has none, since it says nothing about the case.
+    fn short_form(&self, value: View) -> Option<String> {
+        short_form(value).filter(|_| self.stand_ins.may_name(value))
+    }
 }
 
 /// Something that holds of a call's input.
@@ -82,7 +93,10 @@ pub(crate) fn test_name(call: &Call, ending: &Ending, hints: &[String]) -> (Stri
     facts.sort_by_key(|fact| (hint_of(fact), !fact.is_odd, !fact.is_prominent));
     let telling = facts.iter().find(|fact| hint_of(fact) < hints.len() || fact.is_prominent);
     // Of a refusal only the last decision tells the reason, or else the message does.
-    let said = if let Ending::Throws { message: Some(message), .. } = ending { gist(&message.utf8) } else { None };
+    let said = match ending {
+        Ending::Throws { message: Some(message), .. } => gist(&message.utf8, &call.stand_ins),
+        _ => None,
+    };
     let name = match said
         .as_ref()
         .filter(|_| telling.is_none_or(|fact| hint_of(fact) > 0 && !fact.is_odd_argument))
@@ -117,7 +131,7 @@ fn effect(call: &Call) -> Option<String> {
         made?
             .fields()
             .find(|(name, value)| name.starts_with("status") && value.index().is_none())
-            .and_then(|(_, value)| short_form(value))
+            .and_then(|(_, value)| call.short_form(value))
     };
     let subtype = || {
         let node = made?
@@ -145,7 +159,7 @@ fn effect(call: &Call) -> Option<String> {
         (result.is_none() && is_as_it_was && before.receiver.is_none() && call.answers.is_empty())
             .then(|| "ChangesNothing".into())
     };
-    made.and_then(short_form)
+    made.and_then(|value| call.short_form(value))
         .or_else(status)
         .or_else(subtype)
         .map(|value| format!("Returns{value}"))
@@ -157,7 +171,7 @@ fn effect(call: &Call) -> Option<String> {
 /// For a test of which nothing more telling is known.
 fn plain_outcome(call: &Call) -> String {
     let result = View::result(call.after);
-    match (result.node(), predicate(result).filter(|_| result.items().next().is_some())) {
+    match (result.node(), predicate(call, result).filter(|_| result.items().next().is_some())) {
         _ if name_of(call.method) == "<init>" => "SetsInitialState".into(),
         _ if call.after.result.is_none() => "TakesEffect".into(),
         (_, Some(size)) => size.replacen("Has", "Returns", 1),
@@ -173,7 +187,7 @@ fn facts<'a>(call: &Call<'a>) -> Vec<Fact> {
     let mut owners = Vec::new();
     for (parameter, value) in method.parameters.iter().zip(&before.arguments) {
         let value = View::of(before, Some(value));
-        let own = fact("", if parameter.name.is_empty() { "input" } else { &parameter.name }, value, true);
+        let own = fact(call, "", if parameter.name.is_empty() { "input" } else { &parameter.name }, value, true);
         facts.extend(own.map(|fact| Fact { is_odd_argument: fact.is_odd, ..fact }));
         owners.push(value);
     }
@@ -183,7 +197,7 @@ fn facts<'a>(call: &Call<'a>) -> Vec<Fact> {
             Some(Outcome::Thrown(_)) => (Some(format!("{}Fails", words(&id.name))), None),
             Some(Outcome::Answer(value)) if answer.collaborator.is_some() => {
                 let value = View::of(recorded, Some(value));
-                (short_form(value).map(|form| answer_text(&id, &form)), Some(value))
+                (call.short_form(value).map(|form| answer_text(&id, &form)), Some(value))
             }
             _ => continue,
         };
@@ -207,7 +221,9 @@ fn facts<'a>(call: &Call<'a>) -> Vec<Fact> {
             let read: Vec<_> = owner.fields().filter(|(name, _)| follows(name) && !is_hidden(name)).collect();
             let class = owner.node().filter(|_| !is_receiver).map_or("", |node| simple_name(&node.r#type));
             // Of many fields, the first is no likelier to matter than any other.
-            facts.extend(read.iter().filter_map(|(name, value)| fact(class, name, *value, read.len() <= FEW_FIELDS)));
+            facts.extend(
+                read.iter().filter_map(|(name, value)| fact(call, class, name, *value, read.len() <= FEW_FIELDS)),
+            );
         }
     }
     let mut seen = BTreeSet::new();
@@ -216,18 +232,18 @@ fn facts<'a>(call: &Call<'a>) -> Vec<Fact> {
 }
 
 /// `owner` is the class that has the field `name`, if that is worth saying.
-fn fact(owner: &str, name: &str, value: View, is_prominent: bool) -> Option<Fact> {
+fn fact(call: &Call, owner: &str, name: &str, value: View, is_prominent: bool) -> Option<Fact> {
     let text = match value.value.kind {
         Some(Kind::BooleanValue(truth)) if !owner.is_empty() && name.ends_with("ed") => {
             format!("{}Is{}{}", words(owner), if truth { "" } else { "Not" }, words(name))
         }
-        _ => format!("{}{}", words(name), predicate(value)?),
+        _ => format!("{}{}", words(name), predicate(call, value)?),
     };
     // Which id a thing has is chance.
     let is_id = name == "id" || name.ends_with("Id");
     let about = if is_id && !is_odd(value) { String::new() } else { name.into() };
     Some(Fact {
-        is_prominent: is_prominent && !about.is_empty(),
+        is_prominent: is_prominent && !about.is_empty() && !text.ends_with(GIVEN),
         about,
         text,
         is_odd: is_odd(value),
@@ -250,13 +266,13 @@ fn answer_text(method: &MethodId, form: &str) -> String {
 }
 
 /// A message's first clause, if it is short and states something in plain words.
-fn gist(message: &str) -> Option<String> {
+fn gist(message: &str, stand_ins: &StandIns) -> Option<String> {
     let clause: Vec<_> = message.trim_end_matches(['.', '!']).split([':', ';', ',']).next()?.split(' ').collect();
     let clause = if ["The", "A", "An", "This"].contains(clause.first()?) { &clause[1..] } else { &clause[..] };
     let is_plain =
         clause.len() <= GIST_WORDS && clause.iter().all(|word| word.chars().all(|c| c.is_ascii_alphabetic()));
     let states = clause.iter().skip(1).any(|word| ["is", "are", "has", "cannot", "does"].contains(word));
-    (is_plain && states).then(|| words(&clause.join(" ")))
+    (is_plain && states && stand_ins.may_name_text(&clause.join(" "))).then(|| words(&clause.join(" ")))
 }
 
 fn is_odd(value: View) -> bool {
@@ -275,16 +291,17 @@ fn mentions(line: &str, name: &str) -> bool {
         })
 }
 
-fn predicate(value: View) -> Option<String> {
+fn predicate(call: &Call, value: View) -> Option<String> {
     let size = value.node().map(|node| match node.kind() {
         node::Kind::List | node::Kind::Set | node::Kind::Array => node.items.len() + node.data.len(),
         node::Kind::Map => node.items.len() / 2,
         _ => 0,
     });
-    match (short_form(value), size, &value.value.kind) {
+    match (call.short_form(value), size, &value.value.kind) {
         (Some(form), ..) => Some(format!("Is{form}")),
         (None, Some(1), _) => Some("HasOneElement".into()),
         (None, Some(size @ 2..), _) => Some(format!("Has{size}Elements")),
+        (None, _, Some(Kind::Text(_))) if short_form(value).is_some() => Some(GIVEN.into()),
         (None, _, Some(Kind::Text(text))) => Some(format!("Has{}", remarkable_in(&text.to_string()))),
         _ => None,
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
-use evertest_analyzer::{Sites, Workshop};
+use evertest_analyzer::{Sites, Workshop, needs_redaction};
 use evertest_core::{
     Skip,
     compare::{View, alike},
@@ -38,7 +38,17 @@ impl<'a> Replayer<'a> {
         let mut scenarios = runtime.block_on(store.scenarios(&config.project.name, &ids))?;
         // An inner class's constructor has another descriptor in its source.
         scenarios.retain(|_, all| affected.contains(focal(&all[0])) || diff.old.get(focal(&all[0])).is_none());
-        Ok(Replayer { evolution, diff, revisions, scenarios })
+        let mut replayer = Replayer { evolution, diff, revisions, scenarios };
+        // With the old revision's words alone, so that both revisions get the same stand-ins.
+        let (ids, weak): (Vec<_>, Vec<_>) = replayer
+            .scenarios
+            .extract_if(.., |_, all| all.iter().any(|it| needs_redaction(it, &config.redact)))
+            .unzip();
+        let redacted = replayer.on(0, weak, |workshop, behaviours| {
+            Ok(behaviours.into_iter().map(|all| all.into_iter().map(|it| workshop.redacted(it)).collect()).collect())
+        })?;
+        replayer.scenarios.extend(ids.into_iter().zip(redacted));
+        Ok(replayer)
     }
 
     pub fn focal(&self, id: &BehaviourId) -> Option<&MethodId> {
@@ -132,7 +142,7 @@ impl<'a> Replayer<'a> {
         watched.include.extend(moved.cloned());
         watched.include.retain(|prefix| classes.iter().any(|class| evertest_proto::covers(prefix, class)));
         let (items, mut results) = (Vec::from_iter(items.into_iter().enumerate()), BTreeMap::new());
-        Sites::of(project, watched, self.evolution.verifier_jar)?.each(
+        Sites::of(project, watched, &self.evolution.config.redact, self.evolution.verifier_jar)?.each(
             &items,
             |(_, scenarios)| &focal(&scenarios[0]).class_name,
             |site, own| {

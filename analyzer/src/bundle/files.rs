@@ -11,7 +11,7 @@ use evertest_core::{
 };
 use evertest_project::{MARKER, TestFile, TestMethod};
 use evertest_proto::{
-    Analysis, BehaviourId, Bundle, BundledTest, Contradiction, GeneratedTest, LeftOut, Origin, Verdict,
+    Analysis, BehaviourId, Bundle, BundledTest, Contradiction, GeneratedTest, LeftOut, Origin, Verdict, redaction::Mode,
 };
 use evertest_report::{Report, ReportedSkip, ReportedTest};
 use textwrap::{Options, WordSplitter};
@@ -51,6 +51,7 @@ fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
     let mut entries = Vec::new();
     for (bundled, name) in bundle.tests.iter().zip(names(bundle)) {
         let analysis = analysis_of(bundled);
+        let recorded_under = analysis.recorded_under();
         let (verdict, origin, test) = (analysis.verdict(), analysis.origin(), analysis.test.unwrap_or_default());
         let is_finding = verdict == Verdict::ErrorProne;
         let class = format!("{}{}", test.subject, if is_finding { "FindingTest" } else { "RecordedTest" });
@@ -73,6 +74,12 @@ fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
             verdict: verdict.to_string(),
             expect: if is_finding { Expect::Fail } else { Expect::Pass },
             origin: if test.by_model { Origin::Model } else { origin }.as_str_name().to_lowercase(),
+            recorded_under: match origin {
+                Origin::Recorded if recorded_under == Mode::Strict => "strict".into(),
+                // Before there were modes, every agent went by rules.
+                Origin::Recorded => "rules".into(),
+                _ => String::new(),
+            },
             suspected: analysis.suspected,
             test: format!("{class_name}#{name}"),
             calls: bundled.calls,
@@ -160,11 +167,20 @@ fn report(manifest: &Manifest, bundle: &Bundle) -> Report {
             (entry.origin == "explored", "explored"),
             (entry.origin == "model", "model-written"),
             (entry.suspected, "suspected"),
+            (entry.recorded_under == "rules" && analysis_of(bundled).redacted_in() != Mode::Strict, "rules mode"),
         ]
         .iter()
         .filter(|it| it.0)
         .map(|it| it.1)
         .collect(),
+        redaction: match (entry.recorded_under.as_str(), analysis_of(bundled).redacted_in()) {
+            ("strict", _) => "Recorded in strict mode.",
+            ("rules", Mode::Strict) => {
+                "Recorded in rules mode, and redacted in strict mode before the test was written."
+            }
+            ("rules", _) => "Recorded in rules mode.",
+            _ => "",
+        },
         change: entry.change.clone(),
         problem: entry.problem.clone(),
         code: method_of(bundled, entry.test.rsplit('#').next().unwrap_or_default()).code,

@@ -40,6 +40,9 @@ pub struct TestEntry {
     pub expect: Expect,
     /// `model` if a model wrote it, and else where its input comes from.
     pub origin: String,
+    /// `strict` or `rules`: how its scenario was redacted when it was recorded. Empty if it was not recorded.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub recorded_under: String,
     /// It is a finding on a model's word.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub suspected: bool,

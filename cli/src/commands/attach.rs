@@ -63,8 +63,9 @@ fn options(config: &Config, collector: &str) -> Result<String> {
         ("token_file", token_file),
         ("ca_file", config.tls.as_ref().map(|tls| tls.certificate.display().to_string()).unwrap_or_default()),
     ];
+    let options = [&options[..], &config.redact.agent_options()].concat();
     if let Some((key, value)) = options.iter().find(|(_, value)| value.contains(',')) {
         bail!(ConfigError(format!("the agent's option `{key}` would be {value:?}, and an option cannot hold a comma")));
     }
-    Ok(options.map(|(key, value)| format!("{key}={value}")).join(","))
+    Ok(Vec::from_iter(options.iter().map(|(key, value)| format!("{key}={value}"))).join(","))
 }

@@ -91,7 +91,10 @@ fn sources(project: &Project) -> Result<String> {
 fn verifier(config: &Config, project: &Project) -> Result<String> {
     let (mut lines, mentioned) = (Vec::new(), HashSet::new());
     for module in &project.modules {
-        let Some(site) = Site::open(&config.project, project, module, &mentioned, jars::VERIFIER)? else { continue };
+        let Some(site) = Site::open(&config.project, &config.redact, project, module, &mentioned, jars::VERIFIER)?
+        else {
+            continue;
+        };
         let workshop = site.workshop()?;
         let place = if project.modules.len() > 1 { format!("in {}, ", module.folder) } else { String::new() };
         let style = workshop

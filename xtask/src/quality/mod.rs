@@ -28,7 +28,7 @@ pub struct Options {
     #[arg(long, value_enum, default_value_t = Stage::Record)]
     from: Stage,
     /// Leave out the stages after this one
-    #[arg(long, value_enum, default_value_t = Stage::Mutate)]
+    #[arg(long, value_enum, default_value_t = Stage::Rules)]
     until: Stage,
 }
 
@@ -39,6 +39,8 @@ enum Stage {
     Ship,
     Label,
     Mutate,
+    /// Records and analyzes again in rules mode. The other stages run in strict mode
+    Rules,
 }
 
 pub fn bench(evertest: &Path, options: &Options) -> Result<()> {
@@ -62,6 +64,11 @@ pub fn bench(evertest: &Path, options: &Options) -> Result<()> {
                 }
                 Stage::Label => figures.labels = labels::compare(&trial)?,
                 Stage::Mutate => (figures.killed, figures.killed_by_production) = mutation::kills(&trial)?,
+                Stage::Rules => {
+                    let trial = Trial::within("target/quality/rules", subject, evertest);
+                    trial.record()?;
+                    figures.verified_in_rules_mode = scenarios::analyze(&trial)?.verified;
+                }
             }
             fs::write(&saved, serde_json::to_vec(&figures)?)?;
             let name = stage.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();

@@ -12,6 +12,7 @@ pub struct Figures {
     pub behaviours: usize,
     pub seconds: u64,
     pub verified: Share,
+    pub verified_in_rules_mode: Share,
     pub without_reflection: Share,
     pub reasons: BTreeMap<String, usize>,
     pub passing: Share,
@@ -42,6 +43,7 @@ pub fn text(all: &[(&str, Figures)]) -> String {
     text += &row(all, "behaviours recorded", |figures| figures.behaviours);
     text += &row(all, "seconds to analyze them", |figures| figures.seconds);
     text += &row(all, "new behaviours with a verified test", |figures| figures.verified);
+    text += &row(all, "the same in rules mode", |figures| figures.verified_in_rules_mode);
     text += &row(all, "those built without reflection", |figures| figures.without_reflection);
     text += &row(all, "shipped tests that pass in every order", |figures| figures.passing);
     text += &row(all, "new branches that they cover", |figures| figures.branches);

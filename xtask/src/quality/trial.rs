@@ -27,6 +27,8 @@ pub struct Trial<'a> {
     pub subject: Subject,
     evertest: &'a Path,
     folder: PathBuf,
+    /// The value of `redact.mode`.
+    redact_mode: &'static str,
 }
 
 pub fn build_tools() -> Result<()> {
@@ -46,11 +48,12 @@ pub fn build_tools() -> Result<()> {
 
 impl<'a> Trial<'a> {
     pub fn new(subject: Subject, evertest: &'a Path) -> Self {
-        Trial::within("target/quality", subject, evertest)
+        Trial { redact_mode: "strict", ..Trial::within("target/quality", subject, evertest) }
     }
 
+    /// It runs in rules mode, where a library's inputs stay as its tests wrote them.
     pub fn within(folder: &str, subject: Subject, evertest: &'a Path) -> Self {
-        Trial { subject, evertest, folder: root().join(folder).join(subject.name) }
+        Trial { subject, evertest, folder: root().join(folder).join(subject.name), redact_mode: "rules" }
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
@@ -213,7 +216,8 @@ impl<'a> Trial<'a> {
             format!(
                 "[project]\nname = {name:?}\ninclude = [{package:?}]\nexclude = {exclude:?}\nclasses = [{LIBRARY:?}]\n\
                  sources = ['sources']\ntest_sources = ['{SHIPPED}/src/test/java']\nclasspath = {classpath:?}\n\
-                 [bundle]\ntests = 1_000_000\ntests_per_method = 1_000_000\n"
+                 [bundle]\ntests = 1_000_000\ntests_per_method = 1_000_000\n[redact]\nmode = {:?}\n",
+                self.redact_mode
             ),
         )?)
     }

@@ -1,6 +1,7 @@
 //! The agents that a JVM can run under. None sends anything beyond loopback.
 
 use super::Bench;
+use super::libraries::SURPRISE;
 use crate::daemon::Daemon;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,7 +20,7 @@ impl Contestant {
             Contestant::Plain => Vec::new(),
             Contestant::Evertest => {
                 vec![format!(
-                    "{}=collector={},service=bench,include={include}",
+                    "{}=collector={},service=bench,include={include},redact_keep={SURPRISE}",
                     agent("evertest-agent.jar"),
                     sink.agents
                 )]

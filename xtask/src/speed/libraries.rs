@@ -29,8 +29,8 @@ const WORKLOADS: [Workload; 3] = [
 const CONTESTANTS: [Contestant; 3] = [Contestant::Plain, Contestant::JaCoCo, Contestant::Evertest];
 const ROUNDS: usize = 3;
 
-/// In the input of the late call.
-const SURPRISE: &str = "latecomer";
+/// In the input of the late call. The agent is told to keep it, so that the call can be found in the store.
+pub(super) const SURPRISE: &str = "latecomer";
 
 struct Jvm {
     process: Child,

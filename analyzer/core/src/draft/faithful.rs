@@ -12,6 +12,7 @@ use crate::{
     checks::Moment,
     classes::name_of,
     compare::{Trail, View, differences, heap_of, inputs, is_cached_hash, node_value, reachable, same},
+    stand_ins::StandIns,
     suite::covers,
 };
 
@@ -72,7 +73,8 @@ impl Drafter<'_> {
     pub(super) fn result_difference(&self, rehearsal: &Rehearsal) -> Result<Option<String>, Halt> {
         let is_inexact =
             |value: &View| value.is_cut() || value.node().is_some_and(|node| node.r#type == "java.time.Clock");
-        let is_exact = !self.capture.late && !self.capture.redacted && !self.used(rehearsal).iter().any(is_inexact);
+        let is_exact =
+            !self.capture.late && !self.reads_stand_ins(rehearsal) && !self.used(rehearsal).iter().any(is_inexact);
         let has_loose_clock = !rehearsal.staging.pins_all
             && self.capture.collaborator_calls.iter().any(|call| call.collaborator.is_none());
         let found = if is_exact { self.differing(rehearsal) } else { Vec::new() };
@@ -137,10 +139,35 @@ impl Drafter<'_> {
                 !is_cached_hash(trail)
                     && !left_out.is_some_and(|gaps| overlaps(trail, gaps))
                     && !self.is_untouched(recorded, trail)
+                    && !self.is_replaced(recorded, trail)
             });
             found.extend(trails.map(|trail| (place, trail)));
         }
         found
+    }
+
+    /// Whether the recording has a stand-in on the way down a trail, or anywhere below its end.
+    fn is_replaced(&self, recorded: View, trail: &Trail) -> bool {
+        let mut views = vec![recorded];
+        views.extend(trail.iter().scan(recorded, |view, step| view.step(step).inspect(|next| *view = *next)));
+        let end = views.pop();
+        // Two maps differ at an entry if its key does.
+        let keys = views.iter().filter(|view| view.is(node::Kind::Map)).flat_map(|map| map.items().step_by(2));
+        let below = reachable(end.into_iter().chain(keys), &|_| true);
+        views.into_iter().chain(below).any(|view| StandIns::of(self.capture).is_replaced_output(view))
+    }
+
+    pub(super) fn reads_stand_ins(&self, rehearsal: &Rehearsal) -> bool {
+        let follows = |name: &str| rehearsal.fields_read.contains(name) || rehearsal.fields_read.contains("*");
+        let changes = self.capture.collaborator_calls.iter().flat_map(|call| &call.changes).map(|it| &it.value);
+        let thrown = self.capture.collaborator_calls.iter().filter_map(|call| match &call.outcome {
+            Some(Outcome::Thrown(value)) => Some(View::of(self.before, Some(value))),
+            _ => None,
+        });
+        let others = self.capture.static_reads.iter().map(|read| &read.value).chain(changes);
+        let others = reachable(others.map(|value| View::of(self.before, value.as_ref())), &follows);
+        let mut read = self.used(rehearsal).into_iter().chain(others).chain(reachable(thrown, &|_| true));
+        self.capture.redacted && read.any(|value| StandIns::of(self.capture).is_replaced_input(value))
     }
 
     /// A hash code is not, and neither is the object of a subclass for which a constructor ran.
@@ -186,8 +213,8 @@ impl Drafter<'_> {
             "It calls its collaborators more often than a scenario holds; test it by hand".into()
         } else if let Some(trail) = self.read_gaps(rehearsal).next() {
             format!("The input's `{}` could not be rebuilt; a constructor or setter for it would help", trail.join("."))
-        } else if self.capture.redacted {
-            "It may depend on a value that was redacted; test it by hand with a made-up one".into()
+        } else if self.reads_stand_ins(rehearsal) {
+            "It may depend on a value that was redacted; list that in `redact.keep` if it is harmless, or test it by hand".into()
         } else if !rehearsal.mock_calls.is_empty() {
             "A collaborator may call back into it, or be called through a method reference or by a library, which is not recorded; test it by hand".into()
         } else {

@@ -11,6 +11,7 @@ use crate::{
     compare::{inputs, same},
     expr::Check,
     naming,
+    stand_ins::StandIns,
     types::named,
 };
 
@@ -68,6 +69,7 @@ impl Drafter<'_> {
             answers,
             command: mocking.command.as_deref(),
             fields_read: &rehearsal.fields_read,
+            stand_ins: StandIns::of(self.capture),
         };
         let (name, facts) = naming::test_name(&call, &ending, self.request.hints);
         let behaviour = Behaviour { paths: self.expected_paths(&rehearsal), ..self.behaviour.clone() };

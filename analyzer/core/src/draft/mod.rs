@@ -14,7 +14,7 @@ mod stage;
 mod stubs;
 mod vet;
 
-use std::collections::BTreeSet;
+use std::{cell::RefCell, collections::BTreeSet};
 
 use evertest_proto::{
     Behaviour, Capture, CollaboratorCall, Contradiction, MethodId, MethodInfo, MockCall, Program, Scenario, State,
@@ -34,6 +34,9 @@ use crate::{
     expr::{Expr, Statement},
     promise::Promise,
 };
+
+/// A repaired call gets further, and may read state that the replay before it did not need.
+const MOST_REPAIRS: usize = 3;
 
 pub struct Request<'a> {
     pub lab: &'a dyn Lab,
@@ -113,12 +116,12 @@ struct Rehearsal {
 
 pub fn draft(request: &Request) -> Result<Draft, Skip> {
     let capture = capture_of(request.scenario)?;
-    let planned = || Drafter::new(request, &prepared(request, capture.clone()))?.draft();
     if !capture.program.is_empty() {
+        let planned = || Drafter::new(request, &prepared(request, capture.clone()))?.draft();
         let invented = || Drafter::new(request, capture)?.draft_as_invented();
         return if invented::has_only_values(capture) { planned().or_else(|_| invented()) } else { invented() };
     }
-    let outcome = planned();
+    let outcome = draft_with_repairs(request, prepared(request, capture.clone()));
     if outcome.is_err() && lacks_answers(request.scenario) {
         for guess in late::guesses(capture, request.siblings) {
             if let Ok(draft) = Drafter::new(request, &prepared(request, guess))?.draft() {
@@ -127,6 +130,21 @@ pub fn draft(request: &Request) -> Result<Draft, Skip> {
         }
     }
     outcome
+}
+
+/// Where the replay leaves production's path, other stand-ins are tried. The reason given is that of the first try.
+fn draft_with_repairs(request: &Request, mut capture: Capture) -> Result<Draft, Skip> {
+    let mut first_reason = None;
+    for _ in 0..=MOST_REPAIRS {
+        let drafter = Drafter::new(request, &capture)?;
+        match drafter.draft() {
+            Ok(draft) => return Ok(draft),
+            Err(reason) => first_reason.get_or_insert(reason),
+        };
+        let Some(repaired) = drafter.repaired() else { break };
+        capture = repaired;
+    }
+    Err(first_reason.expect("there is always a first try"))
 }
 
 /// The program that makes a scenario's call, as a start for a search.
@@ -205,6 +223,8 @@ struct Drafter<'a> {
     capture: &'a Capture,
     before: &'a State,
     focal: MethodInfo,
+    /// The last replay that took another path than production, if stand-ins may be the cause.
+    diverged: RefCell<Option<Program>>,
 }
 
 impl<'a> Drafter<'a> {
@@ -229,6 +249,6 @@ impl<'a> Drafter<'a> {
         if id.is_constructor() && class.modifiers & flag::ABSTRACT != 0 {
             return Err(Skip("it constructs an abstract class, which the tests of its subclasses cover".into()));
         }
-        Ok(Drafter { request, classes, behaviour, capture, before, focal })
+        Ok(Drafter { request, classes, behaviour, capture, before, focal, diverged: None.into() })
     }
 }

@@ -256,8 +256,12 @@ impl<'a> Search<'a> {
 
     fn evaluate(&mut self, generation: Vec<Individual>) -> Vec<Scored> {
         let programs = generation.iter().map(Individual::program).collect();
-        let trials = (self.task.evaluate)(Trials { programs, settled: self.task.taken.iter().copied().collect() })
-            .unwrap_or_default();
+        let trials = (self.task.evaluate)(Trials {
+            programs,
+            settled: self.task.taken.iter().copied().collect(),
+            reports_texts: false,
+        })
+        .unwrap_or_default();
         (self.trials, self.quiet_generations) = (self.trials + trials.len() as u64, self.quiet_generations + 1);
         generation
             .into_iter()

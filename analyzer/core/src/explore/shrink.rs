@@ -27,7 +27,7 @@ pub fn shrink(mut best: Individual, evaluate: Evaluate, still_does: impl Fn(&Tri
             end += 1;
         }
         let programs = Vec::from_iter(candidates.iter().map(|(_, candidate)| candidate.program()));
-        let Some(Ok(trials)) = (!programs.is_empty()).then(|| evaluate(Trials { programs, settled: Vec::new() }))
+        let Some(Ok(trials)) = (!programs.is_empty()).then(|| evaluate(Trials { programs, ..Trials::default() }))
         else {
             break;
         };

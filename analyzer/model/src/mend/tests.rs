@@ -1,7 +1,7 @@
 use std::rc::Rc;
 
 use evertest_core::{Halt, Standing, flag};
-use evertest_proto::{ClassInfo, MethodInfo, Program, Replay};
+use evertest_proto::{ClassInfo, MethodInfo, Program, Replay, Trial, Trials};
 
 use super::*;
 
@@ -38,6 +38,10 @@ impl Lab for ClassPath {
     }
 
     fn replay(&self, _: Program) -> Result<Replay, Halt> {
+        Err(Halt::Crashed("mending runs nothing".into()))
+    }
+
+    fn trials(&self, _: Trials) -> Result<Vec<Trial>, Halt> {
         Err(Halt::Crashed("mending runs nothing".into()))
     }
 

@@ -22,7 +22,8 @@ final class Assembly {
         Drops drops = new Drops();
         Rules rules = options.firstRules();
         Outbox outbox = new Outbox(drops, rules.limits.queue_bytes);
-        FieldReader fields = new FieldReader(type -> BootstrapClasses.open(instrumentation, type));
+        ProgramWords words = new ProgramWords(options.scope, drops);
+        FieldReader fields = new FieldReader(type -> BootstrapClasses.open(instrumentation, type), words::noteCaptured);
         Recognition recognition = new Recognition(options.scope, fields, rules);
         LoadedClasses loaded = new LoadedClasses(instrumentation, drops);
         Tracker tracker = options.mode == Options.Mode.BASELINE
@@ -35,11 +36,12 @@ final class Assembly {
                         outbox,
                         drops,
                         options.rest ? loaded::instrumentAgain : null);
-        Sender sender = new Sender(options, (Source) tracker, tracker.methods(), outbox, drops);
+        Sender sender = new Sender(options, (Source) tracker, tracker.methods(), words, outbox, drops);
 
         Probe.listen(tracker);
         // Retransform-capable transformers run last, so JaCoCo still sees the class file that it will report on.
-        instrumentation.addTransformer(new Transformer(options, tracker.methods(), recognition, drops), true);
+        instrumentation.addTransformer(
+                new Transformer(options, tracker.methods(), recognition, words.vocabulary, drops), true);
         if (running) {
             loaded.watch(options.scope);
         }

@@ -1,7 +1,9 @@
 package dev.evertest.agent;
 
 import dev.evertest.core.instrument.Scope;
+import dev.evertest.core.redact.RedactOptions;
 import dev.evertest.protocol.Limits;
+import dev.evertest.protocol.Redaction;
 import dev.evertest.protocol.Rules;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -36,6 +38,8 @@ public final class Options {
             "ca_file",
             "redact_names",
             "redact_types",
+            "redact_keep",
+            "redact_mode",
             "mode",
             "rules_file");
 
@@ -52,8 +56,7 @@ public final class Options {
     public final Scope scope;
     public final String tokenFile;
     public final String caFile;
-    public final List<String> redactNames;
-    public final List<String> redactTypes;
+    public final RedactOptions redact;
 
     private final Map<String, String> values;
 
@@ -91,8 +94,11 @@ public final class Options {
         scope = new Scope(split(required("include", "include=com.acme"), ";"), split(values.get("exclude"), ";"));
         tokenFile = values.get("token_file");
         caFile = values.get("ca_file");
-        redactNames = split(values.get("redact_names"), ";");
-        redactTypes = split(values.get("redact_types"), ";");
+        redact = new RedactOptions(
+                Redaction.Mode.valueOf(oneOf("redact_mode", "strict", "rules").toUpperCase(Locale.ROOT)),
+                split(values.get("redact_names"), ";"),
+                split(values.get("redact_types"), ";"),
+                split(values.get("redact_keep"), ";"));
     }
 
     /** In force until the collector sends its own. A short program has ended by then, so {@code record} names a file. */

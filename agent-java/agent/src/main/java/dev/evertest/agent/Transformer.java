@@ -4,6 +4,7 @@ import dev.evertest.agent.record.Recognition;
 import dev.evertest.core.instrument.Instrumenter;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.Scope;
+import dev.evertest.core.redact.Vocabulary;
 import java.lang.instrument.ClassFileTransformer;
 import java.nio.charset.StandardCharsets;
 import java.security.ProtectionDomain;
@@ -18,10 +19,12 @@ final class Transformer implements ClassFileTransformer {
     private final Options options;
     private final Instrumenter instrumenter;
     private final Consumer<ClassNode> onClass;
+    private final Vocabulary vocabulary;
     private final Drops drops;
     private final ClassLoader platform = ClassLoader.getPlatformClassLoader();
 
-    Transformer(Options options, MethodTable methods, Recognition recognition, Drops drops) {
+    Transformer(Options options, MethodTable methods, Recognition recognition, Vocabulary vocabulary, Drops drops) {
+        this.vocabulary = vocabulary;
         this.onClass = recognition::learn;
         this.options = options;
         this.instrumenter = new Instrumenter(methods, reason -> drops.count("method left alone: " + reason));
@@ -43,7 +46,11 @@ final class Transformer implements ClassFileTransformer {
             if (options.mode == Options.Mode.BASELINE) {
                 return inScope || mayHoldTests(name, classFile) ? instrumenter.watchSuite(classFile, inScope) : null;
             }
-            return inScope ? instrumenter.watchAndTap(classFile, onClass) : null;
+            if (!inScope) {
+                return null;
+            }
+            vocabulary.learnClass(classFile);
+            return instrumenter.watchAndTap(classFile, onClass);
         } catch (RuntimeException | LinkageError | StackOverflowError error) {
             drops.count("class left alone: " + error.getClass().getName());
             return null;

@@ -7,6 +7,7 @@ import dev.evertest.protocol.Trial;
 import dev.evertest.protocol.Value;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.objectweb.asm.Opcodes;
@@ -16,11 +17,13 @@ public final class Compass {
     private static final int MOST_DECISIONS = 200_000;
     private static final int LONGEST_ARRAY = 50_000;
     private static final int LONGEST_TEXT = 60;
+    private static final int MOST_COMPARED_TEXTS = 64;
 
     /** A character that is missing or too many is further off than any that is wrong. */
     private static final int WHOLE_CHARACTER = 128;
 
     private static final List<Branch> touched = new ArrayList<>();
+    private static final Set<List<String>> comparedTexts = new LinkedHashSet<>();
     private static volatile Branch[] branches = new Branch[1 << 12];
     private static int branchCount;
 
@@ -132,6 +135,9 @@ public final class Compass {
                 distance += Math.min(WHOLE_CHARACTER - 1, Math.abs(one.charAt(i) - other.charAt(i)));
             }
             remember(a, b, distance);
+            if (distance > 0 && Thread.currentThread() == thread && comparedTexts.size() < MOST_COMPARED_TEXTS) {
+                comparedTexts.add(List.of(one, other));
+            }
         }
     }
 
@@ -166,6 +172,7 @@ public final class Compass {
     static void start() {
         touched.forEach(branch -> branch.isTouched = false);
         touched.clear();
+        comparedTexts.clear();
         thread = Thread.currentThread();
         decisions = 0;
         exhausted = false;
@@ -196,6 +203,11 @@ public final class Compass {
                 trial.misses.add(new Miss(branch.key, (float) branch.distance, sides));
             }
         }
+    }
+
+    static void reportTexts(Trial.Builder trial) {
+        comparedTexts.forEach(pair -> pair.forEach(
+                text -> trial.compared_texts.add(text.substring(0, Math.min(text.length(), LONGEST_TEXT)))));
     }
 
     private static Value side(Object side) {

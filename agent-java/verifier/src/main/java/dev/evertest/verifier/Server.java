@@ -50,6 +50,7 @@ final class Server {
     private volatile ProjectLoader probed;
     private volatile ProjectLoader plain;
     private volatile ProjectLoader searched;
+    private volatile StoredRedactor redactor;
     private final ExecutorService describingThread = Executors.newSingleThreadExecutor();
     private ExecutorService testThread = Executors.newSingleThreadExecutor();
 
@@ -129,6 +130,11 @@ final class Server {
             reply.compile_errors = compiler.compile(request.compile);
         } else if (request.survey != null) {
             reply.surveyed = compiler.survey(request.survey);
+        } else if (request.redact != null) {
+            if (request.redact.settings != null) {
+                redactor = new StoredRedactor(request.redact.settings, plain);
+            }
+            reply.redacted = redactor.redact(request.redact.scenario);
         } else if (request.replay != null) {
             enter(request.replay.environment, probed);
             reply.replay = new Replayer(request.replay, probed, observer, fields).replay();

@@ -26,6 +26,7 @@ final class TrialRunner {
 
     private final ProjectLoader loader;
     private final Set<Long> settled;
+    private final boolean reportsTexts;
     private final ConcurrentLinkedQueue<Trial> done = new ConcurrentLinkedQueue<>();
     private volatile Interpreter interpreter;
     private volatile long started = System.nanoTime();
@@ -34,6 +35,7 @@ final class TrialRunner {
     private TrialRunner(ProjectLoader loader, Trials trials) {
         this.loader = loader;
         this.settled = new HashSet<>(trials.settled);
+        this.reportsTexts = trials.reports_texts;
     }
 
     static List<Trial> run(Trials trials, ProjectLoader loader) throws InterruptedException {
@@ -85,6 +87,9 @@ final class TrialRunner {
             trial.ending = Trial.Ending.UNBUILT;
         }
         Compass.report(trial, settled);
+        if (reportsTexts) {
+            Compass.reportTexts(trial);
+        }
         if (Guard.refused != null || wasWoken) {
             trial.ending(Trial.Ending.STOPPED).culprit(interpreter.invoking);
         } else if (Compass.isExhausted()) {

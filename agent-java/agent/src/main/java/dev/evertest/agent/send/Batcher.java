@@ -1,8 +1,9 @@
 package dev.evertest.agent.send;
 
 import dev.evertest.agent.Drops;
-import dev.evertest.agent.redact.Redactor;
+import dev.evertest.agent.ProgramWords;
 import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.core.redact.Redactor;
 import dev.evertest.protocol.AgentMessage;
 import dev.evertest.protocol.Batch;
 import dev.evertest.protocol.Health;
@@ -37,15 +38,17 @@ final class Batcher {
 
     private final Source source;
     private final MethodTable methods;
+    private final ProgramWords words;
     private final Outbox outbox;
     private final Drops drops;
     private long sequence;
     private Health reported;
     private long reportedAt;
 
-    Batcher(Source source, MethodTable methods, Outbox outbox, Drops drops) {
+    Batcher(Source source, MethodTable methods, ProgramWords words, Outbox outbox, Drops drops) {
         this.source = source;
         this.methods = methods;
+        this.words = words;
         this.outbox = outbox;
         this.drops = drops;
     }
@@ -66,6 +69,7 @@ final class Batcher {
         if (scenarios.removeIf(scenario -> !source.isWanted(scenario.behaviour))) {
             drops.count("sampling is off", captured - scenarios.size());
         }
+        words.learnCaptured();
         batch.scenarios.addAll(redactor.redact(scenarios, drops::countError));
         if (withCounts) {
             batch.calls.addAll(source.changedEstimates(ESTIMATES_A_BATCH));

@@ -3,8 +3,9 @@ package dev.evertest.agent.send;
 import dev.evertest.agent.Drops;
 import dev.evertest.agent.Log;
 import dev.evertest.agent.Options;
-import dev.evertest.agent.redact.Redactor;
+import dev.evertest.agent.ProgramWords;
 import dev.evertest.core.instrument.MethodTable;
+import dev.evertest.core.redact.Redactor;
 import dev.evertest.protocol.CollectorMessage;
 import dev.evertest.protocol.Hello;
 import dev.evertest.protocol.Rules;
@@ -30,6 +31,7 @@ public final class Sender implements Runnable {
     private final Options options;
     private final Source source;
     private final MethodTable methods;
+    private final ProgramWords words;
     private final Outbox outbox;
     private final Drops drops;
     private final Batcher batcher;
@@ -53,13 +55,14 @@ public final class Sender implements Runnable {
     private long heardAt;
     private long countsAt = System.nanoTime();
 
-    public Sender(Options options, Source source, MethodTable methods, Outbox outbox, Drops drops) {
+    public Sender(Options options, Source source, MethodTable methods, ProgramWords words, Outbox outbox, Drops drops) {
         this.options = options;
         this.source = source;
         this.methods = methods;
+        this.words = words;
         this.outbox = outbox;
         this.drops = drops;
-        this.batcher = new Batcher(source, methods, outbox, drops);
+        this.batcher = new Batcher(source, methods, words, outbox, drops);
     }
 
     @Override
@@ -139,9 +142,9 @@ public final class Sender implements Runnable {
 
     private void receive(CollectorMessage message) {
         if (message.rules != null) {
-            redactor = redactor == null ? new Redactor(options.redactNames, options.redactTypes) : redactor;
+            redactor = redactor == null ? new Redactor(options.redact, words.vocabulary) : redactor;
             if (!message.rules.equals(rules)) {
-                redactor.follow(message.rules.redact_names, message.rules.redact_types);
+                redactor.follow(message.rules.redact_mode, message.rules.redact_names, message.rules.redact_types);
                 source.follow(message.rules);
                 outbox.setLimit(message.rules.limits.queue_bytes);
                 rules = message.rules;

@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 /** Reads fields, private ones and the JDK's too. */
 public final class FieldReader {
     private final Consumer<Class<?>> opener;
+    private final Consumer<Class<?>> onCaptured;
 
     /** Kept with each class, so it goes when the class does. */
     private final ClassValue<Map<String, Field>> declared = new ClassValue<>() {
@@ -30,13 +31,20 @@ public final class FieldReader {
     private final ClassValue<Layout> layouts = new ClassValue<>() {
         @Override
         protected Layout computeValue(Class<?> type) {
+            onCaptured.accept(type);
             return new Layout(type, FieldReader.this);
         }
     };
 
     /** {@code opener} opens a class's package to this module. */
     public FieldReader(Consumer<Class<?>> opener) {
+        this(opener, type -> {});
+    }
+
+    /** {@code onCaptured} is told the class of each object that a snapshot meets, once for each class. */
+    public FieldReader(Consumer<Class<?>> opener, Consumer<Class<?>> onCaptured) {
         this.opener = opener;
+        this.onCaptured = onCaptured;
     }
 
     public static boolean isJdk(Class<?> type) {

@@ -1,4 +1,4 @@
-package dev.evertest.agent.redact;
+package dev.evertest.core.redact;
 
 import java.util.BitSet;
 import java.util.List;
@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 
 /** Finds secrets and personal data in free text by their form. No pattern backtracks over more than a bounded run. */
 final class SensitiveText {
-    static final Pattern EMAIL = Pattern.compile(
+    private static final Pattern EMAIL = Pattern.compile(
             "(?<![\\p{L}\\d._%+-])([\\p{L}\\d._%+'-]{1,64}(?:@|%40)[\\p{L}\\d.-]{1,255}\\.\\p{L}{2,24})");
 
     private static final Pattern CARD = Pattern.compile("(?<!\\d)(?=([2-6](?:[ -]?\\d){12,18}))");
@@ -32,17 +32,27 @@ final class SensitiveText {
             Pattern.compile(
                     "(?i)(?:password|passwd|pwd|secret|token|api[_-]?key)[\"']?\\s{0,3}[=:]\\s{0,3}[\"']?([^\\s\"'&,;]++)"),
             List.of("+"),
-            Pattern.compile("(?<![\\w+])(\\+\\d(?:[ ()-]{0,2}\\d){8,14})(?!\\d)"),
-            List.of(""),
-            Pattern.compile("\\b([A-Z]{2}\\d{2}(?: ?[A-Z\\d]{4}){3,7}(?: ?[A-Z\\d]{1,3})?)\\b"));
+            Pattern.compile("(?<![\\w+])(\\+\\d(?:[ ()-]{0,2}\\d){8,14})(?!\\d)"));
+
+    /** These tell whose device or account it is. */
+    private static final List<Form> ADDRESSES = List.of(Form.IPV4, Form.IPV6, Form.HEX_PAIRS, Form.IBAN);
+
+    private static final Pattern HEX_KEY =
+            Pattern.compile("(?<!\\p{Alnum})(?=\\d{0,64}+\\p{Alpha})\\p{XDigit}{24,}+(?!\\p{Alnum})");
 
     private static final Pattern LONG_WORD = Pattern.compile("[A-Za-z\\d+/_-]{20,}+");
 
     private SensitiveText() {}
 
     /** The characters that are secret. */
-    static BitSet secretIn(String text) {
-        BitSet secret = new BitSet();
+    static BitSet secretIn(String text, SensitiveNames names) {
+        BitSet secret = NamedValues.secretIn(text, names);
+        for (Form form : ADDRESSES) {
+            form.findIn(text).forEach(match -> secret.set(match.start, match.end));
+        }
+        for (Matcher match = HEX_KEY.matcher(text); match.find(); ) {
+            secret.set(match.start(), match.end());
+        }
         FORMS.forEach((signs, form) -> {
             if (hasAny(text, signs)) {
                 for (Matcher match = form.matcher(text); match.find(); ) {
@@ -78,7 +88,7 @@ final class SensitiveText {
                 && luhnSum(digits) % 10 == 0;
     }
 
-    static int luhnSum(CharSequence digits) {
+    private static int luhnSum(CharSequence digits) {
         int sum = 0;
         for (int i = 0; i < digits.length(); i++) {
             int digit = (digits.charAt(digits.length() - 1 - i) - '0') << (i % 2);

@@ -1,4 +1,4 @@
-package dev.evertest.agent.redact;
+package dev.evertest.core.redact;
 
 import java.util.HashMap;
 import java.util.Map;

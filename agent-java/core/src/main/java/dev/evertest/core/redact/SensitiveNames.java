@@ -1,4 +1,4 @@
-package dev.evertest.agent.redact;
+package dev.evertest.core.redact;
 
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -17,10 +17,10 @@ final class SensitiveNames {
     private static final Pattern WORD_BREAK =
             Pattern.compile("[^\\p{L}]+|(?<=\\p{Ll})(?=\\p{Lu})|(?<=\\p{Lu})(?=\\p{Lu}\\p{Ll})");
 
-    private static final List<String> BUILT_IN = List.of(("password passwd pwd passphrase passcode pin otp secret"
+    private static final List<String> BUILT_IN = List.of(("password passwd pwd pw passphrase passcode pin otp secret"
                     + " credential apikey accesskey secretkey privatekey signingkey encryptionkey authorization cookie"
                     + " sessionid jwt apitoken accesstoken authtoken refreshtoken bearertoken sessiontoken csrftoken"
-                    + " idtoken resettoken cardnumber creditcard cvv cvc iban ssn socialsecurity taxid passport"
+                    + " idtoken resettoken cardnumber creditcard accountnumber accountno routingnumber cvv cvc iban ssn socialsecurity taxid passport"
                     + " email phone telephone mobile msisdn address street postcode postalcode zipcode firstname"
                     + " lastname fullname surname forename givenname familyname middlename maidenname username"
                     + " login loginname customername holdername cardholder birth birthday birthdate dob")
@@ -68,6 +68,43 @@ final class SensitiveNames {
     private static final Set<String> CARRIERS =
             Set.of("dto", "entity", "record", "request", "response", "form", "info", "details", "profile", "data");
 
+    /** What a field or a parameter is called that holds the name of the value beside it, and what that value is called. */
+    private static final Set<String> LABELS = Set.of(
+            "name",
+            "key",
+            "label",
+            "field",
+            "id",
+            "type",
+            "header",
+            "param",
+            "parameter",
+            "property",
+            "attribute",
+            "question",
+            "first",
+            "left");
+
+    private static final Set<String> LABELLED =
+            Set.of("value", "values", "val", "content", "text", "data", "answer", "input", "second", "right");
+
+    /** The last words of the names of moments and spans. */
+    private static final Set<String> TIMES = Set.of(
+            "at",
+            "time",
+            "timestamp",
+            "seconds",
+            "second",
+            "millis",
+            "ms",
+            "micros",
+            "nanos",
+            "epoch",
+            "deadline",
+            "expiry",
+            "expires",
+            "now");
+
     private static final int LONGEST_NAME = 64;
 
     /** A lexer's tokens are short or have spaces. */
@@ -86,6 +123,11 @@ final class SensitiveNames {
     private final Memo<Meaning> meanings = new Memo<>(this::meaningOf);
     private final Memo<Boolean> people = new Memo<>(SensitiveNames::isPerson);
 
+    private final Memo<String> lastWords = new Memo<>(name -> {
+        List<String> words = words(name);
+        return words.isEmpty() ? "" : words.get(words.size() - 1);
+    });
+
     /** {@code names} count as well as the built-in ones. */
     SensitiveNames(List<String> names) {
         for (String name : names) {
@@ -103,6 +145,18 @@ final class SensitiveNames {
                         && CREDENTIAL_TOKEN.matcher(text).matches());
     }
 
+    boolean isLabel(String name) {
+        return LABELS.contains(lastWords.of(name));
+    }
+
+    boolean isLabelled(String name) {
+        return LABELLED.contains(lastWords.of(name));
+    }
+
+    boolean isTime(String name) {
+        return TIMES.contains(lastWords.of(name));
+    }
+
     private Meaning meaningOf(String name) {
         List<String> words = words(name);
         for (int end = words.size(); end > 0; end--) {
@@ -115,7 +169,7 @@ final class SensitiveNames {
                 break;
             }
         }
-        String last = words.isEmpty() ? "" : words.get(words.size() - 1);
+        String last = lastWords.of(name);
         if (last.equals("name")) {
             return words.size() > 1 && PEOPLE.contains(words.get(words.size() - 2)) ? Meaning.SENSITIVE : Meaning.NAME;
         }

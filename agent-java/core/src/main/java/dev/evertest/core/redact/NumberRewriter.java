@@ -1,0 +1,144 @@
+package dev.evertest.core.redact;
+
+import dev.evertest.protocol.Value;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Decides which numbers of a scenario stay, and puts stand-ins in the places of the others. */
+final class NumberRewriter {
+    /** A one-time code has this many digits. */
+    private static final int LONG_DIGITS = 6;
+
+    /** A coordinate with this many digits is exact to about a kilometre. */
+    private static final MathContext ROUNDING = new MathContext(4);
+
+    private static final Duration RECENT = Duration.ofDays(10 * 366);
+    private static final double LARGEST_EXACT = 1e15;
+
+    private final boolean isStrict;
+    private final Predicate<String> isKnown;
+    private final Secrets secrets;
+    private final StandIns standIns;
+    private final Set<String> kept = new HashSet<>();
+
+    NumberRewriter(boolean isStrict, Predicate<String> isKnown, Secrets secrets, StandIns standIns) {
+        this.isStrict = isStrict;
+        this.isKnown = isKnown;
+        this.secrets = secrets;
+        this.standIns = standIns;
+    }
+
+    /** Returns a number as it would be printed, without its sign. Returns null for any other value. */
+    static String printed(Value value) {
+        Number number = numberOf(value);
+        return number == null ? null : number.toString().replaceFirst("^-", "");
+    }
+
+    /** Whether these digits, in a text, are a number that the scenario also holds as one, and that stays. */
+    boolean isKept(String digits) {
+        return kept.contains(digits) || (digits.length() == 13 && isRecentTime(Long.parseLong(digits)));
+    }
+
+    /** Notes a number that stays wherever it is, unless it is a secret. */
+    void keep(String printed) {
+        kept.add(printed);
+    }
+
+    /** Returns any other value as it is. */
+    Value rewrite(Value value, boolean isMarked) {
+        Number number = numberOf(value);
+        if (number == null) {
+            return value;
+        }
+        Value.Builder rewritten = value.newBuilder();
+        if (value.double_value != null) {
+            rewritten.double_value = fraction(number, isMarked);
+        } else if (value.float_value != null) {
+            rewritten.float_value = (float) fraction(number, isMarked);
+        } else if (value.long_value != null) {
+            rewritten.long_value = whole(number.longValue(), isMarked, Long.MAX_VALUE);
+        } else if (value.int_value != null) {
+            rewritten.int_value = (int) whole(number.longValue(), isMarked, Integer.MAX_VALUE);
+        } else if (value.short_value != null) {
+            rewritten.short_value = (int) whole(number.longValue(), isMarked, Short.MAX_VALUE);
+        } else {
+            rewritten.byte_value = (int) whole(number.longValue(), isMarked, Byte.MAX_VALUE);
+        }
+        return rewritten.build();
+    }
+
+    private long whole(long number, boolean isMarked, long most) {
+        if (number == 0 || number == Long.MIN_VALUE) {
+            return number;
+        }
+        String digits = Long.toString(Math.abs(number));
+        boolean isSecret = isMarked || secrets.isKnown(digits) || SensitiveText.isCard(digits);
+        boolean isPart = standIns.mayBeDerived() && !kept.contains(digits) && standIns.digits.has(digits);
+        if (!isSecret && !isPart && !isPersonal(digits)) {
+            if (digits.length() > Secrets.SHORTEST && standIns.phase() != StandIns.Phase.OUTPUTS) {
+                kept.add(digits);
+            }
+            return number;
+        }
+        long standIn = Long.parseUnsignedLong(standIns.number(digits, isSecret));
+        return Long.signum(number) * (standIn < 0 || standIn > most ? Long.remainderUnsigned(standIn, most) : standIn);
+    }
+
+    private boolean isPersonal(String digits) {
+        return isStrict
+                && digits.length() >= LONG_DIGITS
+                && !isKept(digits)
+                && !isKnown.test(digits)
+                && !DigitStandIns.isPlain(digits);
+    }
+
+    /** A secret gets other digits. Any other long fraction is rounded, which keeps the order of measurements. */
+    private double fraction(Number number, boolean isMarked) {
+        double size = Math.abs(number.doubleValue());
+        String printed = number.toString().replaceFirst("^-", "");
+        boolean isSecret = isMarked || (printed.length() >= Secrets.DISTINCTIVE_LENGTH && secrets.isKnown(printed));
+        if (size == 0 || !(size < LARGEST_EXACT) || (!isSecret && (!isStrict || size < 1))) {
+            return number.doubleValue();
+        }
+        if (size == Math.rint(size)) {
+            return (double) whole(number.longValue(), isSecret, Long.MAX_VALUE);
+        }
+        BigDecimal exact = new BigDecimal(printed);
+        String standIn;
+        if (isSecret) {
+            standIn = standIns.number(
+                    exact.round(new MathContext(LONG_DIGITS + 2)).toPlainString(), true);
+        } else if (exact.precision() > LONG_DIGITS && !isKnown.test(printed) && !kept.contains(printed)) {
+            standIn = standIns.other(printed, false, () -> exact.round(ROUNDING).toPlainString());
+        } else {
+            return number.doubleValue();
+        }
+        return Math.copySign(Double.parseDouble(standIn), number.doubleValue());
+    }
+
+    /** Times must keep their distances from each other and from the clock. */
+    private static boolean isRecentTime(long millis) {
+        return Math.abs(millis - System.currentTimeMillis()) < RECENT.toMillis();
+    }
+
+    private static Number numberOf(Value value) {
+        Number[] kinds = {
+            value.int_value,
+            value.long_value,
+            value.double_value,
+            value.float_value,
+            value.short_value,
+            value.byte_value
+        };
+        for (Number number : kinds) {
+            if (number != null) {
+                return number;
+            }
+        }
+        return null;
+    }
+}

@@ -1,0 +1,130 @@
+package dev.evertest.core.redact;
+
+import dev.evertest.protocol.Capture;
+import dev.evertest.protocol.Node;
+import dev.evertest.protocol.Redaction;
+import dev.evertest.protocol.Scenario;
+import dev.evertest.protocol.State;
+import dev.evertest.protocol.Value;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import okio.ByteString;
+
+/**
+ * Replaces secrets and personal data in scenarios. The agent runs it before a scenario is sent, and the verifier on one
+ * that was stored with weaker redaction. Only one thread may use it.
+ */
+public final class Redactor {
+    private static final int REMEMBERED = 512;
+    private static final int LONGEST_REMEMBERED = 512;
+
+    private final RedactOptions own;
+    private final Vocabulary vocabulary;
+    private Redaction.Mode mode;
+    private Marker marker;
+    private Memo<BitSet> secretForms;
+
+    /** A password that one method gets by name, the next may get as {@code s}. Oldest first. */
+    private final Set<String> recentSecrets = new LinkedHashSet<>();
+
+    public Redactor(RedactOptions own, Vocabulary vocabulary) {
+        this.own = own;
+        this.vocabulary = vocabulary;
+        own.keep.forEach(vocabulary::learn);
+        follow(Redaction.Mode.UNKNOWN, List.of(), List.of());
+    }
+
+    /** Takes what the collector adds, in place of what it added before. That can only make redaction stricter. */
+    public void follow(Redaction.Mode asked, List<String> moreNames, List<String> moreTypes) {
+        mode = asked == Redaction.Mode.STRICT ? asked : own.mode;
+        Marker next = new Marker(joined(own.names, moreNames), joined(own.types, moreTypes), own.keep);
+        marker = next;
+        secretForms = new Memo<>(text -> SensitiveText.secretIn(text, next.names));
+    }
+
+    /** A scenario that cannot be redacted is left out. */
+    public List<Scenario> redact(List<Scenario> scenarios, Consumer<Throwable> onError) {
+        // First all the names, since the call that knows a secret's name may come after one that does not.
+        IdentityHashMap<Scenario, Map<State, Marks>> marked = new IdentityHashMap<>();
+        for (Scenario scenario : scenarios) {
+            attempt(() -> marked.put(scenario, markAndRemember(scenario)), onError);
+        }
+        List<Scenario> redacted = new ArrayList<>();
+        for (Scenario scenario : scenarios) {
+            if (marked.containsKey(scenario)) {
+                attempt(() -> redacted.add(redact(scenario, marked.get(scenario))), onError);
+            }
+        }
+        return redacted;
+    }
+
+    private static void attempt(Runnable step, Consumer<Throwable> onError) {
+        try {
+            step.run();
+        } catch (RuntimeException | StackOverflowError error) {
+            onError.accept(error);
+        }
+    }
+
+    private Map<State, Marks> markAndRemember(Scenario scenario) {
+        Map<State, Marks> all = marker.mark(scenario);
+        all.values().forEach(marks -> marks.secretTexts.forEach(this::remember));
+        return all;
+    }
+
+    private Scenario redact(Scenario scenario, Map<State, Marks> marks) {
+        Set<String> secrets = new HashSet<>(recentSecrets);
+        Set<ByteString> secretData = new HashSet<>();
+        Vocabulary ofScenario = new Vocabulary();
+        for (Marks each : marks.values()) {
+            secrets.addAll(each.secretTexts);
+            secretData.addAll(each.secretData);
+            each.keptTexts.forEach(ofScenario::learn);
+        }
+        identifiers(scenario.capture).forEach(ofScenario::learn);
+        Rewriter rewriter = new Rewriter(
+                mode,
+                word -> vocabulary.knows(word) || ofScenario.knows(word),
+                new Secrets(secrets, secretData, secretForms),
+                marks);
+        return new Scenario(scenario.behaviour, rewriter.rewrite(scenario.capture));
+    }
+
+    /** The capture shows these names anyway, and a library's class file cannot always be read. */
+    private static Set<String> identifiers(Capture capture) {
+        Set<String> names = new HashSet<>();
+        List<Value> values = new ArrayList<>(capture.before.arguments);
+        for (Node node : capture.before.heap.nodes) {
+            names.add(node.type);
+            node.fields.forEach(field -> names.add(field.name));
+            node.fields.forEach(field -> values.add(field.value));
+            values.addAll(node.items);
+        }
+        values.stream().filter(value -> value.constant != null).forEach(value -> names.add(value.constant.name));
+        capture.collaborator_calls.forEach(call -> names.add(call.method.name));
+        return names;
+    }
+
+    private void remember(String secret) {
+        if (secret.length() >= Secrets.DISTINCTIVE_LENGTH && secret.length() <= LONGEST_REMEMBERED) {
+            recentSecrets.remove(secret);
+            recentSecrets.add(secret);
+        }
+        if (recentSecrets.size() > REMEMBERED) {
+            recentSecrets.remove(recentSecrets.iterator().next());
+        }
+    }
+
+    private static List<String> joined(List<String> first, List<String> second) {
+        List<String> all = new ArrayList<>(first);
+        all.addAll(second);
+        return all;
+    }
+}

@@ -1,0 +1,171 @@
+package dev.evertest.core.redact;
+
+import dev.evertest.core.redact.TextRewriter.Kind;
+import dev.evertest.core.snapshot.Texts;
+import dev.evertest.protocol.Capture;
+import dev.evertest.protocol.Change;
+import dev.evertest.protocol.CollaboratorCall;
+import dev.evertest.protocol.Field;
+import dev.evertest.protocol.Heap;
+import dev.evertest.protocol.Node;
+import dev.evertest.protocol.Redaction;
+import dev.evertest.protocol.State;
+import dev.evertest.protocol.StaticRead;
+import dev.evertest.protocol.Text;
+import dev.evertest.protocol.Value;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import okio.ByteString;
+
+/** Goes through every value of one capture, and hands each to the rewriter for its kind. */
+final class Rewriter {
+    private final Redaction.Mode mode;
+    private final Map<State, Marks> marks;
+    private final Secrets secrets;
+    private final StandIns standIns;
+    private final NumberRewriter numbers;
+    private final TextRewriter texts;
+    private final TimeRewriter times;
+    private final Set<ByteString> keptData = new HashSet<>();
+
+    /** {@code marks} are those of each of the capture's states, by identity. */
+    Rewriter(Redaction.Mode mode, Predicate<String> isKnown, Secrets secrets, Map<State, Marks> marks) {
+        boolean isStrict = mode == Redaction.Mode.STRICT;
+        this.mode = mode;
+        this.marks = marks;
+        this.secrets = secrets;
+        this.standIns = new StandIns(isKnown);
+        this.numbers = new NumberRewriter(isStrict, isKnown, secrets, standIns);
+        this.texts = new TextRewriter(isStrict, isKnown, numbers::isKept, secrets, standIns);
+        this.times = new TimeRewriter(isStrict, secrets, standIns);
+        marks.values().forEach(each -> each.keptNumbers.forEach(numbers::keep));
+    }
+
+    Capture rewrite(Capture capture) {
+        inputs(capture);
+        standIns.start(StandIns.Phase.INPUTS);
+        Capture.Builder redacted = inputs(capture);
+        standIns.start(StandIns.Phase.OUTPUTS);
+        redacted.collaborator_calls.replaceAll(
+                call -> call.newBuilder().arguments(state(call.arguments)).build());
+        redacted.after = state(capture.after);
+        if (capture.failure != null) {
+            Text message = text(capture.failure.message, Kind.ORDINARY);
+            redacted.failure = capture.failure.newBuilder().message(message).build();
+        }
+        return redacted.redacted(capture.redacted || standIns.isAnyUsed())
+                .redaction(standIns.describe(mode, capture.redaction))
+                .build();
+    }
+
+    private Capture.Builder inputs(Capture capture) {
+        Marks marked = marks.get(capture.before);
+        Capture.Builder redacted = capture.newBuilder().before(state(capture.before));
+        redacted.static_reads.replaceAll(
+                read -> new StaticRead(read.class_name, read.field, value(read.value, marked)));
+        redacted.collaborator_calls.replaceAll(call -> {
+            CollaboratorCall.Builder answered = call.newBuilder();
+            answered.answer = value(call.answer, marked);
+            answered.thrown = value(call.thrown, marked);
+            answered.changes.replaceAll(change -> new Change(change.node, change.field, value(change.value, marked)));
+            return answered.build();
+        });
+        return redacted;
+    }
+
+    private State state(State state) {
+        if (state == null) {
+            return null;
+        }
+        Marks marked = marks.get(state);
+        List<Node> nodes = new ArrayList<>();
+        for (Node node : state.heap.nodes) {
+            nodes.add(node(node, nodes.size(), marked));
+        }
+        return new State(
+                new Heap(nodes),
+                value(state.receiver, marked),
+                values(state.arguments, marked),
+                value(state.result, marked));
+    }
+
+    private Node node(Node node, int index, Marks marked) {
+        boolean isSecret = marked.isSecret(index);
+        Node.Builder rewritten = node.newBuilder();
+        String content = Carriers.textOf(node);
+        if (content != null) {
+            String text = texts.rewrite(content, isSecret ? Kind.SECRET : Kind.ORDINARY);
+            if (node.items.isEmpty()) {
+                rewritten.data = ByteString.encodeUtf8(text);
+            } else if (!text.equals(content)) {
+                rewritten.items = Carriers.characters(text);
+            }
+            if (node.length != null) {
+                rewritten.length = Math.max(node.length, rewritten.items.size() + rewritten.data.size());
+            }
+        } else if (node.data.size() > 0) {
+            boolean isDenied = mode == Redaction.Mode.STRICT
+                    ? node.data.size() > BinaryStandIns.SHORT && !marked.isKept(index)
+                    : standIns.mayBeDerived() && !keptData.contains(node.data);
+            if (isSecret || isDenied || secrets.isIn(node.data)) {
+                rewritten.data = standIns.bytes(node.data, isSecret);
+            } else {
+                keptData.add(node.data);
+            }
+        } else if (node.kind == Node.Kind.JDK_VALUE && !node.items.isEmpty()) {
+            rewritten.items = partsOf(node, isSecret, marked.isKept(index), marked);
+        } else {
+            rewritten.items = values(node.items, marked);
+        }
+        rewritten.fields.replaceAll(field -> new Field(field.name, value(field.value, marked)));
+        return rewritten.build();
+    }
+
+    private List<Value> partsOf(Node node, boolean isSecret, boolean isKept, Marks marked) {
+        List<Value> parts = new ArrayList<>(node.items);
+        Value first = parts.get(0);
+        switch (JdkTypes.contentOf(node.type)) {
+            case IMPERSONAL:
+                return parts;
+            case TIME:
+                parts.set(0, isKept && !isSecret ? first : times.rewrite(node.type, first, isSecret));
+                return parts;
+            case PATTERN:
+                parts.set(
+                        0,
+                        first.newBuilder().text(text(first.text, Kind.PATTERN)).build());
+                return parts;
+            default:
+                return values(parts, marked);
+        }
+    }
+
+    private List<Value> values(List<Value> values, Marks marked) {
+        List<Value> rewritten = new ArrayList<>(values);
+        rewritten.replaceAll(value -> value(value, marked));
+        return rewritten;
+    }
+
+    private Value value(Value value, Marks marked) {
+        if (value == null || value.node != null) {
+            return value;
+        }
+        Kind kind = marked.isSecret(value) ? Kind.SECRET : Kind.ORDINARY;
+        if (value.text != null) {
+            return new Value.Builder().text(text(value.text, kind)).build();
+        }
+        if (value.char_value != null) {
+            String text = texts.rewrite(String.valueOf((char) value.char_value.intValue()), kind);
+            return Carriers.characters(text).get(0);
+        }
+        return numbers.rewrite(value, kind == Kind.SECRET);
+    }
+
+    private Text text(Text text, Kind kind) {
+        return text == null ? null : Texts.of(texts.rewrite(Texts.string(text), kind), text.cut);
+    }
+}

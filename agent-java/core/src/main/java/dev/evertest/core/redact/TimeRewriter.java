@@ -1,0 +1,74 @@
+package dev.evertest.core.redact;
+
+import dev.evertest.core.snapshot.Texts;
+import dev.evertest.protocol.Value;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** Replaces the JDK's date and time objects where they may be personal. A stand-in is always a valid one. */
+final class TimeRewriter {
+    private static final long DAY = TimeUnit.DAYS.toMillis(1);
+
+    /** For the types that hold no whole date. A year alone stays, as it does in every date. */
+    private static final Map<String, String> FIXED = Map.of(
+            "java.time.LocalTime", "12:34",
+            "java.time.OffsetTime", "12:34Z",
+            "java.time.MonthDay", "--06-01");
+
+    private final boolean isStrict;
+    private final Secrets secrets;
+    private final StandIns standIns;
+
+    TimeRewriter(boolean isStrict, Secrets secrets, StandIns standIns) {
+        this.isStrict = isStrict;
+        this.secrets = secrets;
+        this.standIns = standIns;
+    }
+
+    Value rewrite(String type, Value time, boolean isMarked) {
+        boolean isDay = type.equals("java.time.LocalDate") || type.equals("java.sql.Date");
+        if (time.long_value != null) {
+            boolean isSecret = isMarked || secrets.isKnown(NumberRewriter.printed(time));
+            return new Value.Builder()
+                    .long_value(millis(time.long_value, isSecret, isDay))
+                    .build();
+        }
+        if (time.text == null) {
+            return time;
+        }
+        String text = Texts.string(time.text);
+        boolean isSecret = isMarked || secrets.isKnown(text);
+        String standIn;
+        if (isSecret && FIXED.containsKey(type)) {
+            standIn = standIns.other(text, true, () -> FIXED.get(type));
+        } else if (isSecret && type.equals("java.time.YearMonth")) {
+            standIn = standIns.other(text, true, () -> text.replaceFirst("\\d\\d$", "06"));
+        } else {
+            standIn = withOtherDay(text, isSecret, isDay);
+        }
+        return new Value.Builder().text(Texts.of(standIn, false)).build();
+    }
+
+    private long millis(long millis, boolean isSecret, boolean isDay) {
+        LocalDate day = LocalDate.ofEpochDay(Math.floorDiv(millis, DAY));
+        LocalDate other = LocalDate.parse(withOtherDay(day.toString(), isSecret, isDay));
+        long standIn = millis + (other.toEpochDay() - day.toEpochDay()) * DAY;
+        if (standIn != millis) {
+            standIns.other("", isSecret, () -> Long.toString(Math.abs(standIn)));
+        }
+        return standIn;
+    }
+
+    private String withOtherDay(String text, boolean isSecret, boolean isDay) {
+        String date = text.substring(0, Math.min(text.length(), "2001-02-03".length()));
+        List<Form.Match> matches = isSecret || (isStrict && isDay) ? Form.YEAR_FIRST.findIn(date) : List.of();
+        if (matches.isEmpty()
+                || matches.get(0).start > 0
+                || (!isSecret && FormStandIns.isImpersonal(Form.YEAR_FIRST, date))) {
+            return text;
+        }
+        return standIns.form(Form.YEAR_FIRST, date, isSecret) + text.substring(date.length());
+    }
+}

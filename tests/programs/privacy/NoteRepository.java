@@ -1,0 +1,5 @@
+package privacy;
+
+interface NoteRepository {
+    String find(String key);
+}
