@@ -71,13 +71,14 @@ fn store(sandbox: &Sandbox) -> String {
     let address = sandbox.read(".evertest/store/address");
     let (port, password) = address.split_once(' ').unwrap();
     let query = |sql: String| {
-        let request = client().build().unwrap().post(format!("http://127.0.0.1:{port}/?database=evertest"));
-        let (status, rows) = answer(request.basic_auth("evertest", Some(password)).body(sql));
+        let request = client().build().unwrap().post(format!("http://127.0.0.1:{port}/"));
+        let (status, rows) =
+            answer(request.header("X-ClickHouse-User", "evertest").header("X-ClickHouse-Key", password).body(sql));
         assert_eq!(status, 200, "{rows}");
         rows
     };
-    let tables = query("SHOW TABLES".into());
-    let rows = tables.lines().map(|table| query(format!("SELECT * FROM `{table}` FORMAT RowBinary")));
+    let tables = query("SHOW TABLES FROM evertest".into());
+    let rows = tables.lines().map(|table| query(format!("SELECT * FROM evertest.`{table}` FORMAT RowBinary")));
     rows.chain(sandbox.files(".evertest").into_values()).collect()
 }
 
@@ -135,6 +136,7 @@ fn what_was_stored_in_clear_is_redacted_before_anything_is_made_from_it() {
     script.requests();
     assert_eq!(typed_in(&made_from_it(&sandbox, &script)), ["epilepsy"]);
     assert_contains(&sandbox.read("bundle/report.html"), "Recorded in rules mode, and redacted in strict mode");
+    sandbox.write("dataset/verdicts.jsonl", "");
     sandbox.run(&["dataset", "--kind", "verdicts", "--out", "dataset/verdicts.jsonl"]);
     assert_eq!(typed_in(&sandbox.files("dataset").into_values().collect::<String>()), ["epilepsy"]);
 }
@@ -176,6 +178,8 @@ fn a_stand_in_that_leaves_the_recorded_path_is_repaired_from_the_code() {
 
     let (code, bundle) = (sandbox.code(), sandbox.files("bundle").into_values().collect::<String>());
     assert_eq!((code.matches("\"hit\"").count(), code.matches("\"miss\"").count()), (10, 0), "{code}");
+    // No branch tells this result from the other.
+    assert_contains(&code, "assertTrue(Urgency.isUrgent(");
     assert_eq!(of_method(&manifest["tests"], "Router#crash", "expect"), ["fail"]);
     // The code holds this password, and the repair must not put it back.
     assert_contains(of_method(&manifest["skipped"], "Router#logsIn", "reason")[0], "redacted");

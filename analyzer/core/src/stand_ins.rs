@@ -40,8 +40,9 @@ impl<'a> StandIns<'a> {
         self.capture.redacted && holds(self.in_inputs(), value)
     }
 
+    /// A copy of an input does not count, since a replay makes the same copy.
     pub(crate) fn is_replaced_output(&self, value: View) -> bool {
-        self.is_replaced_input(value) || (self.capture.redacted && holds(&self.redaction.output_stand_ins, value))
+        self.capture.redacted && holds(&self.redaction.output_stand_ins, value)
     }
 
     /// Whether a text has no letter or digit that came from production.

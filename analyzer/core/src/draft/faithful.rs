@@ -12,7 +12,6 @@ use crate::{
     checks::Moment,
     classes::name_of,
     compare::{Trail, View, differences, heap_of, inputs, is_cached_hash, node_value, reachable, same},
-    stand_ins::StandIns,
     suite::covers,
 };
 
@@ -45,11 +44,7 @@ impl Drafter<'_> {
 
     /// The recorded ones, but for helpers that only a collaborator's callback ran, as a row mapper's are.
     pub(super) fn expected_paths(&self, rehearsal: &Rehearsal) -> Vec<Path> {
-        let own = format!("{}$", self.behaviour.focal().class_name);
-        let handed = self.capture.collaborator_calls.iter().flat_map(|call| &call.arguments).flat_map(inputs);
-        let calls_back = handed.filter_map(View::node).any(|node| {
-            node.origin.starts_with(&own) || (node.kind() == node::Kind::Opaque && node.r#type.starts_with(&own))
-        });
+        let calls_back = self.hands_over_a_callback();
         let has_run = |path: &Path| rehearsal.behaviour.paths.iter().any(|other| other.method == path.method);
         let paths = self
             .behaviour
@@ -58,6 +53,14 @@ impl Drafter<'_> {
             .enumerate()
             .filter(|(position, path)| *position == 0 || !calls_back || has_run(path));
         paths.map(|(_, path)| path.clone()).collect()
+    }
+
+    pub(super) fn hands_over_a_callback(&self) -> bool {
+        let own = format!("{}$", self.behaviour.focal().class_name);
+        let handed = self.capture.collaborator_calls.iter().flat_map(|call| &call.arguments).flat_map(inputs);
+        handed.filter_map(View::node).any(|node| {
+            node.origin.starts_with(&own) || (node.kind() == node::Kind::Opaque && node.r#type.starts_with(&own))
+        })
     }
 
     fn unused_stub(&self, rehearsal: &Rehearsal) -> Option<String> {
@@ -73,8 +76,9 @@ impl Drafter<'_> {
     pub(super) fn result_difference(&self, rehearsal: &Rehearsal) -> Result<Option<String>, Halt> {
         let is_inexact =
             |value: &View| value.is_cut() || value.node().is_some_and(|node| node.r#type == "java.time.Clock");
-        let is_exact =
-            !self.capture.late && !self.reads_stand_ins(rehearsal) && !self.used(rehearsal).iter().any(is_inexact);
+        let is_exact = !self.capture.late
+            && !self.stand_ins_explain_differences(rehearsal)
+            && !self.used(rehearsal).iter().any(is_inexact);
         let has_loose_clock = !rehearsal.staging.pins_all
             && self.capture.collaborator_calls.iter().any(|call| call.collaborator.is_none());
         let found = if is_exact { self.differing(rehearsal) } else { Vec::new() };
@@ -139,35 +143,11 @@ impl Drafter<'_> {
                 !is_cached_hash(trail)
                     && !left_out.is_some_and(|gaps| overlaps(trail, gaps))
                     && !self.is_untouched(recorded, trail)
-                    && !self.is_replaced(recorded, trail)
+                    && !self.is_made_up_output(recorded, trail)
             });
             found.extend(trails.map(|trail| (place, trail)));
         }
         found
-    }
-
-    /// Whether the recording has a stand-in on the way down a trail, or anywhere below its end.
-    fn is_replaced(&self, recorded: View, trail: &Trail) -> bool {
-        let mut views = vec![recorded];
-        views.extend(trail.iter().scan(recorded, |view, step| view.step(step).inspect(|next| *view = *next)));
-        let end = views.pop();
-        // Two maps differ at an entry if its key does.
-        let keys = views.iter().filter(|view| view.is(node::Kind::Map)).flat_map(|map| map.items().step_by(2));
-        let below = reachable(end.into_iter().chain(keys), &|_| true);
-        views.into_iter().chain(below).any(|view| StandIns::of(self.capture).is_replaced_output(view))
-    }
-
-    pub(super) fn reads_stand_ins(&self, rehearsal: &Rehearsal) -> bool {
-        let follows = |name: &str| rehearsal.fields_read.contains(name) || rehearsal.fields_read.contains("*");
-        let changes = self.capture.collaborator_calls.iter().flat_map(|call| &call.changes).map(|it| &it.value);
-        let thrown = self.capture.collaborator_calls.iter().filter_map(|call| match &call.outcome {
-            Some(Outcome::Thrown(value)) => Some(View::of(self.before, Some(value))),
-            _ => None,
-        });
-        let others = self.capture.static_reads.iter().map(|read| &read.value).chain(changes);
-        let others = reachable(others.map(|value| View::of(self.before, value.as_ref())), &follows);
-        let mut read = self.used(rehearsal).into_iter().chain(others).chain(reachable(thrown, &|_| true));
-        self.capture.redacted && read.any(|value| StandIns::of(self.capture).is_replaced_input(value))
     }
 
     /// A hash code is not, and neither is the object of a subclass for which a constructor ran.
@@ -223,7 +203,7 @@ impl Drafter<'_> {
     }
 
     /// What came into the call, as far as the rehearsal read it.
-    fn used(&self, rehearsal: &Rehearsal) -> Vec<View<'_>> {
+    pub(super) fn used(&self, rehearsal: &Rehearsal) -> Vec<View<'_>> {
         let follows = |name: &str| rehearsal.fields_read.contains(name) || rehearsal.fields_read.contains("*");
         reachable(inputs(self.before).chain(self.answers(rehearsal)), &follows)
     }

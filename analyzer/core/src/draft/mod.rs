@@ -8,6 +8,7 @@ mod late;
 mod matchers;
 mod mockito;
 mod pins;
+mod redacted;
 mod refute;
 mod search;
 mod stage;
@@ -34,9 +35,6 @@ use crate::{
     expr::{Expr, Statement},
     promise::Promise,
 };
-
-/// A repaired call gets further, and may read state that the replay before it did not need.
-const MOST_REPAIRS: usize = 3;
 
 pub struct Request<'a> {
     pub lab: &'a dyn Lab,
@@ -121,7 +119,7 @@ pub fn draft(request: &Request) -> Result<Draft, Skip> {
         let invented = || Drafter::new(request, capture)?.draft_as_invented();
         return if invented::has_only_values(capture) { planned().or_else(|_| invented()) } else { invented() };
     }
-    let outcome = draft_with_repairs(request, prepared(request, capture.clone()));
+    let outcome = redacted::draft_with_repairs(request, &prepared(request, capture.clone()));
     if outcome.is_err() && lacks_answers(request.scenario) {
         for guess in late::guesses(capture, request.siblings) {
             if let Ok(draft) = Drafter::new(request, &prepared(request, guess))?.draft() {
@@ -130,21 +128,6 @@ pub fn draft(request: &Request) -> Result<Draft, Skip> {
         }
     }
     outcome
-}
-
-/// Where the replay leaves production's path, other stand-ins are tried. The reason given is that of the first try.
-fn draft_with_repairs(request: &Request, mut capture: Capture) -> Result<Draft, Skip> {
-    let mut first_reason = None;
-    for _ in 0..=MOST_REPAIRS {
-        let drafter = Drafter::new(request, &capture)?;
-        match drafter.draft() {
-            Ok(draft) => return Ok(draft),
-            Err(reason) => first_reason.get_or_insert(reason),
-        };
-        let Some(repaired) = drafter.repaired() else { break };
-        capture = repaired;
-    }
-    Err(first_reason.expect("there is always a first try"))
 }
 
 /// The program that makes a scenario's call, as a start for a search.
@@ -223,8 +206,8 @@ struct Drafter<'a> {
     capture: &'a Capture,
     before: &'a State,
     focal: MethodInfo,
-    /// The last replay that took another path than production, if stand-ins may be the cause.
-    diverged: RefCell<Option<Program>>,
+    /// The last replay that stand-ins may have made differ from production, and whether only its result does.
+    diverged: RefCell<Option<(Program, bool)>>,
 }
 
 impl<'a> Drafter<'a> {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Capture, node};
+use evertest_proto::node;
 
 use super::{Draft, Drafter, Fidelity, Rehearsal, Staging};
-use crate::{Halt, Skip, checks::Moment, compare::heap_of, repair::Repair, stand_ins::text_of};
+use crate::{Halt, Skip, compare::heap_of};
 
 /// With more, planning them all takes too long, and only what the call is seen to read is rebuilt.
 pub(super) const FEW_OBJECTS: usize = 8;
@@ -88,29 +88,16 @@ impl Drafter<'_> {
                 skip => return Ok(skip),
             };
         }
-        let difference = match self.path_difference(&rehearsal) {
+        let other_path = self.path_difference(&rehearsal);
+        self.note_divergence(&rehearsal, other_path.is_none());
+        let difference = match other_path {
             None => self.result_difference(&rehearsal)?,
-            difference => {
-                if self.reads_stand_ins(&rehearsal) {
-                    self.diverged.replace(Some(rehearsal.stage.program(Moment::AfterTheCall)));
-                }
-                difference
-            }
+            difference => difference,
         };
         Ok(match difference {
             Some(difference) => Err(Skip(format!("{difference}. {}", self.likely_cause(&rehearsal)))),
             None => Ok(rehearsal),
         })
-    }
-
-    /// After a failed draft: the capture with stand-ins that come closer to production's path, if there are any.
-    pub(super) fn repaired(&self) -> Option<Capture> {
-        let program = self.diverged.take()?;
-        let methods = self.behaviour.paths.iter().filter_map(|path| self.classes.method(path.method.as_ref()?));
-        let constants = methods.flat_map(|method| method.constants).filter_map(|constant| text_of(&constant));
-        // A concatenation's recipe marks its blanks with this character.
-        let constants = constants.flat_map(|text| Vec::from_iter(text.split('\u{1}').map(String::from))).collect();
-        Repair { lab: self.request.lab, behaviour: self.behaviour, constants }.closer(self.capture, program).ok()?
     }
 
     fn finish_smallest(&self, mut rehearsal: Rehearsal) -> Result<Draft, Skip> {

@@ -101,9 +101,10 @@ impl<'a> Candidates<'a> {
             }
             for base in [0.0, f64::from(b'0')] {
                 let character = |code: f64| char::from_u32((code + base) as u32).filter(|it| it.is_alphanumeric());
-                let Some(old) = character(seen).filter(|old| word.contains(*old)) else { continue };
-                for new in [wanted, wanted + 1.0, wanted - 1.0].into_iter().filter_map(character) {
-                    self.edits.push(Edit::word(word, &word.replacen(old, &new.to_string(), 1)));
+                for (at, old) in character(seen).into_iter().flat_map(|old| word.match_indices(old).take(4)) {
+                    for new in [wanted, wanted + 1.0, wanted - 1.0].into_iter().filter_map(character) {
+                        self.edits.push(Edit::word(word, &format!("{}{new}{}", &word[..at], &word[at + old.len()..])));
+                    }
                 }
             }
         }

@@ -40,7 +40,6 @@ impl Edit {
         program
     }
 
-    /// Only the inputs change. A test takes its expected values from a replay.
     pub fn apply_to_capture(&self, capture: &mut Capture) {
         let mut values = Vec::from_iter(capture.static_reads.iter_mut().flat_map(|read| &mut read.value));
         for call in &mut capture.collaborator_calls {
@@ -50,8 +49,9 @@ impl Edit {
             values.extend(call.changes.iter_mut().flat_map(|change| &mut change.value));
         }
         values.into_iter().for_each(|value| self.apply_to_value(value));
-        for state in capture.before.iter_mut().chain(&mut capture.after) {
-            state.arguments.iter_mut().for_each(|value| self.apply_to_value(value));
+        let told = capture.collaborator_calls.iter_mut().flat_map(|call| &mut call.arguments);
+        for state in capture.before.iter_mut().chain(&mut capture.after).chain(told) {
+            state.arguments.iter_mut().chain(&mut state.result).for_each(|value| self.apply_to_value(value));
             state.heap.iter_mut().flat_map(|heap| &mut heap.nodes).for_each(|node| self.apply_to_node(node));
         }
         if let (Edit::Words(pairs), Some(redaction)) = (self, &mut capture.redaction) {

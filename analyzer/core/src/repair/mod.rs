@@ -8,7 +8,7 @@ mod edit;
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Behaviour, Capture, Program, Trial, Trials, trial::Ending};
+use evertest_proto::{Behaviour, Capture, Program, Trial, Trials, Value, trial::Ending, value::Kind};
 
 use self::{candidates::Candidates, edit::Edit};
 use crate::{Halt, Lab, explore::branch_id};
@@ -21,8 +21,16 @@ pub(crate) struct Repair<'a> {
     pub lab: &'a dyn Lab,
     /// What production did.
     pub behaviour: &'a Behaviour,
+    /// What it returned, if that is a decision.
+    pub decision: Option<&'a Value>,
     /// The strings in the code that ran.
     pub constants: Vec<String>,
+}
+
+/// A call's result, if it is a boolean or an enum constant. `return code.startsWith("EXP")` decides with no branch.
+pub(crate) fn decision_of(capture: &Capture) -> Option<&Value> {
+    let result = capture.after.as_ref()?.result.as_ref();
+    result.filter(|it| matches!(it.kind, Some(Kind::BooleanValue(_) | Kind::Constant(_))))
 }
 
 impl Repair<'_> {
@@ -82,7 +90,9 @@ impl Repair<'_> {
         };
         let ends_alike = match &self.behaviour.thrown {
             Some(thrown) => trial.cause.split(' ').next() == Some(&thrown.r#type),
-            None => trial.ending() == Ending::Returned,
+            None => {
+                trial.ending() == Ending::Returned && self.decision.is_none_or(|it| trial.decision.as_ref() == Some(it))
+            }
         };
         let lacking = self.wanted().into_iter().filter(|branch| !trial.taken.contains(branch));
         lacking.map(lack).sum::<f64>() + f64::from(!ends_alike)

@@ -1,11 +1,13 @@
 package dev.evertest.verifier;
 
 import dev.evertest.bootstrap.Guard;
+import dev.evertest.protocol.EnumConstant;
 import dev.evertest.protocol.Expression;
 import dev.evertest.protocol.Program;
 import dev.evertest.protocol.Statement;
 import dev.evertest.protocol.Trial;
 import dev.evertest.protocol.Trials;
+import dev.evertest.protocol.Value;
 import java.lang.reflect.InaccessibleObjectException;
 import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
@@ -78,7 +80,7 @@ final class TrialRunner {
             mocks.answerWith(interpreter, (call, arguments) -> {});
             Compass.listenTo(program.call.member);
             try {
-                interpreter.invoke(program.call.member, operands);
+                trial.decision = decisionOf(interpreter.invoke(program.call.member, operands));
                 trial.ending = Trial.Ending.RETURNED;
             } catch (InvocationTargetException thrown) {
                 describe(thrown.getCause(), trial);
@@ -106,6 +108,16 @@ final class TrialRunner {
             trial.ending = Trial.Ending.UNBUILT;
         }
         done.add(trial.build());
+    }
+
+    private static Value decisionOf(Object result) {
+        if (result instanceof Enum) {
+            Enum<?> constant = (Enum<?>) result;
+            return new Value.Builder()
+                    .constant(new EnumConstant(constant.getDeclaringClass().getName(), constant.name()))
+                    .build();
+        }
+        return result instanceof Boolean ? new Value.Builder().boolean_value((Boolean) result).build() : null;
     }
 
     /** Such a call ends another way in a JVM that opens more modules, as many that run tests do. */

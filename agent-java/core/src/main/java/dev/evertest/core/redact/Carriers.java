@@ -15,7 +15,7 @@ final class Carriers {
         if (node.data.size() > 0) {
             return textOf(node.data);
         }
-        boolean isSequence = node.kind == Node.Kind.ARRAY || node.kind == Node.Kind.LIST || node.kind == Node.Kind.SET;
+        boolean isSequence = node.kind == Node.Kind.ARRAY || node.kind == Node.Kind.LIST;
         if (!isSequence || node.items.isEmpty() || !node.items.stream().allMatch(item -> item.char_value != null)) {
             return null;
         }

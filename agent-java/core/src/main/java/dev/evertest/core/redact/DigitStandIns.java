@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 
 /**
  * Chooses the made-up numbers of one scenario, as strings of digits.
@@ -16,7 +17,11 @@ import java.util.TreeMap;
  */
 final class DigitStandIns {
     private static final String PATTERN = "2345678901";
-    private static final int SIGNIFICANT_IN_ROUND = 3;
+    private static final Pattern ROUND = Pattern.compile("0*+\\d{0,3}+0*+");
+
+    /** Longer numbers are not worth the arithmetic. */
+    private static final int LONGEST_COMPUTED = 40;
+
     private static final int LONGEST_KEPT_GAP = 4;
     private static final int STEP = 111;
     private static final int MOST_TRIES = 2_000;
@@ -39,11 +44,10 @@ final class DigitStandIns {
 
     /** Whether a number is as harmless as a short one: it is round, one digit repeated, or next to a power of two. */
     static boolean isPlain(String digits) {
-        String significant = digits.replaceAll("^0+|0+$", "");
-        if (significant.length() <= SIGNIFICANT_IN_ROUND || digits.chars().allMatch(c -> c == digits.charAt(0))) {
+        if (ROUND.matcher(digits).matches() || digits.chars().allMatch(c -> c == digits.charAt(0))) {
             return true;
         }
-        if (digits.length() > 40) {
+        if (digits.length() > LONGEST_COMPUTED) {
             return false;
         }
         BigInteger number = new BigInteger(digits);
@@ -93,7 +97,7 @@ final class DigitStandIns {
     /** The distance is kept only if it is itself a short number, and small beside the two. */
     private static long gap(String lower, String higher) {
         int free = Math.min(LONGEST_KEPT_GAP, higher.length() - 3);
-        if (lower.length() != higher.length() || higher.length() > 40) {
+        if (lower.length() != higher.length() || higher.length() > LONGEST_COMPUTED) {
             return STEP;
         }
         BigInteger gap = new BigInteger(higher).subtract(new BigInteger(lower));

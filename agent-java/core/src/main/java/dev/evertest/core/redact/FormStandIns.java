@@ -101,13 +101,14 @@ final class FormStandIns {
     }
 
     /** Counts from zero, within a kind. */
-    int numberOf(String kind, String text) {
+    private int numberOf(String kind, String text) {
         return numbers.computeIfAbsent(kind + " " + text, first -> counts.merge(kind, 1, Integer::sum) - 1);
     }
 
     private String uuid(String text) {
+        char version = text.charAt(14);
         int number = numberOf("uuid", Words.fold(text)) + 1;
-        return inCaseOf(text, String.format(Locale.ROOT, "00000000-0000-%c000-a000-%012d", text.charAt(14), number));
+        return inCaseOf(text, "00000000-0000-" + version + "000-a000-" + padded(number, 12));
     }
 
     private String hexPairs(String text) {
@@ -152,7 +153,7 @@ final class FormStandIns {
         String number = Integer.toString(1 + numberOf("iban", compact));
         account = account.substring(0, account.length() - number.length()) + number;
         int check = remainder(compact) == 1 ? 98 - remainder(account) : remainder(account) == 1 ? 1 : 0;
-        StringBuilder standIn = new StringBuilder(account).replace(2, 4, String.format(Locale.ROOT, "%02d", check));
+        StringBuilder standIn = new StringBuilder(account).replace(2, 4, padded(check, 2));
         for (int space = text.indexOf(' '); space >= 0; space = text.indexOf(' ', space + 1)) {
             standIn.insert(space, ' ');
         }
@@ -184,9 +185,9 @@ final class FormStandIns {
         String year = parts.group("year");
         int number = numberOf(year, Words.fold(parts.group("month") + " " + parts.group("day")));
         String month = parts.group("month");
-        String day = padded(1 + number % 12, parts.group("day"));
+        String day = padded(1 + number % 12, parts.group("day").length());
         month = Character.isDigit(month.charAt(0))
-                ? padded(6 + number / 12 % 7, month)
+                ? padded(6 + number / 12 % 7, month.length())
                 : inCaseOf(month, month.length() > 3 ? "June" : "Jun");
         StringBuilder date = new StringBuilder(text);
         for (String group :
@@ -196,8 +197,9 @@ final class FormStandIns {
         return date.toString();
     }
 
-    private static String padded(int number, String like) {
-        return (number < 10 && like.length() == 2 ? "0" : "") + number;
+    /** {@code String.format} would start the JDK's locale providers, which the application may still configure. */
+    private static String padded(int number, int width) {
+        return "0".repeat(Math.max(0, width - Integer.toString(number).length())) + number;
     }
 
     private static String inCaseOf(String original, String standIn) {

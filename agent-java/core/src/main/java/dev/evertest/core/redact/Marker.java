@@ -15,6 +15,7 @@ import dev.evertest.protocol.Value;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** Applies the rules by name and by type to a scenario, and the owner's list of what to keep. */
 final class Marker {
@@ -30,11 +31,14 @@ final class Marker {
     final SensitiveNames names;
     private final List<String> types;
     private final List<String> keep;
+    private final List<String> keptTypes;
 
     Marker(List<String> names, List<String> types, List<String> keep) {
         this.names = new SensitiveNames(names);
         this.types = types;
         this.keep = keep;
+        // A word such as "de" must not keep every object of the packages that start with it.
+        this.keptTypes = keep.stream().filter(entry -> entry.contains(".")).collect(Collectors.toList());
     }
 
     /** Returns the marks of each state in the scenario, by identity. */
@@ -91,7 +95,7 @@ final class Marker {
         if (Scope.matches(types, node.type)) {
             marks.markSecret(new Value.Builder().node(index).build());
         }
-        if (Scope.matches(keep, node.type)) {
+        if (Scope.matches(keptTypes, node.type)) {
             marks.markKept(new Value.Builder().node(index).build());
         }
         for (Field field : node.fields) {
@@ -160,8 +164,9 @@ final class Marker {
         }
     }
 
+    /** A map's key has no owner. It may be a kept word, which says nothing about the value under it. */
     private boolean isKept(String name, String owner) {
-        return !keep.isEmpty() && (keep.contains(name) || keep.contains(owner + "#" + name));
+        return !keep.isEmpty() && !owner.isEmpty() && (keep.contains(name) || keep.contains(owner + "#" + name));
     }
 
     private static String labelOf(Value value) {

@@ -13,6 +13,7 @@ import dev.evertest.protocol.State;
 import dev.evertest.protocol.StaticRead;
 import dev.evertest.protocol.Text;
 import dev.evertest.protocol.Value;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -24,6 +25,7 @@ import okio.ByteString;
 /** Goes through every value of one capture, and hands each to the rewriter for its kind. */
 final class Rewriter {
     private final Redaction.Mode mode;
+    private final Predicate<String> isKnown;
     private final Map<State, Marks> marks;
     private final Secrets secrets;
     private final StandIns standIns;
@@ -36,6 +38,7 @@ final class Rewriter {
     Rewriter(Redaction.Mode mode, Predicate<String> isKnown, Secrets secrets, Map<State, Marks> marks) {
         boolean isStrict = mode == Redaction.Mode.STRICT;
         this.mode = mode;
+        this.isKnown = isKnown;
         this.marks = marks;
         this.secrets = secrets;
         this.standIns = new StandIns(isKnown);
@@ -109,7 +112,9 @@ final class Rewriter {
             }
         } else if (node.data.size() > 0) {
             boolean isDenied = mode == Redaction.Mode.STRICT
-                    ? node.data.size() > BinaryStandIns.SHORT && !marked.isKept(index)
+                    ? node.data.size() > BinaryStandIns.SHORT
+                            && !marked.isKept(index)
+                            && !isKnown.test(node.data.string(StandardCharsets.ISO_8859_1))
                     : standIns.mayBeDerived() && !keptData.contains(node.data);
             if (isSecret || isDenied || secrets.isIn(node.data)) {
                 rewritten.data = standIns.bytes(node.data, isSecret);

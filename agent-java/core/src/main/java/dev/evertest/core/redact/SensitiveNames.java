@@ -69,42 +69,18 @@ final class SensitiveNames {
             Set.of("dto", "entity", "record", "request", "response", "form", "info", "details", "profile", "data");
 
     /** What a field or a parameter is called that holds the name of the value beside it, and what that value is called. */
-    private static final Set<String> LABELS = Set.of(
-            "name",
-            "key",
-            "label",
-            "field",
-            "id",
-            "type",
-            "header",
-            "param",
-            "parameter",
-            "property",
-            "attribute",
-            "question",
-            "first",
-            "left");
+    private static final Set<String> LABELS =
+            Set.of(("name key label field id type header param parameter" + " property attribute question first left")
+                    .split(" ", -1));
 
     private static final Set<String> LABELLED =
-            Set.of("value", "values", "val", "content", "text", "data", "answer", "input", "second", "right");
+            Set.of("value values val content text data answer input second right".split(" ", -1));
 
     /** The last words of the names of moments and spans. */
     private static final Set<String> TIMES = Set.of(
-            "at",
-            "time",
-            "timestamp",
-            "seconds",
-            "second",
-            "millis",
-            "ms",
-            "micros",
-            "nanos",
-            "epoch",
-            "deadline",
-            "expiry",
-            "expires",
-            "now");
+            ("at time timestamp seconds millis ms micros nanos epoch" + " deadline expiry expires now").split(" ", -1));
 
+    private static final Pattern BIRTH = Pattern.compile("(?i)birth|born|dob");
     private static final int LONGEST_NAME = 64;
 
     /** A lexer's tokens are short or have spaces. */
@@ -146,15 +122,20 @@ final class SensitiveNames {
     }
 
     boolean isLabel(String name) {
-        return LABELS.contains(lastWords.of(name));
+        return LABELS.contains(lastWordOf(name));
     }
 
     boolean isLabelled(String name) {
-        return LABELLED.contains(lastWords.of(name));
+        return LABELLED.contains(lastWordOf(name));
     }
 
     boolean isTime(String name) {
-        return TIMES.contains(lastWords.of(name));
+        return (TIMES.contains(lastWordOf(name)) || name.endsWith("pochSecond"))
+                && !BIRTH.matcher(name).find();
+    }
+
+    private String lastWordOf(String name) {
+        return name.length() > LONGEST_NAME ? "" : lastWords.of(name);
     }
 
     private Meaning meaningOf(String name) {

@@ -11,6 +11,9 @@ import java.util.concurrent.TimeUnit;
 final class TimeRewriter {
     private static final long DAY = TimeUnit.DAYS.toMillis(1);
 
+    /** A {@code Date} that stands for a day is midnight in some zone, and all zones differ by a multiple of this. */
+    private static final long ZONE_STEP = TimeUnit.MINUTES.toMillis(15);
+
     /** For the types that hold no whole date. A year alone stays, as it does in every date. */
     private static final Map<String, String> FIXED = Map.of(
             "java.time.LocalTime", "12:34",
@@ -28,8 +31,8 @@ final class TimeRewriter {
     }
 
     Value rewrite(String type, Value time, boolean isMarked) {
-        boolean isDay = type.equals("java.time.LocalDate") || type.equals("java.sql.Date");
         if (time.long_value != null) {
+            boolean isDay = time.long_value % ZONE_STEP == 0;
             boolean isSecret = isMarked || secrets.isKnown(NumberRewriter.printed(time));
             return new Value.Builder()
                     .long_value(millis(time.long_value, isSecret, isDay))
@@ -46,7 +49,7 @@ final class TimeRewriter {
         } else if (isSecret && type.equals("java.time.YearMonth")) {
             standIn = standIns.other(text, true, () -> text.replaceFirst("\\d\\d$", "06"));
         } else {
-            standIn = withOtherDay(text, isSecret, isDay);
+            standIn = withOtherDay(text, isSecret, type.equals("java.time.LocalDate"));
         }
         return new Value.Builder().text(Texts.of(standIn, false)).build();
     }

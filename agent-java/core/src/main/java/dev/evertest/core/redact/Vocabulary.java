@@ -5,10 +5,6 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.objectweb.asm.ClassReader;
-import org.objectweb.asm.ClassVisitor;
-import org.objectweb.asm.Label;
-import org.objectweb.asm.MethodVisitor;
-import org.objectweb.asm.Opcodes;
 
 /**
  * The words and numbers that a program knows, whatever their case. Any thread may use it.
@@ -56,7 +52,7 @@ public final class Vocabulary {
                 add(reader.readConst(item, null).toString().replaceFirst("^-", ""));
             }
         }
-        reader.accept(new CharacterConstants(), ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
+        reader.accept(new InlineConstants(this), ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
     }
 
     /** Learns a text as a whole, and each token, piece and number in it. */
@@ -86,7 +82,7 @@ public final class Vocabulary {
         return slots[slotOf(slots, hash(word))] != 0;
     }
 
-    private synchronized void add(String word) {
+    synchronized void add(String word) {
         if (count * 4 >= slots.length * 3) {
             if (slots.length == MOST_SLOTS) {
                 return;
@@ -125,45 +121,6 @@ public final class Vocabulary {
             return new DataInputStream(new ByteArrayInputStream(classFile, offset, classFile.length)).readUTF();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
-        }
-    }
-
-    /** A {@code char} constant is compiled to a small number in an instruction, outside the constant pool. */
-    private final class CharacterConstants extends ClassVisitor {
-        CharacterConstants() {
-            super(Opcodes.ASM9);
-        }
-
-        @Override
-        public MethodVisitor visitMethod(int access, String name, String type, String signature, String[] thrown) {
-            return new MethodVisitor(Opcodes.ASM9) {
-                @Override
-                public void visitIntInsn(int opcode, int operand) {
-                    learnLetter(operand);
-                }
-
-                @Override
-                public void visitLookupSwitchInsn(Label otherwise, int[] keys, Label[] labels) {
-                    for (int key : keys) {
-                        learnLetter(key);
-                    }
-                }
-
-                @Override
-                public void visitTableSwitchInsn(int first, int last, Label otherwise, Label... labels) {
-                    for (int i = 0; i < labels.length; i++) {
-                        if (!labels[i].equals(otherwise)) {
-                            learnLetter(first + i);
-                        }
-                    }
-                }
-            };
-        }
-
-        private void learnLetter(int unit) {
-            if (unit > 0 && unit <= Character.MAX_VALUE && Words.isLetter(unit)) {
-                add(String.valueOf((char) unit));
-            }
         }
     }
 }

@@ -27,7 +27,13 @@ final class WordStandIns {
             "demoville fictional imaginary pretended something synthetic testville",
             "exampleton fictitious loremipsum madeupname sampletext testington",
             "examplename madeupville placeholder sampleville",
-            "exampleville hypothetical madeupsample placeholders");
+            "exampleville hypothetical madeupsample placeholders",
+            "examplesample imaginaryname madeupexample",
+            "fictionalplace imaginaryvalue sampleanywhere",
+            "fictitiousvalue placeholdertext",
+            "hypotheticalname placeholdervalue",
+            "placeholdersample",
+            "placeholderexample");
 
     private static final String FILLER = "examplesampletext";
     private static final String HEX_LETTERS = "abcdef";

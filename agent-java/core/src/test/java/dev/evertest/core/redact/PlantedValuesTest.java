@@ -36,11 +36,26 @@ class PlantedValuesTest {
 
     /** The first letter of each script, and how many follow it. The last two are beyond 16 bits. */
     private static final int[][] SCRIPTS = {
-        {'a', 26}, {'a', 26}, {'A', 26}, {0xe0, 22}, {0x430, 32}, {0x3b1, 17}, {0x5d0, 27}, {0x628, 18}, {0x915, 36},
-        {0xe01, 46}, {0x3042, 80}, {0x4e00, 20_000}, {0xac00, 11_000}, {0x1d41a, 26}, {0x20100, 4_000}
+        {'a', 26},
+        {'a', 26},
+        {'A', 26},
+        {0xe0, 22},
+        {0x430, 32},
+        {0x3b1, 17},
+        {0x5d0, 27},
+        {0x628, 18},
+        {0x915, 36},
+        {0xe01, 46},
+        {0x3042, 80},
+        {0x4e00, 20_000},
+        {0xac00, 11_000},
+        {0x1d41a, 26},
+        {0x20100, 4_000}
     };
 
-    private static final String[] SEPARATORS = {" ", ", ", "=", "/", "-", "_", ".", "\n", "\"", "<", ":", "@", "'", "\\", "%", ""};
+    private static final String[] SEPARATORS = {
+        " ", ", ", "=", "/", "-", "_", ".", "\n", "\"", "<", ":", "@", "'", "\\", "%", ""
+    };
     private static final String[] CONTEXT = {"true", "42", "json", "2026-03-01T10:00", "http://", "x.com", "Bearer"};
 
     private static final List<Function<String, Object>> TEXT_CARRIERS = List.of(
@@ -132,7 +147,9 @@ class PlantedValuesTest {
     private Object graph(int depth) {
         switch (depth == 0 ? random.nextInt(3) : random.nextInt(9)) {
             case 0:
-                return NUMBER_CARRIERS.get(random.nextInt(NUMBER_CARRIERS.size())).apply(digits());
+                return NUMBER_CARRIERS
+                        .get(random.nextInt(NUMBER_CARRIERS.size()))
+                        .apply(digits());
             case 1:
             case 2:
                 return TEXT_CARRIERS.get(random.nextInt(TEXT_CARRIERS.size())).apply(text());

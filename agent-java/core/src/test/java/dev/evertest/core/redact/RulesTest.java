@@ -54,7 +54,13 @@ class RulesTest {
     }
 
     private String redact(String text) {
-        return new Recording("message", text).redactedBy(redactor).before.arguments.get(0).text.utf8;
+        return new Recording("message", text)
+                .redactedBy(redactor)
+                .before
+                .arguments
+                .get(0)
+                .text
+                .utf8;
     }
 
     private static void assertHolds(String sent, List<String> kept, String... secrets) {
@@ -84,7 +90,8 @@ class RulesTest {
     @Test
     void aFinderMarksEachArgumentByItsOwnCriterion() {
         LocalDate day = LocalDate.of(2025, 2, 17);
-        String sent = sent(new Recording("day plan", day, "premium").calls("findByBirthDateAndPlan", 1, day, "premium"));
+        String sent =
+                sent(new Recording("day plan", day, "premium").calls("findByBirthDateAndPlan", 1, day, "premium"));
         assertHolds(sent, List.of("premium"), "02-17");
     }
 
@@ -98,7 +105,8 @@ class RulesTest {
     @Test
     void aSecretTimeStaysValid() {
         Capture capture = new Recording("birth", LocalTime.of(23, 59, 41)).redactedBy(redactor);
-        LocalTime standIn = LocalTime.parse(capture.before.heap.nodes.get(0).items.get(0).text.utf8);
+        LocalTime standIn =
+                LocalTime.parse(capture.before.heap.nodes.get(0).items.get(0).text.utf8);
         assertNotEquals(23, standIn.getHour());
     }
 

@@ -20,6 +20,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 class StrictModeTest {
     /** Its class file gives the words that the program knows. */
     static final class Program {
+        final char[] vowels = {'u', 'o', 'i', 'e', 'a'};
+        final byte[] magic = {-2, 0, 3, 99, -77};
+
         int queueOf(String comment, char grade, long limit) {
             return comment.contains("wants refund") && grade == 'Q' && limit > 7_654_321 ? 1 : 0;
         }
@@ -63,11 +66,16 @@ class StrictModeTest {
                 "2099-03-01T10:00:07.123456Z PT15M | 2099-03-01T10:00:07.123456Z PT15M",
                 "1984-02-29, 28.11.1975, 3 March 1990 | 1984-06-01, 01.06.1975, 1 June 1990",
                 "yyyy-MM-dd 0xC0FFEE 1,000,000 | yyyy-MM-dd 0xA1BBCC 1,000,000",
-                "G%C3%B6ran%20\\u674e\\nrefund | X%C3%A9bar%20\\u793A\\nrefund",
+                "G%C3%B6ran%20\\u674e\\nrefund | X%C3%A9xyz%20\\u793A\\nrefund",
                 "978-0-13-468599-1 | 978-4-56-789013-7"
             })
     void keepsWhatTheProgramKnowsAndMakesUpTheRest(String text, String expected) throws IOException {
         assertEquals(List.of(expected), texts(text));
+    }
+
+    @Test
+    void theProgramsOwnArraysStay() throws IOException {
+        assertFalse(new Recording("", new Program()).redactedBy(redactor(Redaction.Mode.STRICT)).redacted);
     }
 
     @Test
@@ -87,7 +95,8 @@ class StrictModeTest {
     @Test
     void longNumbersKeepTheirSizeOrderAndSmallDistances() throws IOException {
         long now = System.currentTimeMillis();
-        List<Value> values = arguments(6_085_550_173L, 6_085_550_174L, 6_385_550_111L, now, 250_000L, 99_417L, Long.MAX_VALUE);
+        List<Value> values =
+                arguments(6_085_550_173L, 6_085_550_174L, 6_385_550_111L, now, 250_000L, 99_417L, Long.MAX_VALUE);
         assertEquals(
                 List.of(6_234_567_890L, 6_234_567_891L, 6_234_568_002L, now, 250_000L, 99_417L, Long.MAX_VALUE),
                 values.stream().map(value -> value.long_value).collect(Collectors.toList()));
@@ -137,6 +146,7 @@ class StrictModeTest {
         "sku,true,false",
         "dev.evertest.core.redact.StrictModeTest$Product#note,false,true",
         "dev.evertest.core.redact.StrictModeTest$Product,true,true",
+        "dev,false,false",
         "password,false,false"
     })
     void theOwnerKeepsWordsFieldsAndTypesButNoSecret(String entry, boolean hasSku, boolean hasNote) throws IOException {
