@@ -117,7 +117,9 @@ final class TrialRunner {
                     .constant(new EnumConstant(constant.getDeclaringClass().getName(), constant.name()))
                     .build();
         }
-        return result instanceof Boolean ? new Value.Builder().boolean_value((Boolean) result).build() : null;
+        return result instanceof Boolean
+                ? new Value.Builder().boolean_value((Boolean) result).build()
+                : null;
     }
 
     /** Such a call ends another way in a JVM that opens more modules, as many that run tests do. */

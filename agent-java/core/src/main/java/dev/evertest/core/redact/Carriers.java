@@ -16,7 +16,10 @@ final class Carriers {
             return textOf(node.data);
         }
         boolean isSequence = node.kind == Node.Kind.ARRAY || node.kind == Node.Kind.LIST;
-        if (!isSequence || node.items.isEmpty() || !node.items.stream().allMatch(item -> item.char_value != null)) {
+        if (!isSequence
+                || node.items.isEmpty()
+                || node.items.get(0).char_value == null
+                || !node.items.stream().allMatch(item -> item.char_value != null)) {
             return null;
         }
         StringBuilder text = new StringBuilder();

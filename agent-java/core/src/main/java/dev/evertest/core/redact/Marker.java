@@ -157,9 +157,12 @@ final class Marker {
 
     /** {@code owner} is the class that has a member of this name, or empty. */
     private void markByName(Marks marks, String name, String owner, Value value) {
+        if (name.isEmpty() || value.boolean_value != null || value.constant != null) {
+            return;
+        }
         if (names.isSensitive(name, owner, value.text == null ? null : Texts.string(value.text))) {
             marks.markSecret(value);
-        } else if (isKept(name, owner) || (NumberRewriter.printed(value) != null && names.isTime(name))) {
+        } else if (isKept(name, owner) || (NumberRewriter.isNumber(value) && names.isTime(name))) {
             marks.markKept(value);
         }
     }

@@ -4,7 +4,9 @@ import dev.evertest.protocol.Value;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -16,6 +18,9 @@ final class NumberRewriter {
     /** A coordinate with this many digits is exact to about a kilometre. */
     private static final MathContext ROUNDING = new MathContext(4);
 
+    /** A smaller number is replaced only where a rule marks it. */
+    private static final int TINY = 100;
+
     private static final Duration RECENT = Duration.ofDays(10 * 366);
     private static final double LARGEST_EXACT = 1e15;
 
@@ -24,6 +29,9 @@ final class NumberRewriter {
     private final Secrets secrets;
     private final StandIns standIns;
     private final Set<String> kept = new HashSet<>();
+
+    /** Printing a fraction is slow, and each comes several times. */
+    private final Map<Number, String> printedFractions = new HashMap<>();
 
     NumberRewriter(boolean isStrict, Predicate<String> isKnown, Secrets secrets, StandIns standIns) {
         this.isStrict = isStrict;
@@ -35,7 +43,11 @@ final class NumberRewriter {
     /** Returns a number as it would be printed, without its sign. Returns null for any other value. */
     static String printed(Value value) {
         Number number = numberOf(value);
-        return number == null ? null : number.toString().replaceFirst("^-", "");
+        return number == null ? null : withoutSign(number);
+    }
+
+    static boolean isNumber(Value value) {
+        return numberOf(value) != null;
     }
 
     /** Whether these digits, in a text, are a number that the scenario also holds as one, and that stays. */
@@ -54,25 +66,36 @@ final class NumberRewriter {
         if (number == null) {
             return value;
         }
-        Value.Builder rewritten = value.newBuilder();
-        if (value.double_value != null) {
-            rewritten.double_value = fraction(number, isMarked);
-        } else if (value.float_value != null) {
-            rewritten.float_value = (float) fraction(number, isMarked);
-        } else if (value.long_value != null) {
-            rewritten.long_value = whole(number.longValue(), isMarked, Long.MAX_VALUE);
+        if (value.double_value != null || value.float_value != null) {
+            double standIn = fraction(number, isMarked);
+            if (Double.compare(standIn, number.doubleValue()) == 0) {
+                return value;
+            }
+            Value.Builder rewritten = new Value.Builder();
+            return (value.float_value != null
+                            ? rewritten.float_value((float) standIn)
+                            : rewritten.double_value(standIn))
+                    .build();
+        }
+        long standIn = whole(number.longValue(), isMarked);
+        if (standIn == number.longValue()) {
+            return value;
+        }
+        Value.Builder rewritten = new Value.Builder();
+        if (value.long_value != null) {
+            rewritten.long_value = standIn;
         } else if (value.int_value != null) {
-            rewritten.int_value = (int) whole(number.longValue(), isMarked, Integer.MAX_VALUE);
+            rewritten.int_value = (int) (standIn % Integer.MAX_VALUE);
         } else if (value.short_value != null) {
-            rewritten.short_value = (int) whole(number.longValue(), isMarked, Short.MAX_VALUE);
+            rewritten.short_value = (int) (standIn % Short.MAX_VALUE);
         } else {
-            rewritten.byte_value = (int) whole(number.longValue(), isMarked, Byte.MAX_VALUE);
+            rewritten.byte_value = (int) (standIn % Byte.MAX_VALUE);
         }
         return rewritten.build();
     }
 
-    private long whole(long number, boolean isMarked, long most) {
-        if (number == 0 || number == Long.MIN_VALUE) {
+    private long whole(long number, boolean isMarked) {
+        if (number == 0 || number == Long.MIN_VALUE || (!isMarked && Math.abs(number) < TINY)) {
             return number;
         }
         String digits = Long.toString(Math.abs(number));
@@ -85,7 +108,7 @@ final class NumberRewriter {
             return number;
         }
         long standIn = Long.parseUnsignedLong(standIns.number(digits, isSecret));
-        return Long.signum(number) * (standIn < 0 || standIn > most ? Long.remainderUnsigned(standIn, most) : standIn);
+        return Long.signum(number) * (standIn & Long.MAX_VALUE);
     }
 
     private boolean isPersonal(String digits) {
@@ -99,13 +122,16 @@ final class NumberRewriter {
     /** A secret gets other digits. Any other long fraction is rounded, which keeps the order of measurements. */
     private double fraction(Number number, boolean isMarked) {
         double size = Math.abs(number.doubleValue());
-        String printed = number.toString().replaceFirst("^-", "");
-        boolean isSecret = isMarked || (printed.length() >= Secrets.DISTINCTIVE_LENGTH && secrets.isKnown(printed));
-        if (size == 0 || !(size < LARGEST_EXACT) || (!isSecret && (!isStrict || size < 1))) {
+        if (size == 0 || !(size < LARGEST_EXACT)) {
             return number.doubleValue();
         }
         if (size == Math.rint(size)) {
-            return (double) whole(number.longValue(), isSecret, Long.MAX_VALUE);
+            return (double) whole(number.longValue(), isMarked);
+        }
+        String printed = printedFractions.computeIfAbsent(number, NumberRewriter::withoutSign);
+        boolean isSecret = isMarked || (printed.length() >= Secrets.DISTINCTIVE_LENGTH && secrets.isKnown(printed));
+        if (!isSecret && (!isStrict || size < 1 || printed.length() <= LONG_DIGITS)) {
+            return number.doubleValue();
         }
         BigDecimal exact = new BigDecimal(printed);
         String standIn;
@@ -125,20 +151,21 @@ final class NumberRewriter {
         return Math.abs(millis - System.currentTimeMillis()) < RECENT.toMillis();
     }
 
+    static String withoutSign(Number number) {
+        String printed = number.toString();
+        return printed.startsWith("-") ? printed.substring(1) : printed;
+    }
+
     private static Number numberOf(Value value) {
-        Number[] kinds = {
-            value.int_value,
-            value.long_value,
-            value.double_value,
-            value.float_value,
-            value.short_value,
-            value.byte_value
-        };
-        for (Number number : kinds) {
-            if (number != null) {
-                return number;
-            }
+        if (value.int_value != null) {
+            return value.int_value;
+        } else if (value.long_value != null) {
+            return value.long_value;
+        } else if (value.double_value != null) {
+            return value.double_value;
+        } else if (value.float_value != null) {
+            return value.float_value;
         }
-        return null;
+        return value.short_value != null ? value.short_value : value.byte_value;
     }
 }

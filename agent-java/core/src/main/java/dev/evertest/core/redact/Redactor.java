@@ -1,6 +1,7 @@
 package dev.evertest.core.redact;
 
 import dev.evertest.protocol.Capture;
+import dev.evertest.protocol.Field;
 import dev.evertest.protocol.Node;
 import dev.evertest.protocol.Redaction;
 import dev.evertest.protocol.Scenario;
@@ -27,6 +28,10 @@ public final class Redactor {
 
     private final RedactOptions own;
     private final Vocabulary vocabulary;
+
+    /** Teaches the vocabulary a name, the first time that it is asked for it. */
+    private final Memo<Boolean> identifiers;
+
     private Redaction.Mode mode;
     private Marker marker;
     private Memo<BitSet> secretForms;
@@ -37,6 +42,10 @@ public final class Redactor {
     public Redactor(RedactOptions own, Vocabulary vocabulary) {
         this.own = own;
         this.vocabulary = vocabulary;
+        this.identifiers = new Memo<>(name -> {
+            vocabulary.learn(name);
+            return true;
+        });
         own.keep.forEach(vocabulary::learn);
         follow(Redaction.Mode.UNKNOWN, List.of(), List.of());
     }
@@ -73,8 +82,8 @@ public final class Redactor {
         }
     }
 
-    private Map<State, Marks> markAndRemember(Scenario scenario) {
-        Map<State, Marks> all = marker.mark(scenario);
+    private IdentityHashMap<State, Marks> markAndRemember(Scenario scenario) {
+        IdentityHashMap<State, Marks> all = marker.mark(scenario);
         all.values().forEach(marks -> marks.secretTexts.forEach(this::remember));
         return all;
     }
@@ -88,7 +97,7 @@ public final class Redactor {
             secretData.addAll(each.secretData);
             each.keptTexts.forEach(ofScenario::learn);
         }
-        identifiers(scenario.capture).forEach(ofScenario::learn);
+        learnIdentifiers(scenario.capture);
         Rewriter rewriter = new Rewriter(
                 mode,
                 word -> vocabulary.knows(word) || ofScenario.knows(word),
@@ -98,18 +107,23 @@ public final class Redactor {
     }
 
     /** The capture shows these names anyway, and a library's class file cannot always be read. */
-    private static Set<String> identifiers(Capture capture) {
-        Set<String> names = new HashSet<>();
-        List<Value> values = new ArrayList<>(capture.before.arguments);
+    private void learnIdentifiers(Capture capture) {
+        capture.before.arguments.forEach(this::learnConstant);
         for (Node node : capture.before.heap.nodes) {
-            names.add(node.type);
-            node.fields.forEach(field -> names.add(field.name));
-            node.fields.forEach(field -> values.add(field.value));
-            values.addAll(node.items);
+            identifiers.of(node.type);
+            for (Field field : node.fields) {
+                identifiers.of(field.name);
+                learnConstant(field.value);
+            }
+            node.items.forEach(this::learnConstant);
         }
-        values.stream().filter(value -> value.constant != null).forEach(value -> names.add(value.constant.name));
-        capture.collaborator_calls.forEach(call -> names.add(call.method.name));
-        return names;
+        capture.collaborator_calls.forEach(call -> identifiers.of(call.method.name));
+    }
+
+    private void learnConstant(Value value) {
+        if (value.constant != null) {
+            identifiers.of(value.constant.name);
+        }
     }
 
     private void remember(String secret) {

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import okio.ByteString;
 
 /** Goes through every value of one capture, and hands each to the rewriter for its kind. */
@@ -96,38 +97,52 @@ final class Rewriter {
                 value(state.result, marked));
     }
 
+    /** Most nodes do not change, and copying them would take most of the time. */
     private Node node(Node node, int index, Marks marked) {
         boolean isSecret = marked.isSecret(index);
-        Node.Builder rewritten = node.newBuilder();
+        List<Value> items = node.items;
+        ByteString data = node.data;
         String content = Carriers.textOf(node);
         if (content != null) {
             String text = texts.rewrite(content, isSecret ? Kind.SECRET : Kind.ORDINARY);
-            if (node.items.isEmpty()) {
-                rewritten.data = ByteString.encodeUtf8(text);
-            } else if (!text.equals(content)) {
-                rewritten.items = Carriers.characters(text);
+            if (!text.equals(content)) {
+                items = node.items.isEmpty() ? items : Carriers.characters(text);
+                data = node.items.isEmpty() ? ByteString.encodeUtf8(text) : data;
             }
-            if (node.length != null) {
-                rewritten.length = Math.max(node.length, rewritten.items.size() + rewritten.data.size());
-            }
-        } else if (node.data.size() > 0) {
-            boolean isDenied = mode == Redaction.Mode.STRICT
-                    ? node.data.size() > BinaryStandIns.SHORT
-                            && !marked.isKept(index)
-                            && !isKnown.test(node.data.string(StandardCharsets.ISO_8859_1))
-                    : standIns.mayBeDerived() && !keptData.contains(node.data);
-            if (isSecret || isDenied || secrets.isIn(node.data)) {
-                rewritten.data = standIns.bytes(node.data, isSecret);
-            } else {
-                keptData.add(node.data);
-            }
-        } else if (node.kind == Node.Kind.JDK_VALUE && !node.items.isEmpty()) {
-            rewritten.items = partsOf(node, isSecret, marked.isKept(index), marked);
+        } else if (data.size() > 0) {
+            data = binary(data, isSecret, marked.isKept(index));
+        } else if (node.kind == Node.Kind.JDK_VALUE && !items.isEmpty()) {
+            items = partsOf(node, isSecret, marked.isKept(index), marked);
         } else {
-            rewritten.items = values(node.items, marked);
+            items = values(items, marked);
         }
-        rewritten.fields.replaceAll(field -> new Field(field.name, value(field.value, marked)));
-        return rewritten.build();
+        List<Field> fields = changed(node.fields, field -> {
+            Value value = value(field.value, marked);
+            return value.equals(field.value) ? field : new Field(field.name, value);
+        });
+        if (items.equals(node.items) && data.equals(node.data) && fields.equals(node.fields)) {
+            return node;
+        }
+        Integer length = node.length == null ? null : Math.max(node.length, items.size() + data.size());
+        return node.newBuilder()
+                .items(items)
+                .data(data)
+                .fields(fields)
+                .length(length)
+                .build();
+    }
+
+    private ByteString binary(ByteString data, boolean isSecret, boolean isKept) {
+        boolean isDenied = mode == Redaction.Mode.STRICT
+                ? data.size() > BinaryStandIns.SHORT
+                        && !isKept
+                        && !isKnown.test(data.string(StandardCharsets.ISO_8859_1))
+                : standIns.mayBeDerived() && !keptData.contains(data);
+        if (isSecret || isDenied || secrets.isIn(data)) {
+            return standIns.bytes(data, isSecret);
+        }
+        keptData.add(data);
+        return data;
     }
 
     private List<Value> partsOf(Node node, boolean isSecret, boolean isKept, Marks marked) {
@@ -150,9 +165,20 @@ final class Rewriter {
     }
 
     private List<Value> values(List<Value> values, Marks marked) {
-        List<Value> rewritten = new ArrayList<>(values);
-        rewritten.replaceAll(value -> value(value, marked));
-        return rewritten;
+        return changed(values, value -> value(value, marked));
+    }
+
+    /** Returns the list itself if no element changes. */
+    private static <T> List<T> changed(List<T> list, UnaryOperator<T> change) {
+        List<T> copy = null;
+        for (int i = 0; i < list.size(); i++) {
+            T changed = change.apply(list.get(i));
+            if (!changed.equals(list.get(i))) {
+                copy = copy == null ? new ArrayList<>(list) : copy;
+                copy.set(i, changed);
+            }
+        }
+        return copy == null ? list : copy;
     }
 
     private Value value(Value value, Marks marked) {
@@ -161,7 +187,10 @@ final class Rewriter {
         }
         Kind kind = marked.isSecret(value) ? Kind.SECRET : Kind.ORDINARY;
         if (value.text != null) {
-            return new Value.Builder().text(text(value.text, kind)).build();
+            Text text = text(value.text, kind);
+            return text.equals(value.text)
+                    ? value
+                    : new Value.Builder().text(text).build();
         }
         if (value.char_value != null) {
             String text = texts.rewrite(String.valueOf((char) value.char_value.intValue()), kind);
@@ -171,6 +200,11 @@ final class Rewriter {
     }
 
     private Text text(Text text, Kind kind) {
-        return text == null ? null : Texts.of(texts.rewrite(Texts.string(text), kind), text.cut);
+        if (text == null) {
+            return null;
+        }
+        String original = Texts.string(text);
+        String rewritten = texts.rewrite(original, kind);
+        return rewritten.equals(original) ? text : Texts.of(rewritten, text.cut);
     }
 }

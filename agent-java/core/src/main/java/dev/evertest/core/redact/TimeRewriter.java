@@ -55,6 +55,9 @@ final class TimeRewriter {
     }
 
     private long millis(long millis, boolean isSecret, boolean isDay) {
+        if (!isSecret && !(isStrict && isDay)) {
+            return millis;
+        }
         LocalDate day = LocalDate.ofEpochDay(Math.floorDiv(millis, DAY));
         LocalDate other = LocalDate.parse(withOtherDay(day.toString(), isSecret, isDay));
         long standIn = millis + (other.toEpochDay() - day.toEpochDay()) * DAY;

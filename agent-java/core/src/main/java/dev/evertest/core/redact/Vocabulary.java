@@ -49,7 +49,7 @@ public final class Vocabulary {
             if (tag == UTF8) {
                 learn(utf8At(classFile, offset));
             } else if (tag >= INTEGER && tag <= DOUBLE) {
-                add(reader.readConst(item, null).toString().replaceFirst("^-", ""));
+                add(NumberRewriter.withoutSign((Number) reader.readConst(item, null)));
             }
         }
         reader.accept(new InlineConstants(this), ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
