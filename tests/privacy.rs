@@ -170,6 +170,7 @@ fn a_stand_in_that_leaves_the_recorded_path_is_repaired_from_the_code() {
         "1984-02-29",
         "Kestrelwing",
         "unsplittable Okonkwo",
+        "Marrowgate",
     ];
     sandbox.write("typed.txt", &typed.join("\n"));
     sandbox.record(&["typed.txt"]);
@@ -181,6 +182,8 @@ fn a_stand_in_that_leaves_the_recorded_path_is_repaired_from_the_code() {
     // No branch tells this result from the other.
     assert_contains(&code, "assertTrue(Urgency.isUrgent(");
     assert_eq!(of_method(&manifest["tests"], "Router#crash", "expect"), ["fail"]);
+    // No search finds a text with that hash, and the crash does not need one.
+    assert_eq!(of_method(&manifest["tests"], "Router#crashAfterHash", "expect"), ["fail"]);
     // The code holds this password, and the repair must not put it back.
     assert_contains(of_method(&manifest["skipped"], "Router#logsIn", "reason")[0], "redacted");
     assert_eq!(typed.into_iter().filter(|typed| bundle.contains(typed)).collect::<Vec<_>>(), [""; 0]);

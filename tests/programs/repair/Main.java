@@ -23,8 +23,13 @@ final class Main {
         Router.byDay(LocalDate.parse(typed.get(8)));
         Router.byBytes(new byte[] {(byte) 0xfe, 0x7f, (byte) 0x9a, 0x31, (byte) typed.size()});
         Router.logsIn(typed.get(9));
+        serve(() -> Router.crash(typed.get(10)));
+        serve(() -> Router.crashAfterHash(typed.get(11)));
+    }
+
+    private static void serve(Runnable request) {
         try {
-            Router.crash(typed.get(10));
+            request.run();
         } catch (Throwable crash) {
             // A server would log it and go on.
         }

@@ -51,6 +51,11 @@ final class Router {
         return password.equals("Kestrelwing") ? "hit" : "miss";
     }
 
+    static int crashAfterHash(String comment) {
+        int parts = comment.hashCode() % 1_000 == 479 ? 2 : 1;
+        return comment.split("-")[parts].length();
+    }
+
     static int crash(String comment) {
         return comment.contains("split") ? comment.split("-")[1].length() : 0;
     }

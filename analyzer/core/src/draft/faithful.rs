@@ -44,6 +44,9 @@ impl Drafter<'_> {
 
     /// The recorded ones, but for helpers that only a collaborator's callback ran, as a row mapper's are.
     pub(super) fn expected_paths(&self, rehearsal: &Rehearsal) -> Vec<Path> {
+        if self.crash_is_enough(rehearsal) {
+            return rehearsal.behaviour.paths.clone();
+        }
         let calls_back = self.hands_over_a_callback();
         let has_run = |path: &Path| rehearsal.behaviour.paths.iter().any(|other| other.method == path.method);
         let paths = self

@@ -53,6 +53,13 @@ impl Drafter<'_> {
             .ok()?
     }
 
+    /// A finding is about its crash. If stand-ins give the same exception from the same site, their way there is as good.
+    pub(super) fn crash_is_enough(&self, rehearsal: &Rehearsal) -> bool {
+        self.request.finding.is_some()
+            && self.behaviour.thrown.as_ref().is_some_and(|thrown| thrown.site.is_some())
+            && self.reads_stand_ins(rehearsal)
+    }
+
     /// What is computed from a stand-in differs from what production computed. That excuses a result only if the replay
     /// lacks nothing else, since a test would otherwise pin what happens without that part.
     pub(super) fn stand_ins_explain_differences(&self, rehearsal: &Rehearsal) -> bool {

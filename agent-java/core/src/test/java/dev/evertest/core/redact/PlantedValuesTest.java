@@ -58,6 +58,7 @@ class PlantedValuesTest {
     };
     private static final String[] CONTEXT = {"true", "42", "json", "2026-03-01T10:00", "http://", "x.com", "Bearer"};
 
+    @SuppressWarnings("JdkObsolete") // Applications still use StringBuffer.
     private static final List<Function<String, Object>> TEXT_CARRIERS = List.of(
             text -> text,
             String::toCharArray,
