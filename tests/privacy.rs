@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::{
-    deployed::rig::{Daemon, answer, client, ports},
+    collector::embedded_sql,
+    deployed::rig::{Daemon, answer, ports},
     model::script::Script,
     sandbox::*,
 };
@@ -68,17 +69,9 @@ fn made_from_it(sandbox: &Sandbox, script: &Script) -> String {
 
 /// The files, and every row of every table, since the files hold those compressed.
 fn store(sandbox: &Sandbox) -> String {
-    let address = sandbox.read(".evertest/store/address");
-    let (port, password) = address.split_once(' ').unwrap();
-    let query = |sql: String| {
-        let request = client().build().unwrap().post(format!("http://127.0.0.1:{port}/"));
-        let (status, rows) =
-            answer(request.header("X-ClickHouse-User", "evertest").header("X-ClickHouse-Key", password).body(sql));
-        assert_eq!(status, 200, "{rows}");
-        rows
-    };
-    let tables = query("SHOW TABLES FROM evertest".into());
-    let rows = tables.lines().map(|table| query(format!("SELECT * FROM evertest.`{table}` FORMAT RowBinary")));
+    let tables = embedded_sql(sandbox, "SHOW TABLES FROM evertest");
+    let tables = tables.split_once("\r\n\r\n").unwrap().1.lines();
+    let rows = tables.map(|table| embedded_sql(sandbox, &format!("SELECT * FROM evertest.`{table}` FORMAT JSON")));
     rows.chain(sandbox.files(".evertest").into_values()).collect()
 }
 
@@ -97,7 +90,7 @@ fn pages(daemon: &Daemon) -> String {
 
 /// Text is also found where it travels as UTF-16, or in another case.
 fn typed_in(text: &str) -> Vec<&'static str> {
-    let text = text.replace('\0', "").to_lowercase();
+    let text = text.replace('\0', "").replace("\\u0000", "").to_lowercase();
     TYPED.into_iter().filter(|typed| text.contains(&typed.to_lowercase())).collect()
 }
 

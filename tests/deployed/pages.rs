@@ -126,7 +126,12 @@ fn a_tester_and_an_operator_need_only_a_keyboard() {
 
     daemon.upload(&project);
     let markup = "<img/src=x/onerror=document.title=1>";
-    let mut application = Application::start(&project, &daemon.agents, ",version=<img/src>", &[]);
+    let mut application = Application::start(
+        &project,
+        &daemon.agents,
+        ",version=<img/src>,redact_keep=img;src;x;onerror;document;title",
+        &[],
+    );
     for line in [
         "Rates band 20",
         "Rates band 500",

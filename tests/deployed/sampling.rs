@@ -12,10 +12,11 @@ fn wait_as_promised() {
 
 #[test]
 fn rules_from_a_command_or_the_config_are_in_force_within_five_seconds() {
-    let (project, config) = (project(2, 3), ports());
+    let (project, config) = (project(2, 3), ports() + "[redact]\nmode = 'rules'\n");
     let machine = server(&config);
     let daemon = Daemon::start(&machine, machine.evertest(&["collector"]));
-    let mut application = Application::start(&project, &daemon.agents, ",exclude=fleet.Main;fleet.Part1", &[]);
+    let mut application =
+        Application::start(&project, &daemon.agents, ",exclude=fleet.Main;fleet.Part1,redact_mode=rules", &[]);
     application.call("Rates band 1");
     daemon.stored("#band");
 
@@ -71,6 +72,11 @@ fn rules_from_a_command_or_the_config_are_in_force_within_five_seconds() {
         assert_contains(&project.fail(2, &[&["--server", &daemon.web, "sampling"], arguments].concat()), message);
     }
     assert_eq!(daemon.api("sampling")["in_force"]["depth"], "8");
+
+    machine.write("evertest.toml", &config.replace("'rules'", "'strict'"));
+    wait_as_promised();
+    application.call("Rates label Zanzibar");
+    assert_eq!(daemon.stored("#label")["capture"]["before"]["arguments"][0]["text"]["utf8"], "Anywhere");
 }
 
 #[test]

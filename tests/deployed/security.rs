@@ -139,7 +139,7 @@ fn a_forged_scenario_chooses_no_code_and_its_text_stays_text() {
     project.edit("evertest.toml", "classpath = [", "classpath = ['library.jar', ");
     let daemon = Daemon::start(&project, project.evertest(&["collector"]));
     let text = "a*/\\u002a/\"+\u{1b}[2J\u{9b}\u{202e}';--?<b>";
-    let mut application = Application::start(&project, &daemon.agents, "", &[]);
+    let mut application = Application::start(&project, &daemon.agents, ",redact_keep=a;2J;b", &[]);
     application.call(&format!("Rates label {text}"));
     let Entry { behaviour, capture, id, .. } = serde_json::from_value(daemon.stored("#label")).unwrap();
 

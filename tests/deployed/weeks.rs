@@ -17,7 +17,7 @@ fn travel(daemon: &mut Daemon, days: &str, bundles: usize) {
 }
 
 fn run(project: &Sandbox, daemon: &Daemon, lines: &[&str]) {
-    let mut application = Application::start(project, &daemon.agents, "", &[]);
+    let mut application = Application::start(project, &daemon.agents, ",redact_keep=Zanzibar", &[]);
     lines.iter().for_each(|line| drop(application.call(line)));
     daemon.stored(&format!("#{}", lines[0].split(' ').nth(1).unwrap()));
     application.end();

@@ -5,6 +5,7 @@ import dev.evertest.core.snapshot.Texts;
 import dev.evertest.protocol.Capture;
 import dev.evertest.protocol.Change;
 import dev.evertest.protocol.CollaboratorCall;
+import dev.evertest.protocol.Failure;
 import dev.evertest.protocol.Field;
 import dev.evertest.protocol.Heap;
 import dev.evertest.protocol.Node;
@@ -57,9 +58,11 @@ final class Rewriter {
         redacted.collaborator_calls.replaceAll(
                 call -> call.newBuilder().arguments(state(call.arguments)).build());
         redacted.after = state(capture.after);
-        if (capture.failure != null) {
-            Text message = text(capture.failure.message, Kind.ORDINARY);
-            redacted.failure = capture.failure.newBuilder().message(message).build();
+        if (capture.failure != null && capture.failure.message != null) {
+            redacted.failure = capture.failure
+                    .newBuilder()
+                    .message(message(capture.failure))
+                    .build();
         }
         return redacted.redacted(capture.redacted || standIns.isAnyUsed())
                 .redaction(standIns.describe(mode, capture.redaction))
@@ -79,6 +82,14 @@ final class Rewriter {
             return answered.build();
         });
         return redacted;
+    }
+
+    private Text message(Failure failure) {
+        String message = Texts.string(failure.message);
+        int wording = JdkMessages.wordingLength(failure);
+        return Texts.of(
+                message.substring(0, wording) + texts.rewrite(message.substring(wording), Kind.ORDINARY),
+                failure.message.cut);
     }
 
     private State state(State state) {

@@ -6,6 +6,7 @@ import java.time.LocalDate;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 
 /** Replaces the JDK's date and time objects where they may be personal. A stand-in is always a valid one. */
 final class TimeRewriter {
@@ -13,6 +14,9 @@ final class TimeRewriter {
 
     /** A {@code Date} that stands for a day is midnight in some zone, and all zones differ by a multiple of this. */
     private static final long ZONE_STEP = TimeUnit.MINUTES.toMillis(15);
+
+    private static final Pattern DAY_OR_MIDNIGHT =
+            Pattern.compile("\\d{4}-\\d\\d-\\d\\d(?:T00:00(?::00)?(?:[Z+-].*)?)?");
 
     /** For the types that hold no whole date. A year alone stays, as it does in every date. */
     private static final Map<String, String> FIXED = Map.of(
@@ -49,7 +53,7 @@ final class TimeRewriter {
         } else if (isSecret && type.equals("java.time.YearMonth")) {
             standIn = standIns.other(text, true, () -> text.replaceFirst("\\d\\d$", "06"));
         } else {
-            standIn = withOtherDay(text, isSecret, type.equals("java.time.LocalDate"));
+            standIn = withOtherDay(text, isSecret, DAY_OR_MIDNIGHT.matcher(text).matches());
         }
         return new Value.Builder().text(Texts.of(standIn, false)).build();
     }

@@ -58,7 +58,10 @@ final class Recording {
     }
 
     Recording fails(String message) {
-        capture.failure(new Failure.Builder().message(Texts.of(message, false)).build());
+        capture.failure(new Failure.Builder()
+                .types(List.of("java.lang.NullPointerException"))
+                .message(Texts.of(message, false))
+                .build());
         return this;
     }
 

@@ -124,10 +124,25 @@ class StrictModeTest {
         assertFalse(sent.contains("608") || sent.contains("555") || sent.contains("73"), sent);
     }
 
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "Cannot invoke \"Tier.rate()\" because \"tier\" is null | Cannot invoke \"Tier.rate()\" because \"tier\" is null",
+                "Index 12 out of bounds for length 3 | Index 12 out of bounds for length 3",
+                "For input string: \"Hartsook\" | For input string: \"Anywhere\"",
+                "Invalid value 608 555 0173 | Invalid value 623 456 7890"
+            })
+    void theJdksWordingStaysInAMessage(String message, String expected) throws IOException {
+        Capture capture = new Recording("", "Hartsook").fails(message).redactedBy(redactor(Redaction.Mode.STRICT));
+        assertEquals(expected, capture.failure.message.utf8);
+    }
+
     @Test
     void anOldDayMayBeOneOfBirth() throws IOException {
         LocalDate recent = LocalDate.of(2099, 2, 17);
-        String sent = new Recording("", LocalDate.of(1984, 2, 29), recent)
+        String sent = new Recording(
+                        "", LocalDate.of(1984, 2, 29), LocalDate.of(1984, 2, 29).atStartOfDay(), recent)
                 .redactedBy(redactor(Redaction.Mode.STRICT))
                 .toString();
         assertTrue(sent.contains("1984-06-01") && sent.contains("2099-02-17") && !sent.contains("02-29"), sent);
