@@ -129,9 +129,15 @@ fn what_was_stored_in_clear_is_redacted_before_anything_is_made_from_it() {
     script.requests();
     assert_eq!(typed_in(&made_from_it(&sandbox, &script)), ["epilepsy"]);
     assert_contains(&sandbox.read("bundle/report.html"), "Recorded in rules mode, and redacted in strict mode");
-    sandbox.write("dataset/verdicts.jsonl", "");
-    sandbox.run(&["dataset", "--kind", "verdicts", "--out", "dataset/verdicts.jsonl"]);
-    assert_eq!(typed_in(&sandbox.files("dataset").into_values().collect::<String>()), ["epilepsy"]);
+
+    let typed_in_dataset = |redact: &str| {
+        configure(&sandbox, &script, redact);
+        sandbox.write("dataset/verdicts.jsonl", "");
+        sandbox.run(&["dataset", "--kind", "verdicts", "--out", "dataset/verdicts.jsonl"]);
+        typed_in(&sandbox.files("dataset").into_values().collect::<String>())
+    };
+    assert!(!typed_in_dataset("mode = 'rules'").is_empty());
+    assert_eq!(typed_in_dataset(""), [""; 0]);
 }
 
 const SUITE: &str = "package privacy;

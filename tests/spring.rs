@@ -88,11 +88,12 @@ fn its_services_and_controllers_get_tests_that_start_neither_spring_nor_a_databa
         "@InjectMocks\n    private LoanService loanService;",
         "SecurityContextHolder.clearContext();",
         "when(binding.hasErrors()).thenReturn(true);",
-        "assertThat(result.getTitle()).isEqualTo(\"Moby-Dick\");",
+        "assertThat(result.getTitle()).isEqualTo(\"Demo-Beta\");",
         "assertThat(result.getHeaders().getFirst(\"X-Total-Count\")).isEqualTo(\"7\");",
     ] {
         assert_contains(&code, expected);
     }
+    assert!(!code.contains("Moby"), "{code}");
     sandbox.run(&["apply", "bundle"]);
     let log = succeed(sandbox.command("mvn").args(["-B", "test", "-DargLine=-Xlog:class+load:file=loaded.txt"]));
     assert_contains(
