@@ -50,11 +50,12 @@ final class Desk {
         return words.countTokens() > 0 ? line : "";
     }
 
+    @SuppressWarnings("DoNotCallSuggester") // Its refusal is what gets a test.
     static void refuse(Exception reason) {
         throw new IllegalArgumentException("refused: " + reason.getMessage(), reason);
     }
 
     static int crash(String count) {
-        return count.split("-")[1].length();
+        return count.split("-", -1)[1].length();
     }
 }

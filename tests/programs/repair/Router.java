@@ -53,10 +53,10 @@ final class Router {
 
     static int crashAfterHash(String comment) {
         int parts = comment.hashCode() % 1_000 == 479 ? 2 : 1;
-        return comment.split("-")[parts].length();
+        return comment.split("-", -1)[parts].length();
     }
 
     static int crash(String comment) {
-        return comment.contains("split") ? comment.split("-")[1].length() : 0;
+        return comment.contains("split") ? comment.split("-", -1)[1].length() : 0;
     }
 }
