@@ -8,7 +8,8 @@ use roxmltree::{Document, Node, ParsingOptions};
 
 use crate::{
     quality::{
-        project::{LAUNCHER, LibraryProject, QUICK_START, build_tools},
+        bundle::Bundle,
+        project::{LibraryProject, build_tools},
         shuffled,
     },
     run,
@@ -145,45 +146,15 @@ fn search(project: &LibraryProject, variant: Variant, classes: &[String], option
 
 /// Bundles and runs the tests. Findings are left out of the coverage, since `apply` disables them.
 fn measure(project: &LibraryProject, name: &str) -> Result<Outcome> {
-    let (bundle, classes) = (format!("bundle-{name}"), format!("bundle-{name}-classes"));
-    let manifest = project.json(&["bundle", "--out", &bundle])?;
-    let entries = manifest["tests"].as_array().context("the manifest has no tests")?;
-    let findings = entries.iter().filter(|test| test["expect"] == "fail").count();
-    let _ = fs::remove_dir_all(project.path(&classes));
-    if entries.is_empty() {
-        return Ok(Outcome { branches: branches(project, &[])?, tests: 0, findings, broken: 0 });
-    }
-    project.javac(&project.path(&bundle).join("java"), &classes)?;
-    let mut as_promised = 0;
-    for (kind, wanted) in [("Recorded", "tests successful"), ("Finding", "tests failed")] {
-        let run = format!("{name}-{kind}");
-        let mut java = project.command("java");
-        java.args([
-            QUICK_START,
-            &project.jacoco(&run),
-            "-cp",
-            &project.classpath(&[&classes, &format!("{bundle}/resources")])?,
-        ])
-        .args(JVM_OPTIONS);
-        java.args([
-            LAUNCHER,
-            "execute",
-            "--details=summary",
-            "--scan-classpath",
-            &classes,
-            "-n",
-            &format!(".*{kind}Test"),
-        ]);
-        project.logged(&run, &mut java)?;
-        let log = fs::read_to_string(project.path(&format!("{run}.log")))?;
-        let count = log
-            .lines()
-            .rfind(|line| line.contains(wanted))
-            .and_then(|line| line.split_whitespace().nth(1)?.parse::<usize>().ok());
-        as_promised += count.unwrap_or(0);
-    }
-    let branches = branches(project, &[&format!("{name}-Recorded")])?;
-    Ok(Outcome { branches, tests: entries.len() - findings, findings, broken: entries.len() - as_promised })
+    let bundle = Bundle::write(project, &format!("bundle-{name}"))?;
+    let as_promised = bundle.run(name, &JVM_OPTIONS)?;
+    let findings = bundle.tests.iter().filter(|test| test.is_finding()).count();
+    Ok(Outcome {
+        branches: branches(project, &[name])?,
+        tests: bundle.tests.len() - findings,
+        findings,
+        broken: as_promised.whole - as_promised.part,
+    })
 }
 
 fn branches(project: &LibraryProject, runs: &[&str]) -> Result<Branches> {

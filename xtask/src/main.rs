@@ -1,5 +1,6 @@
 //! The project's development tasks: tests, linters, packaging and benchmarks. See `cargo xtask --help`.
 
+mod apps;
 mod cluster;
 mod collector_process;
 mod dist;
@@ -61,6 +62,8 @@ enum Task {
 enum Benchmark {
     /// How many behaviours of five libraries get a test, and how good those tests are
     Quality(quality::Options),
+    /// The same for three whole programs, under `record` and in production mode
+    Apps(apps::Options),
     /// How many branches of 30 classes the search covers
     Explore(explore::Options),
     /// How many injected defects contradict what their methods promise
@@ -96,6 +99,7 @@ fn main() -> Result<()> {
         Task::Suites { libraries } => suites::compare(&release_binary()?, &libraries),
         Task::Bench { other: Some(Benchmark::Pages), .. } => pages::bench(&release_binary()?),
         Task::Bench { other: Some(Benchmark::Quality(options)), .. } => quality::bench(&release_binary()?, &options),
+        Task::Bench { other: Some(Benchmark::Apps(options)), .. } => apps::bench(&release_binary()?, &options),
         Task::Bench { other: Some(Benchmark::Explore(options)), .. } => explore::bench(&release_binary()?, &options),
         Task::Bench { other: Some(Benchmark::Intent(options)), .. } => intent::bench(&release_binary()?, &options),
         Task::Bench { other: Some(Benchmark::Evolve(options)), .. } => evolve::bench(&release_binary()?, &options),

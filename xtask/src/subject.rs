@@ -1,4 +1,4 @@
-//! The open-source libraries that the benchmarks and `cargo xtask suites` run on.
+//! The open-source libraries and programs that the benchmarks and `cargo xtask suites` run on.
 
 use std::{
     fs,
@@ -36,10 +36,10 @@ pub struct Subject {
     pub package: &'static str,
 }
 
-/// Returns the named libraries, or all of `among` if none is named.
+/// Returns the named subjects, or all of `among` if none is named.
 pub fn chosen(among: &[Subject], names: &[String]) -> Result<Vec<Subject>> {
     let known: Vec<_> = among.iter().map(|subject| subject.name).collect();
-    ensure!(names.iter().all(|name| known.contains(&name.as_str())), "the libraries are {}", known.join(", "));
+    ensure!(names.iter().all(|name| known.contains(&name.as_str())), "choose among {}", known.join(", "));
     Ok(among
         .iter()
         .copied()

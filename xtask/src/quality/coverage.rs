@@ -7,6 +7,8 @@ use roxmltree::{Document, ParsingOptions};
 
 use super::{project::LibraryProject, report::Share};
 
+pub type Gaps = BTreeMap<String, Gap>;
+
 /// What production covers on one line and the suite misses, and how much of that the bundle covers.
 pub struct Gap {
     pub branches: Share,
@@ -14,16 +16,17 @@ pub struct Gap {
 }
 
 pub fn new_branches(project: &LibraryProject) -> Result<Share> {
-    Ok(gaps(project)?.into_values().map(|gap| gap.branches).sum())
+    Ok(gaps(project, &["suite"])?.into_values().map(|gap| gap.branches).sum())
 }
 
-/// Returns the gap of each line, keyed as `com/acme/Pricing.java:41`. JaCoCo gives only counts, so what two runs share
-/// is derived from their unions.
-pub fn gaps(project: &LibraryProject) -> Result<BTreeMap<String, Gap>> {
-    let suite = covered(project, &["suite"])?;
-    let with_production = covered(project, &["suite", "production"])?;
-    let with_bundle = covered(project, &["suite", "shipped"])?;
-    let with_both = covered(project, &["suite", "production", "shipped"])?;
+/// Returns the gap of each line, keyed as `com/acme/Pricing.java:41`. `suite` names the suite's runs, and may be empty.
+/// JaCoCo gives only counts, so what two runs share is derived from their unions.
+pub fn gaps(project: &LibraryProject, suite: &[&str]) -> Result<Gaps> {
+    let with = |runs: &[&str]| covered(project, &[suite, runs].concat());
+    let suite = with(&[])?;
+    let with_production = with(&["production"])?;
+    let with_bundle = with(&["shipped"])?;
+    let with_both = with(&["production", "shipped"])?;
     let gap = |line: &String| {
         let [branches, instructions] = [0, 1].map(|kind| {
             let whole = with_production[line][kind] - suite[line][kind];

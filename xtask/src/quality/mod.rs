@@ -1,12 +1,14 @@
 //! `bench quality`: measures how good a bundle is. Half of a library's test classes play production, and the other half
 //! are its suite.
 
-mod coverage;
+pub mod bundle;
+pub mod coverage;
+mod junit_report;
 mod labels;
-mod mutation;
+pub mod mutation;
 pub mod project;
-mod report;
-mod scenarios;
+pub mod report;
+pub mod scenarios;
 mod shipped;
 
 use std::{fs, path::Path, time::Instant};

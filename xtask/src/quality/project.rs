@@ -51,7 +51,12 @@ pub fn build_tools() -> Result<()> {
 impl<'a> LibraryProject<'a> {
     /// Returns the project of `bench quality`, which redacts in strict mode.
     pub fn new(subject: Subject, evertest: &'a Path) -> Self {
-        LibraryProject { redact_mode: "strict", ..LibraryProject::within("target/quality", subject, evertest) }
+        LibraryProject::strict("target/quality", subject, evertest)
+    }
+
+    /// Returns a project below `folder` that redacts in strict mode, as evertest does by default.
+    pub fn strict(folder: &str, subject: Subject, evertest: &'a Path) -> Self {
+        LibraryProject { redact_mode: "strict", ..LibraryProject::within(folder, subject, evertest) }
     }
 
     /// Returns a project below `folder` that redacts in rules mode, where a library's inputs stay as its tests wrote
@@ -173,10 +178,8 @@ impl<'a> LibraryProject<'a> {
 
     pub fn javac(&self, sources: &Path, out: &str) -> Result<()> {
         let files = Tree::open(sources)?.files(".java")?.into_iter().map(|file| sources.join(file));
-        self.succeed(
-            "javac",
-            self.command("javac").args(["-g", "-proc:none", "-d", out, "-cp", &self.classpath(&[])?]).args(files),
-        )
+        let options = ["-g", "-proc:none", "-encoding", "UTF-8", "-d", out, "-cp", &self.classpath(&[])?];
+        self.succeed("javac", self.command("javac").args(options).args(files))
     }
 
     fn tools(&self) -> PathBuf {
@@ -195,7 +198,8 @@ impl<'a> LibraryProject<'a> {
         let only_it = [
             format!("-DincludeArtifactIds={}", subject.name),
             "-DexcludeClassifiers=tests".into(),
-            "-Dmdep.unpack.excludes=META-INF/**".into(),
+            // The rest of `META-INF` stays, since a program finds its plugins through the services there.
+            "-Dmdep.unpack.excludes=META-INF/versions/**,META-INF/MANIFEST.MF".into(),
         ];
         run(subject.dependencies("unpack-dependencies", &self.folder, LIBRARY).args(&only_it))?;
         run(subject

@@ -3,10 +3,10 @@
 use std::{collections::BTreeMap, fs};
 
 use anyhow::Result;
-use evertest_project::Tree;
 use serde_json::Value;
 
 use super::{
+    junit_report::{self, Ending},
     project::{LibraryProject, QUICK_START, SHIPPED},
     report::Share,
 };
@@ -54,18 +54,8 @@ pub fn passing(project: &LibraryProject) -> Result<Share> {
             format!("-Djunit.jupiter.execution.order.random.seed={seed}"),
         ];
         project.succeed("maven", maven(&order).arg("surefire:test"))?;
-        for file in Tree::open(&reports)?.files(".xml")? {
-            let xml = fs::read_to_string(reports.join(file))?;
-            for case in roxmltree::Document::parse(&xml)?.descendants().filter(|node| node.has_tag_name("testcase")) {
-                let name = format!(
-                    "{}#{}",
-                    case.attribute("classname").unwrap_or_default(),
-                    case.attribute("name").unwrap_or_default()
-                );
-                let passed =
-                    !case.children().any(|child| ["failure", "error", "skipped"].contains(&child.tag_name().name()));
-                passes.entry(name).and_modify(|count| *count += usize::from(passed));
-            }
+        for (test, ending) in junit_report::read(&reports)? {
+            passes.entry(test).and_modify(|count| *count += usize::from(ending == Ending::Passed));
         }
     }
     for (test, count) in passes.iter().filter(|(_, count)| **count < RUNS) {

@@ -1,0 +1,104 @@
+//! `bench apps`: measures the bundles of whole programs, with no baseline and no caps. Each program is recorded once
+//! under `evertest record`, and once as in production.
+
+mod recording;
+mod report;
+
+use std::{collections::BTreeSet, path::Path, time::Instant};
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+
+use self::{recording::Mode, report::Column};
+use crate::{
+    quality::{
+        bundle::Bundle,
+        coverage, mutation,
+        project::{LibraryProject, build_tools},
+        report::Share,
+        scenarios,
+    },
+    subject::{Subject, chosen},
+};
+
+const PROGRAMS: [Subject; 3] = [
+    Subject { name: "checkstyle", package: "com.puppycrawl.tools.checkstyle" },
+    Subject { name: "flyway-core", package: "org.flywaydb.core" },
+    Subject { name: "spark-core", package: "spark" },
+];
+
+#[derive(Args)]
+pub struct Options {
+    /// Run only these programs, such as flyway-core
+    programs: Vec<String>,
+    /// Record only in this mode
+    #[arg(long, value_enum)]
+    mode: Option<Mode>,
+    /// How many seconds the workload is repeated for in production mode
+    #[arg(long, default_value_t = 30)]
+    seconds: u32,
+    /// Leave out PIT, which takes most of the time
+    #[arg(long)]
+    no_pit: bool,
+}
+
+pub fn bench(evertest: &Path, options: &Options) -> Result<()> {
+    let programs = chosen(&PROGRAMS, &options.programs)?;
+    build_tools()?;
+    let mut columns = Vec::new();
+    for program in programs {
+        for &mode in Mode::value_variants().iter().filter(|&&mode| options.mode.is_none_or(|only| only == mode)) {
+            let (title, started) = (format!("{}, {mode}", program.name), Instant::now());
+            let project = LibraryProject::strict(&format!("target/apps/{mode}"), program, evertest);
+            project.prepare()?;
+            recording::measure_coverage(&project)?;
+            match mode {
+                Mode::Record => recording::under_record(&project)?,
+                Mode::Production => recording::in_production(&project, evertest, options.seconds)?,
+            }
+            let column = measure(&project, title, options)?;
+            let (seconds, bundle) = (started.elapsed().as_secs(), project.path("bundle"));
+            eprintln!("{} took {seconds} s, and its bundle is in {}", column.title, bundle.display());
+            columns.push(column);
+        }
+    }
+    print!("{}", report::text(&columns));
+    let Share { part, whole } = columns.iter().map(|column| column.as_promised).sum();
+    ensure!(part == whole, "{} tests do not do as their manifest promises; they are named above", whole - part);
+    Ok(())
+}
+
+/// Analyzes what the project has recorded, and measures its bundle.
+fn measure(project: &LibraryProject, title: String, options: &Options) -> Result<Column> {
+    let analysis = scenarios::analyze(project)?;
+    let bundle = Bundle::write(project, "bundle")?;
+    ensure!(!bundle.tests.is_empty(), "{title} has no tests; see the logs in {}", project.path("").display());
+    // Maven and Gradle run tests with assertions on.
+    let as_promised = bundle.run("shipped", &["-ea"])?;
+    let gaps = coverage::gaps(project, &[])?;
+    let killed = if options.no_pit {
+        Share::default()
+    } else {
+        mutation::killed(project, "pit", &mutation::sample(&gaps), "*RecordedTest", &bundle.classpath()?)?
+    };
+    Ok(Column {
+        title,
+        behaviours: analysis.behaviours,
+        verified: analysis.verified,
+        with_reflection: with_reflection(project, &bundle)?,
+        branches: gaps.values().map(|gap| gap.branches).sum(),
+        as_promised,
+        seconds: analysis.seconds,
+        killed,
+        reasons: analysis.reasons,
+    })
+}
+
+fn with_reflection(project: &LibraryProject, bundle: &Bundle) -> Result<Share> {
+    let reflective: BTreeSet<_> = scenarios::scenarios(project)?
+        .into_iter()
+        .filter(|scenario| scenario.analysis.test.as_ref().is_some_and(|test| test.uses_reflection))
+        .map(|scenario| scenario.id)
+        .collect();
+    Ok(Share::of(bundle.tests.iter().map(|test| reflective.contains(&test.id))))
+}
