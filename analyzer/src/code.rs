@@ -134,7 +134,7 @@ impl Code {
             }
             used.extend(lists.concat());
             let [classes, sources, test_sources, classpath] = lists;
-            let UploadedModule { folder, encoding, jvm_options, .. } = module.clone();
+            let UploadedModule { folder, encoding, jvm_options, generated_sources, .. } = module.clone();
             modules.push(Module {
                 folder,
                 classes,
@@ -145,6 +145,7 @@ impl Code {
                 encoding,
                 jvm_options,
                 format_tasks: Vec::new(),
+                uploaded_generated_sources: generated_sources,
             });
         }
         let jars = fs::read_dir(&folder)?.flatten().map(|entry| entry.path());

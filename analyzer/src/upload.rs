@@ -43,6 +43,7 @@ pub fn pack(config: &Config) -> Result<Packed> {
             classpath: blobs(&module.classpath)?,
             encoding: module.encoding.clone(),
             jvm_options: module.jvm_options_without_secrets(),
+            generated_sources: module.generated_sources()?,
         });
     }
     // Test sources are not in the digest, so that adopting a test puts no analysis out of date.

@@ -3,6 +3,8 @@
 mod build_tool;
 mod class_files;
 mod encoding;
+mod expressions;
+mod faults;
 mod git;
 mod gradle;
 mod jdk;

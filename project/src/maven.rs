@@ -81,6 +81,7 @@ fn module(project: Node) -> Result<Module> {
             .trim()
             .into(),
         jvm_options: test_options(project),
+        uploaded_generated_sources: Vec::new(),
         format_tasks: FORMATTERS.iter().filter_map(format_task).collect(),
     })
 }

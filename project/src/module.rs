@@ -33,9 +33,29 @@ pub struct Module {
     pub jvm_options: Vec<String>,
     /// The goals or tasks that run its formatters.
     pub format_tasks: Vec<String>,
+    /// For an upload, what [`Module::generated_sources`] gave where it was built.
+    #[serde(default)]
+    pub uploaded_generated_sources: Vec<String>,
 }
 
 impl Module {
+    /// Lists the source files that the build has generated, each by a path that ends in its package and name.
+    pub fn generated_sources(&self) -> Result<Vec<String>> {
+        let mut files = self.uploaded_generated_sources.clone();
+        for classes in self.classes.iter().filter(|classes| classes.is_dir()) {
+            let by_maven = Some(classes.with_file_name("generated-sources"));
+            let by_gradle = classes
+                .ancestors()
+                .nth(2)
+                .filter(|it| it.ends_with("classes"))
+                .map(|it| it.with_file_name("generated"));
+            for folder in by_maven.into_iter().chain(by_gradle) {
+                files.extend(Tree::open(&folder)?.files(".java")?.into_iter().map(|file| format!("/{file}")));
+            }
+        }
+        Ok(files)
+    }
+
     pub fn encoding(&self) -> Encoding {
         Encoding::named(&self.encoding)
     }

@@ -155,6 +155,7 @@ fn merged(modules: &[Module]) -> Module {
         classpath: all(|module| &module.classpath),
         encoding: modules.first().map_or("UTF-8".into(), |module| module.encoding.clone()),
         jvm_options: modules.first().map(|module| module.jvm_options.clone()).unwrap_or_default(),
+        uploaded_generated_sources: Vec::new(),
         format_tasks: modules
             .first()
             .filter(|_| modules.len() == 1)

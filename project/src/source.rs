@@ -3,6 +3,7 @@
 use std::{cell::OnceCell, collections::HashMap, ops::Range, rc::Rc};
 
 use anyhow::Result;
+use evertest_catalog::GENERATED_ANNOTATIONS;
 use evertest_proto::{MethodId, package_of, simple_name};
 use tree_sitter::Node;
 
@@ -21,7 +22,7 @@ pub struct Sources {
 pub struct SourceFile {
     /// The path within its source folder, such as `com/acme/Pricing.java`.
     pub path: String,
-    syntax: Syntax,
+    pub(crate) syntax: Syntax,
     /// Maps a name to the byte ranges of the methods and constructors that have it.
     methods: OnceCell<HashMap<String, Vec<Range<usize>>>>,
 }
@@ -140,21 +141,38 @@ impl SourceFile {
         })
     }
 
+    /// Returns the text above the members of the file's first class, where a generator leaves its notice.
+    pub fn preamble(&self) -> &str {
+        let body = children(self.syntax.root()).find_map(|node| node.child_by_field_name("body"));
+        &self.text()[..body.map_or(0, |body| body.start_byte())]
+    }
+
+    /// Whether a method or a class around it has `@Generated`, or MyBatis Generator's tag in its Javadoc.
+    pub fn is_marked_as_generated(&self, method: &MethodId) -> bool {
+        let is_marked = |declaration: Node| {
+            let javadoc = self.syntax.javadoc(declaration).map_or("", |it| self.syntax.text_of(it));
+            self.syntax.annotations(declaration).into_iter().any(|it| GENERATED_ANNOTATIONS.has_simple_name(it))
+                || ["@mbg.generated", "@mbggenerated"].iter().any(|tag| javadoc.contains(tag))
+        };
+        let first_class = || children(self.syntax.root()).find(|node| node.child_by_field_name("body").is_some());
+        std::iter::successors(self.declaration(method).or_else(first_class), Node::parent).any(is_marked)
+    }
+
+    /// Whether the file has no method of this name, as when an annotation processor has added it to the class file.
+    pub fn lacks(&self, method: &MethodId) -> bool {
+        let is_implicit = method.name.starts_with('<') || method.name.contains('$') || self.syntax.root().has_error();
+        !is_implicit && !self.methods().contains_key(&method.name)
+    }
+
     pub fn line(&self, line: u32) -> &str {
         self.syntax.text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default()
     }
 
-    fn declaration(&self, method: &MethodId) -> Option<Node<'_>> {
+    pub(crate) fn declaration(&self, method: &MethodId) -> Option<Node<'_>> {
         let class = simple_name(&method.class_name);
         let name = if method.is_constructor() { class } else { &method.name };
-        let methods = self.methods.get_or_init(|| {
-            let mut methods = HashMap::<_, Vec<_>>::new();
-            for node in descendants(self.syntax.root()).filter(is_method) {
-                methods.entry(self.syntax.name_of(node).into()).or_default().push(node.byte_range());
-            }
-            methods
-        });
-        let overloads = methods
+        let overloads = self
+            .methods()
             .get(name)?
             .iter()
             .filter_map(|at| self.syntax.root().named_descendant_for_byte_range(at.start, at.end));
@@ -164,6 +182,16 @@ impl SourceFile {
         let scored =
             own.filter_map(|node| Some((match_score(parameter_types(&self.syntax, node).as_deref(), method)?, node)));
         scored.max_by_key(|(match_score, _)| *match_score).map(|(_, node)| node)
+    }
+
+    fn methods(&self) -> &HashMap<String, Vec<Range<usize>>> {
+        self.methods.get_or_init(|| {
+            let mut methods = HashMap::<_, Vec<_>>::new();
+            for node in descendants(self.syntax.root()).filter(is_method) {
+                methods.entry(self.syntax.name_of(node).into()).or_default().push(node.byte_range());
+            }
+            methods
+        })
     }
 
     fn class_around(&self, member: Node) -> Option<&str> {

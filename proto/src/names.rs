@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::LazyLock};
 
-use crate::{Behaviour, MethodId, Verdict};
+use crate::{Behaviour, GeneratedTest, MethodId, Verdict};
 
 /// Writes the method as in `com.acme.Pricing#total`.
 impl fmt::Display for MethodId {
@@ -37,6 +37,13 @@ impl Behaviour {
     pub fn focal(&self) -> &MethodId {
         static NONE: LazyLock<MethodId> = LazyLock::new(MethodId::default);
         self.method.as_ref().unwrap_or(&NONE)
+    }
+}
+
+impl GeneratedTest {
+    /// Counts the mutants that make the test fail.
+    pub fn mutants_caught(&self) -> usize {
+        self.own_catches.len() + self.other_catches.len()
     }
 }
 

@@ -42,8 +42,21 @@ pub struct ReportedTest {
     pub problem: String,
     /// The Java source of the test method.
     pub code: String,
+    /// How many mutants make the test fail.
+    pub mutants_caught: usize,
+    /// A few of those mutants.
+    pub catches: Vec<ReportedCatch>,
     /// The strings in the test that are not wholly stand-ins.
     pub production_text: Vec<String>,
+}
+
+/// A fault that makes a test fail, as a line of source before and after.
+pub struct ReportedCatch {
+    pub place: String,
+    pub before: String,
+    pub after: String,
+    /// No test of the project's own suite comes to the fault.
+    pub is_new: bool,
 }
 
 /// A behaviour that has no test in the bundle.
@@ -88,6 +101,8 @@ mod tests {
             change: text(),
             problem: text(),
             code: text(),
+            mutants_caught: 1,
+            catches: vec![ReportedCatch { place: text(), before: text(), after: text(), is_new: true }],
             production_text: vec![text()],
         };
         let skipped = || vec![ReportedSkip { id: text(), method: text(), reason: text(), code: text() }];

@@ -4,20 +4,20 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use evertest_core::{
-    judge::{crash::State, verdict::places},
+    judge::crash::State,
     test::{Framework, helpers_of},
-    words::{seen_counted, some_of, thousands, times},
+    words::{seen_counted, thousands, times},
 };
 use evertest_project::{MARKER, TestFile, TestMethod};
 use evertest_proto::{
     Analysis, BehaviourId, Bundle, BundledTest, Contradiction, GeneratedTest, LeftOut, Origin, Verdict, redaction::Mode,
 };
-use evertest_report::{Report, ReportedSkip, ReportedTest};
+use evertest_report::{Report, ReportedCatch, ReportedSkip, ReportedTest};
 use textwrap::{Options, WordSplitter};
 
 use super::{
     Files, REPORT,
-    manifest::{self, ContradictionEntry, Expect, Manifest, SkippedEntry, TestEntry, source_path},
+    manifest::{self, CatchEntry, ContradictionEntry, Expect, Manifest, SkippedEntry, TestEntry, source_path},
 };
 
 /// The most columns that a Javadoc line may have, without the indentation within its class.
@@ -50,8 +50,11 @@ pub fn files(bundle: &Bundle) -> Result<Files> {
 /// Adds the test classes, with their helpers and resources, to `files`. Returns the manifest's entry for each test.
 fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
     let mut classes = BTreeMap::new();
-    let mut entries = Vec::new();
-    for bundled in &bundle.tests {
+    let mut entries = BTreeMap::new();
+    // In a class the tests of one method stand together.
+    let mut by_method = Vec::from_iter(bundle.tests.iter().enumerate());
+    by_method.sort_by_key(|(_, bundled)| &bundled.method);
+    for (position, bundled) in by_method {
         let analysis = analysis_of(bundled);
         let redaction = RedactionHistory::of(&analysis);
         let (verdict, origin, test) = (analysis.verdict(), origin_of(&analysis), analysis.test.unwrap_or_default());
@@ -67,36 +70,41 @@ fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
         );
         let helpers = helpers_of(&test.imports, &test.code);
         files.extend(helpers.map(|(class, source)| (format!("java/{}", source_path(class)), source.into())));
-        entries.push(TestEntry {
-            id: bundled.id.clone(),
-            method: bundled.method.clone(),
-            signature: analysis.behaviour.unwrap_or_default().focal().signature(),
-            module: analysis.module,
-            verdict: verdict.to_string(),
-            expect: if is_finding { Expect::Fail } else { Expect::Pass },
-            origin: origin.as_str_name().to_lowercase(),
-            recorded_under: match redaction {
-                RedactionHistory::Strict => "strict".into(),
-                RedactionHistory::RulesThenStrict | RedactionHistory::Rules => "rules".into(),
-                RedactionHistory::NotRecorded => String::new(),
+        entries.insert(
+            position,
+            TestEntry {
+                id: bundled.id.clone(),
+                method: bundled.method.clone(),
+                signature: analysis.behaviour.unwrap_or_default().focal().signature(),
+                module: analysis.module,
+                verdict: verdict.to_string(),
+                expect: if is_finding { Expect::Fail } else { Expect::Pass },
+                origin: origin.as_str_name().to_lowercase(),
+                recorded_under: match redaction {
+                    RedactionHistory::Strict => "strict".into(),
+                    RedactionHistory::RulesThenStrict | RedactionHistory::Rules => "rules".into(),
+                    RedactionHistory::NotRecorded => String::new(),
+                },
+                suspected: analysis.suspected,
+                test: format!("{class_name}#{name}"),
+                calls: bundled.calls,
+                change: bundled.change().as_str_name().to_lowercase(),
+                crash: bundled.crash.clone(),
+                mutants_caught: test.mutants_caught(),
+                catches: test.catches.into_iter().map(CatchEntry::from).collect(),
+                problem: test.problem,
+                contradiction: analysis.contradiction.map(|Contradiction { intent, source, expected, actual }| {
+                    ContradictionEntry { intent, source, expected, actual }
+                }),
             },
-            suspected: analysis.suspected,
-            test: format!("{class_name}#{name}"),
-            calls: bundled.calls,
-            change: bundled.change().as_str_name().to_lowercase(),
-            crash: bundled.crash.clone(),
-            problem: test.problem,
-            contradiction: analysis.contradiction.map(|Contradiction { intent, source, expected, actual }| {
-                ContradictionEntry { intent, source, expected, actual }
-            }),
-        });
+        );
     }
     files.extend(
         classes
             .into_iter()
             .map(|(class_name, file)| (format!("java/{}", source_path(&class_name)), file.text().into())),
     );
-    entries
+    entries.into_values().collect()
 }
 
 fn analysis_of(bundled: &BundledTest) -> Analysis {
@@ -107,18 +115,16 @@ fn test_of(bundled: &BundledTest) -> GeneratedTest {
     analysis_of(bundled).test.unwrap_or_default()
 }
 
-/// Returns a test method with a Javadoc that says how often production ran it, and why it is worth having.
+/// Returns a test method with a Javadoc that says how often production ran it, and which failure it is about. That is still
+/// true once the test is merged and the code has moved on.
 fn method_of(bundled: &BundledTest) -> TestMethod {
-    let Analysis { test, gains, suspected, symptom, .. } = analysis_of(bundled);
+    let Analysis { test, suspected, symptom, .. } = analysis_of(bundled);
     let fixed = symptom.filter(|it| it.reproduced && !it.problem.is_empty()).map(|it| it.problem);
     let test = test.unwrap_or_default();
-    let places = places(&gains);
-    let why = match (test.problem.as_str(), &places[..]) {
-        ("", _) if let Some(problem) = fixed => format!("it used to fail with {problem}"),
-        ("", []) if gains.is_empty() => "no test has an input of this shape".into(),
-        ("", []) => "no test ends this way".into(),
-        ("", places) => format!("no test takes this path at {}", some_of(places, 2)),
-        (problem, _) => format!("fails with {problem}"),
+    let why = match (test.problem.as_str(), fixed) {
+        ("", Some(problem)) => format!("; it used to fail with {}", without_line_numbers(&problem)),
+        ("", None) => String::new(),
+        (problem, _) => format!("; written to reproduce {}", without_line_numbers(problem)),
     };
     let seen = match bundled.calls {
         0 => "Not seen in production".into(),
@@ -130,9 +136,25 @@ fn method_of(bundled: &BundledTest) -> TestMethod {
         (_, true) => ", and suspected by a language model",
         _ => "",
     };
-    let javadoc = javadoc(&format!("{seen}{by}; {why}."));
+    let javadoc = javadoc(&format!("{seen}{by}{why}."));
     let method = TestMethod::new(BehaviourId(bundled.id.clone()), test.imports, &javadoc, &test.code);
     TestMethod { class_annotations: test.class_annotations, members: test.members, ..method }
+}
+
+/// Turns `at Pricing.java:41` into `in Pricing.java`.
+fn without_line_numbers(problem: &str) -> String {
+    let mut words = Vec::<String>::new();
+    for word in problem.split(' ') {
+        let Some((file, rest)) = word.split_once(".java:") else {
+            words.push(word.into());
+            continue;
+        };
+        if let Some(preposition) = words.last_mut().filter(|last| *last == "at") {
+            *preposition = "in".into();
+        }
+        words.push(format!("{file}.java{}", rest.trim_start_matches(|it: char| it.is_ascii_digit())));
+    }
+    words.join(" ")
 }
 
 /// Wraps text in a Javadoc comment. The text holds names from class files, which may be anything, so characters that would
@@ -148,6 +170,12 @@ fn javadoc(text: &str) -> String {
 }
 
 fn report(manifest: &Manifest, bundle: &Bundle) -> Report {
+    let catch = |it: &CatchEntry| ReportedCatch {
+        place: it.place.clone(),
+        before: it.before.clone(),
+        after: it.after.clone(),
+        is_new: it.new,
+    };
     let reported = |(entry, bundled): (&TestEntry, &BundledTest)| ReportedTest {
         id: entry.id.clone(),
         method: entry.method.clone(),
@@ -165,6 +193,8 @@ fn report(manifest: &Manifest, bundle: &Bundle) -> Report {
         change: entry.change.clone(),
         problem: entry.problem.clone(),
         code: method_of(bundled).code,
+        mutants_caught: entry.mutants_caught,
+        catches: entry.catches.iter().map(catch).collect(),
         production_text: test_of(bundled).production_text,
     };
     let (findings, tests) =
@@ -233,6 +263,13 @@ impl RedactionHistory {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_comment_holds_no_line_number() {
+        let plain = without_line_numbers("NumberFormatException from Integer#parseInt at Vouchers.java:15");
+        assert_eq!(plain, "NumberFormatException from Integer#parseInt in Vouchers.java");
+        assert_eq!(without_line_numbers("3, against its Javadoc (Sums.java:7)"), "3, against its Javadoc (Sums.java)");
+    }
 
     #[test]
     fn a_long_comment_is_wrapped_and_stays_text() {

@@ -3,6 +3,7 @@
 use std::{fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
+use evertest_proto::Catch;
 use serde::{Deserialize, Serialize};
 
 pub const FILE: &str = "manifest.json";
@@ -61,12 +62,34 @@ pub struct TestEntry {
     /// The state of the test's crash, if it has one: `open`, `fixed` or `regressed`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub crash: String,
+    /// How many mutants make the test fail. A finding is not run under any.
+    #[serde(default)]
+    pub mutants_caught: usize,
+    /// A few of those mutants.
+    #[serde(default)]
+    pub catches: Vec<CatchEntry>,
     /// What goes wrong and where, if the test is a finding.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub problem: String,
     /// This is present for a finding whose result contradicts the method's intent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contradiction: Option<ContradictionEntry>,
+}
+
+/// A fault that makes a test fail, as a line of source before and after.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CatchEntry {
+    pub place: String,
+    pub before: String,
+    pub after: String,
+    /// No test of the project's own suite comes to the fault.
+    pub new: bool,
+}
+
+impl From<Catch> for CatchEntry {
+    fn from(Catch { place, before, after, is_new }: Catch) -> Self {
+        CatchEntry { place, before, after, new: is_new }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -12,11 +12,11 @@ pub fn distinct_names<'a>(candidates: impl Iterator<Item = &'a Candidate>) -> BT
     for Candidate { id, analysis, .. } in candidates {
         let Some(test) = &analysis.test else { continue };
         let class = (&test.package_name, &test.subject);
-        by_name.entry((class, &test.name)).or_default().insert(id.0.as_str(), &test.facts[..]);
+        by_name.entry((class, &test.name)).or_default().insert(id.0.as_str(), test);
     }
     let (mut names, mut uses) = (BTreeMap::new(), BTreeMap::<_, usize>::new());
-    for ((class, name), facts) in by_name {
-        for (id, name) in facts.keys().zip(tell_apart(name, &Vec::from_iter(facts.values().copied()))) {
+    for ((class, name), tests) in by_name {
+        for (id, name) in tests.keys().zip(tell_apart(name, &Vec::from_iter(tests.values().copied()))) {
             let number = *uses.entry((class, name.clone())).and_modify(|uses| *uses += 1).or_insert(1);
             names.insert(*id, if number == 1 { name } else { format!("{name}Case{number}") });
         }

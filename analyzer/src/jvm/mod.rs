@@ -9,6 +9,7 @@ mod modules;
 mod process;
 mod redact;
 mod session;
+mod source;
 mod verifier;
 
 pub use context::ModuleContext;

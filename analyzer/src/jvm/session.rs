@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashMap, fs, rc::Rc};
 use anyhow::{Result, bail, ensure};
 use evertest_config::ConfigError;
 use evertest_core::{
-    java::{Classes, Jvm},
+    java::{Author, Classes, Jvm},
     judge::contract::Contract,
     test::{ASSERTJ, Framework, HELPERS, MOCKITO, MissingFramework, Skip, Style},
 };
@@ -26,6 +26,7 @@ pub struct ModuleSession<'a> {
     style: Option<Style>,
     sources: RefCell<Sources>,
     contracts: RefCell<HashMap<MethodId, Rc<[Contract]>>>,
+    pub(super) authors: RefCell<HashMap<MethodId, Author>>,
 }
 
 impl<'a> ModuleSession<'a> {
@@ -52,7 +53,15 @@ impl<'a> ModuleSession<'a> {
         });
         ensure!(!verifier.was_killed_from_outside(), "something killed the verifier as it started");
         let sources = Sources::open(context.project)?.into();
-        Ok(ModuleSession { context, verifier, release, style, sources, contracts: RefCell::default() })
+        Ok(ModuleSession {
+            context,
+            verifier,
+            release,
+            style,
+            sources,
+            contracts: RefCell::default(),
+            authors: RefCell::default(),
+        })
     }
 
     /// Returns the test framework and the assertion library that the module's tests use, or an error with advice.

@@ -17,8 +17,9 @@ use evertest_core::java::{ClassScope, Jvm, RunError};
 use evertest_metrics::VERIFIER_FAILURES;
 use evertest_project::{Jdk, Scratch, jvm_options};
 use evertest_proto::{
-    ClassInfo, Compile, CompileError, IndexSources, Load, Program, Redact, RedactSettings, Replay, RunTest, Scenario,
-    SymbolIndex, TestResult, Trial, Trials, VerifierReply, VerifierRequest, covers, trial, verifier_request::Kind,
+    ClassInfo, Compile, CompileError, IndexSources, Load, Mutate, Mutation, Program, Redact, RedactSettings, Replay,
+    RunTest, Scenario, SymbolIndex, TestResult, Trial, Trials, VerifierReply, VerifierRequest, covers, trial,
+    verifier_request::Kind,
 };
 use tempfile::NamedTempFile;
 
@@ -33,6 +34,8 @@ const SERVICE_TIMEOUT: Duration = Duration::from_secs(180);
 /// The time limit for javac to read all of a project's sources.
 const INDEX_TIMEOUT: Duration = Duration::from_secs(900);
 
+/// A mutant that never ends costs a new JVM, so after this many the others of a request are given up.
+const MAX_STUCK_MUTANTS: usize = 2;
 const ATTEMPTS_WHEN_KILLED: usize = 3;
 /// The user name and host name that a relocated JVM sees.
 const RELOCATED_NAME: &str = "elsewhere";
@@ -307,17 +310,17 @@ impl<'a> Verifier<'a> {
     }
 
     fn ask(&self, request: Kind, timeout: Duration) -> Result<VerifierReply, RunError> {
-        let outcome =
-            self.exchange(request, timeout).and_then(|reply| match (reply.refused.as_str(), reply.error.as_str()) {
-                ("", "") => Ok(reply),
-                ("", error) => Err(RunError::Crashed(error.into())),
-                (action, _) => Err(RunError::Refused(action.into())),
-            });
-        if outcome.is_err() {
-            // A class whose initialiser was stopped stays broken in its loader.
+        let reply = self.exchange(request, timeout);
+        // A guard leaves the classes as they were, unless it stops an initialiser. Loading them again is slow.
+        if !reply.as_ref().is_ok_and(|reply| reply.error.is_empty() && !reply.broke_a_class) {
             self.reset_all_static_state();
-            self.run_has_failed.set(true);
         }
+        let outcome = reply.and_then(|reply| match (reply.refused.as_str(), reply.error.as_str()) {
+            ("", "") => Ok(reply),
+            ("", error) => Err(RunError::Crashed(error.into())),
+            (action, _) => Err(RunError::Refused(action.into())),
+        });
+        self.run_has_failed.update(|has_failed| has_failed || outcome.is_err());
         outcome
     }
 
@@ -407,6 +410,24 @@ impl Jvm for Verifier<'_> {
     fn trials(&self, trials: Trials) -> Result<Vec<Trial>, RunError> {
         self.check_behaviour_timeout()?;
         self.run_trials(trials)
+    }
+
+    fn mutate(&self, mut request: Mutate) -> Result<Mutation, RunError> {
+        let mut runs = Vec::new();
+        for _ in 0..MAX_STUCK_MUTANTS {
+            self.replace_stale_loaders()?;
+            let mut mutation = self.ask(Kind::Mutate(request.clone()), BEHAVIOUR_TIMEOUT)?.mutation.unwrap_or_default();
+            let done = mutation.runs.len();
+            runs.append(&mut mutation.runs);
+            if mutation.is_stuck {
+                self.restart();
+            }
+            if !mutation.is_stuck || !mutation.has_control || done + 1 >= request.mutants.len() {
+                return Ok(Mutation { runs, ..mutation });
+            }
+            request.mutants.drain(..=done);
+        }
+        Ok(Mutation { runs, ..Mutation::default() })
     }
 
     fn start_over(&self) {

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use evertest_config::now;
-use evertest_core::{judge::verdict, test::Skip, values::parsed::ParsedValue};
+use evertest_core::{judge::verdict, synthesis::naming::Hint, test::Skip, values::parsed::ParsedValue};
 use evertest_proto::{
     Analysis, Answer, Behaviour, Contradiction, GeneratedTest, MethodId, Origin, Scenario, Symptom, Verdict,
     WhyNoValues,
@@ -27,7 +27,7 @@ pub struct Case {
     /// Whether an exception that the call ends in counts as a bug. Read it through [`Case::crash`].
     pub(super) exception_is_bug: bool,
     /// The source lines of the call's decisions, with the most telling first. The test is named after them.
-    pub hints: Vec<String>,
+    pub hints: Vec<Hint>,
     /// For each of the five questions, whether its answer is presumed for lack of evidence.
     pub presumed_answers: [bool; 5],
     /// The values that the model expects in the test's assertions, if it gave any.

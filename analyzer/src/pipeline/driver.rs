@@ -15,6 +15,7 @@ use anyhow::{Context, Result};
 use evertest_core::{
     java::{Jvm, classes::flag},
     judge::{suite::Suite, verdict::keep_gains_of},
+    synthesis::shows_little,
     test::{Draft, Skip},
 };
 use evertest_metrics::DropReason;
@@ -161,7 +162,10 @@ impl<'a> Pipeline<'a> {
             judged.push(self.judge_scenario(job, scenario, opinion)?);
         }
         // Crashes come first, because an exception that one caller handles is still a bug where another does not.
-        judged.sort_by_key(|it| (!it.is_current, it.case.crash().is_none()));
+        judged.sort_by_key(|Judged { case, is_current }| {
+            let is_late = case.scenario.capture.as_ref().is_some_and(|capture| capture.late);
+            (!is_current, case.crash().is_none(), is_late, shows_little(&case.scenario))
+        });
         if judged.iter().all(|it| it.case.needs_contract_check())
             && let Some(finding) = self.first_broken_contract(job)?
         {
@@ -309,7 +313,7 @@ impl<'a> Pipeline<'a> {
         }
         let drafts = items.iter_mut().filter_map(|item| item.draft.take()).collect();
         let mut rejected = Vec::new();
-        for (item, proof) in items.into_iter().zip(Prover::new(self.session)?.prove(drafts, types)?) {
+        for (item, proof) in items.into_iter().zip(Prover::new(self.session, self.suite)?.prove(drafts, types)?) {
             match proof {
                 Proof::Proved(mut test) => {
                     test.problem = item.case.problem();
@@ -339,7 +343,7 @@ impl<'a> Pipeline<'a> {
         case.record_symptom(&job.history);
         if let (Some(symptom), Some(finding)) = (&mut case.analysis.symptom, &job.history.finding) {
             if symptom.is_fixed() && self.session.style().is_ok() {
-                symptom.finding_passes = Prover::new(self.session)?.finding_passes(finding)?;
+                symptom.finding_passes = Prover::new(self.session, self.suite)?.finding_passes(finding)?;
             }
             case.analysis.earlier_finding = Some(finding.clone()).filter(|it| Some(it) != case.analysis.test.as_ref());
         }

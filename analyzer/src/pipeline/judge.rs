@@ -1,7 +1,7 @@
 //! The judge stage. It gathers the facts about a scenario from class files, sources and the baseline, and has the core
 //! turn them into a verdict. It runs none of the project's methods.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BTreeSet};
 
 use anyhow::Result;
 use evertest_core::{
@@ -12,9 +12,10 @@ use evertest_core::{
         suite::Suite,
         verdict,
     },
+    synthesis::naming::Hint,
 };
 use evertest_proto::{
-    Analysis, Behaviour, Capture, Failure, MethodId, MethodInfo, Scenario, TakenBranch, Thrown, WhyNoValues, digest,
+    Analysis, Behaviour, Capture, Failure, MethodId, MethodInfo, Scenario, TakenBranch, Thrown, WhyNoValues,
     simple_name,
 };
 
@@ -33,7 +34,7 @@ const JDK_DOCUMENTED_EXCEPTIONS: [(&str, &str, &str); 7] = [
     ("java.util.Comparator", "compare", "java.lang.NullPointerException"),
 ];
 
-const MAX_HINTS: usize = 8;
+const MAX_HINTS: usize = 24;
 
 /// Compares scenarios with the project's test suite, and tells crashes from intended exceptions.
 pub struct Judge<'a> {
@@ -55,7 +56,6 @@ struct Decision {
     is_covered_by_suite: bool,
     path_order: usize,
     line: Reverse<u32>,
-    class_name: String,
 }
 
 impl<'a> Judge<'a> {
@@ -201,7 +201,7 @@ impl<'a> Judge<'a> {
                 |current: &MethodInfo| (current.fingerprint == path.fingerprint).then(|| current.branch_lines.clone());
             let lines = self.session.method(&method, lines_if_unchanged).flatten().unwrap_or_default();
             taken.extend(path.branches.iter().map(|&branch| TakenBranch {
-                key: u64::from_str_radix(&digest([verdict::branch_key(&method, branch)]), 16).unwrap_or(0),
+                key: verdict::hash_of(&verdict::branch_key(&method, branch)),
                 line: lines.get(branch as usize).copied().unwrap_or(0),
                 tested: missed.as_ref().is_some_and(|missed| !missed.contains(&branch)),
             }));
@@ -212,7 +212,7 @@ impl<'a> Judge<'a> {
     /// Returns the source lines that explain a call best: the line that threw unless it is a `throw` statement, the
     /// decisions of the method that threw, the decisions that the suite misses, and then the rest. Within a method, a
     /// later line comes first.
-    fn hints(&self, behaviour: &Behaviour, capture: &Capture) -> Result<Vec<String>> {
+    fn hints(&self, behaviour: &Behaviour, capture: &Capture) -> Result<Vec<Hint>> {
         let failure = root_failure(capture);
         let site = failure.map(|failure| self.throw_site(behaviour, failure));
         let mut decisions = Vec::new();
@@ -227,19 +227,20 @@ impl<'a> Judge<'a> {
                     is_covered_by_suite: is_outside_thrower && missed.as_ref().is_some_and(|it| !it.contains(branch)),
                     path_order,
                     line: Reverse(self.branch_line(&method, *branch)),
-                    class_name: method.class_name.clone(),
                 });
             }
         }
         decisions.sort();
-        decisions.dedup();
+        let mut seen = BTreeSet::new();
+        decisions.retain(|decision| seen.insert((decision.path_order, decision.line)));
         let is_implicit = failure.is_some_and(|failure| !failure.explicit);
-        let thrown =
-            site.filter(|site| is_implicit && !site.method.name.is_empty()).map(|it| (it.method.class_name, it.line));
-        let decided = decisions.into_iter().map(|decision| (decision.class_name, decision.line.0));
+        let thrown = site.filter(|site| is_implicit && !site.method.name.is_empty()).map(|it| (it.method, it.line));
+        let method_of = |decision: &Decision| behaviour.paths[decision.path_order].method.clone().unwrap_or_default();
+        let decided = decisions.iter().map(|decision| (method_of(decision), decision.line.0));
         let mut hints = Vec::new();
-        for (class_name, line) in thrown.into_iter().chain(decided).take(MAX_HINTS) {
-            hints.extend(self.session.source(&class_name)?.map(|source| source.line(line).to_owned()));
+        for (method, line) in thrown.into_iter().chain(decided).take(MAX_HINTS) {
+            let text = self.session.source(&method.class_name)?.map(|source| source.line(line).to_owned());
+            hints.extend(text.map(|text| Hint { method, line, text }));
         }
         Ok(hints)
     }

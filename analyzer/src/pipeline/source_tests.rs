@@ -15,6 +15,7 @@ use crate::ModuleSession;
 /// Proves a test that was written from source, and finds the case that it stands for.
 pub struct SourceTestProver<'a> {
     session: &'a ModuleSession<'a>,
+    suite: Option<&'a Suite>,
     judge: Judge<'a>,
 }
 
@@ -27,7 +28,7 @@ pub struct SourceTest {
 
 impl<'a> SourceTestProver<'a> {
     pub fn new(session: &'a ModuleSession<'a>, suite: Option<&'a Suite>) -> Self {
-        SourceTestProver { session, judge: Judge::new(session, suite) }
+        SourceTestProver { session, suite, judge: Judge::new(session, suite) }
     }
 
     /// Proves a stored test again on the current code, which needs no model.
@@ -57,7 +58,7 @@ impl<'a> SourceTestProver<'a> {
 
     /// Proves the test in a model's reply. A test in which the focal method crashes is rejected, since it would pin a bug.
     pub fn prove(&self, reply: &Reply, requirements: &Requirements) -> Result<Result<SourceTest, Rejection>> {
-        let proved = match ReplyProver::new(self.session, requirements)?.prove(reply)? {
+        let proved = match ReplyProver::new(self.session, self.suite, requirements)?.prove(reply)? {
             Ok(proved) => proved,
             Err(rejection) => return Ok(Err(rejection)),
         };

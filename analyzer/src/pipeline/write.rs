@@ -123,6 +123,7 @@ impl<'a> TestWriter<'a> {
     fn request<'r>(&'r self, case: &'r Case, siblings: &'r [Scenario], types: Types) -> Request<'r> {
         Request {
             jvm: &self.session.verifier,
+            source: self.session,
             scenario: &case.scenario,
             release: self.session.release,
             generics: types == Types::Generic,

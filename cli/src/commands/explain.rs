@@ -7,7 +7,7 @@ use evertest_core::{
     judge::verdict::QUESTIONS,
     values::describe::{caveats, values},
 };
-use evertest_proto::{Analysis, Exchange};
+use evertest_proto::{Analysis, Catch, Exchange, GeneratedTest};
 use evertest_web::api::scenarios::Entry;
 
 use crate::{
@@ -46,10 +46,22 @@ fn write_analysis(text: &mut String, analysis: &Analysis) -> std::fmt::Result {
         writeln!(text, "  Q{number} {question:<19} {:<4} {}", if answer.yes { "yes" } else { "no" }, answer.evidence)?;
     }
     match &analysis.test {
-        Some(test) if test.by_model => writeln!(text, "\nA model wrote this test:\n{}", test.code),
-        Some(test) => writeln!(text, "\n{}", test.code),
+        Some(test) => write_test(text, test),
         None => write_skip(text, analysis),
     }
+}
+
+/// Writes a test, and a few of the faults that it catches.
+fn write_test(text: &mut String, test: &GeneratedTest) -> std::fmt::Result {
+    writeln!(text, "\n{}{}", if test.by_model { "A model wrote this test:\n" } else { "" }, test.code)?;
+    match test.mutants_caught() {
+        _ if test.catches.is_empty() => {}
+        1 => writeln!(text, "\nIt fails under 1 mutant:")?,
+        count => writeln!(text, "\nIt fails under {count} mutants, such as:")?,
+    }
+    test.catches.iter().try_for_each(|Catch { place, before, after, is_new }| {
+        writeln!(text, "  {place}{}\n    - {before}\n    + {after}", if *is_new { ", beyond the suite" } else { "" })
+    })
 }
 
 /// Writes why there is no test. `skip_reason` ends with the advice, so only the code is added. An analysis that an

@@ -18,7 +18,7 @@ fn a_private_class_is_made_by_its_factory() {
     ";
     assert_snapshot!(check(source, "Shapes.isLarge(Shapes.square(3))"), @"
     @Test
-    void isLargeReturnsTrueWhenSideIs3() {
+    void isLargeReturnsTrueWhenShapeAreaIsAbove5() {
         assertTrue(Shapes.isLarge(Shapes.square(3)));
     }
     ");
@@ -45,7 +45,7 @@ fn a_constructor_in_another_package_must_be_public() {
     import org.junit.jupiter.api.Test;
     import static org.junit.jupiter.api.Assertions.assertEquals;
     @Test
-    void doubledReturns80WhenCentsIs40() {
+    void doubledReturns80() {
         assertEquals(80, Till.doubled(Price.of(40)));
     }
     ");
@@ -61,7 +61,7 @@ fn a_null_is_cast_to_choose_among_overloads() {
     "#;
     assert_snapshot!(check(source, "Show.of((Integer) null)"), @r#"
     @Test
-    void ofWhenNumberIsNull() {
+    void ofReturnsTextWhenNumberIsNull() {
         assertEquals("number null", Show.of((Integer) null));
     }
     "#);
@@ -77,7 +77,7 @@ fn an_argument_is_cast_when_a_narrower_overload_would_take_it() {
     "#;
     assert_snapshot!(check(source, "Show.of((Object) (-1))"), @r#"
     @Test
-    void ofWhenAnyIsMinusOne() {
+    void ofReturnsTextWhenAnyIsMinusOne() {
         assertEquals("any -1", Show.of((Object) (-1)));
     }
     "#);
@@ -94,12 +94,12 @@ fn varargs_are_spread_unless_that_is_ambiguous() {
     let case = Case::new(source).call(r#"Words.count("a", "b")"#).call("Words.blanks(new String[] {null})");
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void countReturns2WhenWordsHas2Elements() {
+    void countReturnsWordsLength() {
         assertEquals(2, Words.count("a", "b"));
     }
 
     @Test
-    void blanksReturns1WhenWordsHasOneElement() {
+    void blanksReturns1WhenWordsElementIsNull() {
         assertEquals(1, Words.blanks(new String[] {null}));
     }
     "#);
@@ -116,7 +116,7 @@ fn a_private_class_literal_is_looked_up_by_name() {
     ";
     assert_snapshot!(check(source, "Registry.nameOf(Registry.hidden())"), @r#"
     @Test
-    void nameOfReturnsHiddenWhenTypeIsHidden() throws Exception {
+    void nameOfReturnsTypeSimpleName() throws Exception {
         assertEquals("Hidden", Registry.nameOf(Class.forName("app.Registry$Hidden")));
     }
     "#);

@@ -13,7 +13,7 @@ fn a_record_is_compared_as_a_whole() {
     ";
     assert_snapshot!(check(source, "new Range(1, 4).shifted(10)"), @"
     @Test
-    void shiftedWhenByIs10() {
+    void shiftedReturnsNewRange() {
         Range range = new Range(1, 4);
 
         assertEquals(new Range(11, 14), range.shifted(10));
@@ -33,7 +33,7 @@ fn an_object_without_equals_is_checked_through_its_getters_and_fields() {
     "#;
     assert_snapshot!(check(source, "Receipt.createReceipt(20)"), @r#"
     @Test
-    void createReceiptWhenNetIs20() {
+    void createReceiptReturnsReceiptWithTotalAndNote() {
         Receipt receipt = Receipt.createReceipt(20);
 
         assertEquals(25, receipt.getTotal());
@@ -53,7 +53,7 @@ fn a_constructor_is_checked_by_the_state_that_it_sets() {
     ";
     assert_snapshot!(check(source, "new Timer(2)"), @"
     @Test
-    void constructorWhenMinutesIs2() {
+    void constructorSetsSeconds() {
         Timer timer = new Timer(2);
 
         assertEquals(120, timer.getSeconds());
@@ -71,7 +71,7 @@ fn only_the_state_that_changed_is_asserted() {
     ";
     assert_snapshot!(check(source, "new Account().withdraw(30)"), @"
     @Test
-    void withdrawUpdatesBalanceWhenAmountIs30() {
+    void withdrawUpdatesBalance() {
         Account account = new Account();
 
         account.withdraw(30);
@@ -92,7 +92,7 @@ fn a_change_is_read_through_the_method_that_takes_the_same_key() {
     ";
     assert_snapshot!(check(source, r#"new Prices().setPrice("tea", 320)"#), @r#"
     @Test
-    void setPriceUpdatesPricesWhenPricesIsEmpty() {
+    void setPriceUpdatesPrice() {
         Prices prices = new Prices();
 
         prices.setPrice("tea", 320);
@@ -103,23 +103,14 @@ fn a_change_is_read_through_the_method_that_takes_the_same_key() {
 }
 
 #[test]
-fn private_state_is_read_by_reflection_when_nothing_else_shows_it() {
+fn private_state_is_never_read() {
     let source = "
         class Odometer {
             private int metres;
             void drive(int distance) { metres += distance; }
         }
     ";
-    assert_snapshot!(check(source, "new Odometer().drive(70)"), @r#"
-    @Test
-    void driveUpdatesMetresWhenMetresIsZero() {
-        Odometer odometer = new Odometer();
-
-        odometer.drive(70);
-
-        assertEquals(70, Recorded.get(odometer, "metres"));
-    }
-    "#);
+    assert_snapshot!(check(source, "new Odometer().drive(70)"), @"No test (need-test): it returns nothing and changes nothing that a test can see, so there is nothing to assert. Test it by hand if its effect matters");
 }
 
 #[test]
@@ -133,7 +124,7 @@ fn a_setter_that_changes_nothing_still_has_its_field_asserted() {
     ";
     assert_snapshot!(check(source, "new Lamp().setLevel(3)"), @"
     @Test
-    void setLevelWhenLevelIs3() {
+    void setLevelLeavesLevelUnchanged() {
         Lamp lamp = new Lamp();
 
         lamp.setLevel(3);
@@ -154,7 +145,7 @@ fn a_fluent_setter_is_checked_for_more_than_its_result() {
     ";
     assert_snapshot!(check(source, "new Query().limit(10)"), @"
     @Test
-    void limitUpdatesLimitWhenLimitIs10() {
+    void limitUpdatesLimit() {
         Query query = new Query();
 
         Query result = query.limit(10);
@@ -174,7 +165,7 @@ fn a_result_that_is_an_input_is_asserted_to_be_the_same() {
     ";
     assert_snapshot!(check(source, "Bid.higher(new Bid(5), new Bid(8))"), @"
     @Test
-    void higherWhenCentsIs5() {
+    void higherReturnsBidWhenCentsIsAtMostTheOther() {
         Bid bid = new Bid(8);
 
         assertSame(bid, Bid.higher(new Bid(5), bid));
@@ -196,7 +187,7 @@ fn collections_and_arrays_are_compared_as_a_whole() {
     "#;
     assert_snapshot!(check(source, "new Results()"), @r#"
     @Test
-    void constructorSetsInitialState() {
+    void constructorSetsSizesAndNames() {
         Results results = new Results();
 
         assertArrayEquals(new int[] {1, 2}, results.sizes);
@@ -221,15 +212,12 @@ fn collections_of_objects_without_equals_are_checked_by_size_and_element() {
     "#;
     assert_snapshot!(check(source, "new Results()"), @r#"
     @Test
-    void constructorSetsInitialState() {
+    void constructorSetsArrayAndList() {
         Results results = new Results();
 
         assertEquals(1, results.array.length);
-        assertEquals(7, results.array[0].id);
         assertEquals(1, results.list.size());
-        assertEquals(7, results.list.get(0).id);
         assertEquals(1, results.set.size());
-        assertEquals(1, results.map.size());
         assertEquals(7, results.map.get("key").id);
     }
     "#);
@@ -249,7 +237,7 @@ fn jdk_objects_without_equals_are_asked_for_their_content() {
     "#;
     assert_snapshot!(check(source, "new Results()"), @r#"
     @Test
-    void constructorSetsInitialState() {
+    void constructorSetsTextAndCount() {
         Results results = new Results();
 
         assertEquals("draft", results.text.toString());
@@ -273,7 +261,7 @@ fn a_result_with_no_state_is_checked_by_its_class() {
     ";
     assert_snapshot!(check(source, "Policies.choose(1)"), @"
     @Test
-    void chooseReturnsLenientWhenStrikesIs1() {
+    void chooseReturnsNewLenientWhenStrikesIsBelow3() {
         Policy result = Policies.choose(1);
 
         assertEquals(Lenient.class, result.getClass());
@@ -292,7 +280,7 @@ fn what_varies_between_runs_is_not_asserted() {
     ";
     assert_snapshot!(check(source, "new Session(2)"), @"
     @Test
-    void constructorWhenHoursIs2() {
+    void constructorSetsMinutes() {
         Session session = new Session(2);
 
         assertEquals(120, session.minutes);
@@ -329,7 +317,7 @@ fn a_guard_that_accepts_its_input_is_asserted_not_to_throw() {
     ";
     assert_snapshot!(check(source, "Limits.checkAge(30)"), @"
     @Test
-    void checkAgeDoesNotThrowWhenAgeIs30() {
+    void checkAgeDoesNotThrowWhenAgeIsNotNegative() {
         assertDoesNotThrow(() -> Limits.checkAge(30));
     }
     ");
@@ -344,7 +332,7 @@ fn a_collection_that_the_call_leaves_alone_is_asserted_unchanged() {
     ";
     assert_snapshot!(check(source, r#"Lines.truncate(new ArrayList<>(List.of("one")), 5)"#), @r#"
     @Test
-    void truncateChangesNothingWhenLinesHasOneElement() {
+    void truncateLeavesLinesUnchangedWhenLinesSizeIsAtMostMost() {
         List<String> lines = List.of("one");
 
         Lines.truncate(lines, 5);

@@ -15,20 +15,18 @@ fn plain_values_have_assertions_of_their_own() {
         }
     "#;
     let case = Case::new(source).call("new Results()").libraries(Libraries::AssertJ);
-    assert_snapshot!(case.tests_with_imports(), @r#"
+    assert_snapshot!(case.tests_with_imports(), @"
     import org.junit.jupiter.api.Test;
     import static org.assertj.core.api.Assertions.assertThat;
     @Test
-    void constructorSetsInitialState() {
+    void constructorSetsDoneAndRatio() {
         Results results = new Results();
 
         assertThat(results.done).isTrue();
         assertThat(results.ratio).isNaN();
-        assertThat(results.text).isEqualTo("ok");
-        assertThat(results.note).isNull();
         assertThat(results.count).isEqualTo(2);
     }
-    "#);
+    ");
 }
 
 #[test]
@@ -44,7 +42,7 @@ fn collections_are_asserted_by_their_content() {
     let case = Case::new(source).call("new Results()").libraries(Libraries::AssertJ);
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void constructorSetsInitialState() {
+    void constructorSetsListAndSet() {
         Results results = new Results();
 
         assertThat(results.list).containsExactly("a", "b");
@@ -82,7 +80,7 @@ fn a_guard_is_asserted_not_to_throw() {
     let case = Case::new(source).call("Limits.checkAge(30)").libraries(Libraries::AssertJ);
     assert_snapshot!(case.tests(), @"
     @Test
-    void checkAgeDoesNotThrowWhenAgeIs30() {
+    void checkAgeDoesNotThrowWhenAgeIsNotNegative() {
         assertThatCode(() -> Limits.checkAge(30)).doesNotThrowAnyException();
     }
     ");

@@ -13,7 +13,7 @@ fn a_list_that_the_call_only_reads_is_a_constant() {
     ";
     assert_snapshot!(check(source, "Sums.total(new ArrayList<>(List.of(3, 4)))"), @"
     @Test
-    void totalReturns7WhenPricesHas2Elements() {
+    void totalReturnsSum() {
         assertEquals(7, Sums.total(List.of(3, 4)));
     }
     ");
@@ -28,7 +28,7 @@ fn a_list_that_the_call_changes_is_mutable() {
     ";
     assert_snapshot!(check(source, r#"Lines.dropFirst(new ArrayList<>(List.of("head", "body")))"#), @r#"
     @Test
-    void dropFirstWhenLinesHas2Elements() {
+    void dropFirstUpdatesLines() {
         List<String> lines = new ArrayList<>(List.of("head", "body"));
 
         Lines.dropFirst(lines);
@@ -47,7 +47,7 @@ fn a_list_with_a_null_avoids_list_of() {
     ";
     assert_snapshot!(check(source, r#"Lines.gaps(Arrays.asList("head", null))"#), @r#"
     @Test
-    void gapsReturns1WhenLinesHas2Elements() {
+    void gapsReturns1() {
         assertEquals(1, Lines.gaps(Arrays.asList("head", null)));
     }
     "#);
@@ -63,7 +63,7 @@ fn sets_and_maps_of_several_entries_keep_their_order() {
     let call = r#"Menu.show(new TreeSet<>(Set.of("pie", "soup")), new TreeMap<>(Map.of("pie", 4, "soup", 6)))"#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void showWhenDishesHas2Elements() {
+    void showReturnsText() {
         Map<String, Integer> prices = new TreeMap<>();
         prices.put("pie", 4);
         prices.put("soup", 6);
@@ -83,7 +83,7 @@ fn a_set_or_a_map_of_one_entry_is_a_constant() {
     let call = r#"Menu.count(new HashSet<>(Set.of("pie")), new HashMap<>(Map.of("pie", 4)))"#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void countReturns2WhenDishesHasOneElement() {
+    void countReturns2() {
         assertEquals(2, Menu.count(Set.of("pie"), Map.of("pie", 4)));
     }
     "#);
@@ -102,10 +102,9 @@ fn a_sorted_collection_keeps_its_comparator() {
     "#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void bestReturnsBWhenNamesHas2Elements() {
+    void bestReturnsB() {
         TreeSet<String> names = new TreeSet<>(Collections.reverseOrder());
         names.add("b");
-        names.add("a");
 
         assertEquals("b", Ranks.best(names));
     }
@@ -150,7 +149,7 @@ fn a_queue_a_stack_and_properties_keep_their_classes() {
     "#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void nextReturnsPrintcutfastWhenQueueHasOneElement() {
+    void nextReturnsPrintcutfast() {
         Stack<String> undo = new Stack<>();
         undo.add("cut");
         Properties settings = new Properties();
@@ -173,7 +172,7 @@ fn arrays_are_written_by_their_element_type() {
     let call = "Grid.size(new int[][] {{1, 2}, {3}}, new char[] {'o', 'k'}, new short[] {7, 8}, new String[3])";
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void sizeReturns9WhenCellsHas2Elements() {
+    void sizeReturns9() {
         assertEquals(
                 9,
                 Grid.size(
@@ -195,7 +194,7 @@ fn the_unused_end_of_a_buffer_is_not_spelled_out() {
     let call = "int[] used = new int[500]; used[0] = 9; Buffers.first(used, new int[400])";
     assert_snapshot!(check(source, call), @"
     @Test
-    void firstReturns409WhenUnusedIsEmpty() {
+    void firstReturnsUsedElementPlusUnusedLength() {
         assertEquals(409, Buffers.first(Arrays.copyOf(new int[] {9}, 500), new int[400]));
     }
     ");

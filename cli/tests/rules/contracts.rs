@@ -31,7 +31,7 @@ fn a_call_that_keeps_its_example_gets_a_plain_test() {
     "#;
     assert_snapshot!(check(source, r#"Texts.repeat("ab", 2)"#), @r#"
     @Test
-    void repeatReturnsAbabWhenTextIsAb() {
+    void repeatReturnsAbab() {
         assertEquals("abab", Texts.repeat("ab", 2));
     }
     "#);
@@ -48,7 +48,7 @@ fn an_example_of_a_void_method_describes_its_first_argument() {
     assert_snapshot!(check(source, "Rows.reverse(new int[] {1, 2, 3})"), @"
     // Finding: [3, 2, 3] where its Javadoc expects [3, 2, 1]: reverse(new int[] {1, 2, 3}) = [3, 2, 1]
     @Test
-    void reverseDoesAsIntendedWhenRowHas3Elements() {
+    void reverseDoesAsIntended() {
         int[] row = new int[] {1, 2, 3};
 
         Rows.reverse(row);
@@ -86,7 +86,7 @@ fn a_result_that_is_annotated_as_non_null_must_not_be_null() {
     assert_snapshot!(check(source, "Names.of(2)"), @"
     // Finding: null where its annotation expects an object: @NonNull
     @Test
-    void ofDoesAsIntended() {
+    void ofDoesAsIntendedWhenIdIsNot1() {
         assertNotNull(Names.of(2));
     }
     ");
@@ -146,7 +146,7 @@ fn equal_objects_must_have_the_same_hash_code() {
     assert_snapshot!(check(source, r#"new Tag("sale").equals(new Tag("SALE"))"#), @r#"
     // Finding: 3_522_631 and 2_537_543 where the contract of equals expects the same twice: equal objects have the same hash code
     @Test
-    void equalsKeepsItsContractWhenNameIsSale() {
+    void equalsKeepsItsContractWhenNameMatches() {
         Tag tag = new Tag("sale");
         Tag other = new Tag("SALE");
 
@@ -168,7 +168,7 @@ fn equals_must_be_symmetric() {
     assert_snapshot!(check(source, r#"new Prefix("ab").equals(new Prefix("abc"))"#), @r#"
     // Finding: true and false where the contract of equals expects the same twice: a equals b just when b equals a
     @Test
-    void equalsKeepsItsContractWhenTextIsAbc() {
+    void equalsKeepsItsContractWhenTextStartsWithTheOther() {
         Prefix prefix = new Prefix("ab");
         Prefix other = new Prefix("abc");
 
@@ -189,7 +189,7 @@ fn compare_to_must_change_its_sign_with_the_order() {
     assert_snapshot!(check(source, "new Rank(2).compareTo(new Rank(2))"), @"
     // Finding: 1 and 1 where the contract of compareTo expects opposite signs: a comes before b just when b comes after a
     @Test
-    void compareToKeepsItsContractWhenLevelIs2() {
+    void compareToKeepsItsContractWhenLevelIsAtLeastOtherLevel() {
         Rank rank = new Rank(2);
         Rank other = new Rank(2);
 

@@ -152,7 +152,7 @@ fn a_call_of_changed_code_is_tested_as_it_behaves_today() {
     let case = Case::new(source).call("Fees.withFee(100)").then_edit("+ 10", "+ 15");
     assert_snapshot!(case.tests(), @"
     @Test
-    void withFeeReturns115WhenCentsIs100() {
+    void withFeeReturnsCentsPlus15() {
         assertEquals(115, Fees.withFee(100));
     }
     ");

@@ -15,7 +15,7 @@ fn a_generic_object_gets_its_type_argument_from_its_content() {
     ";
     assert_snapshot!(check(source, r#"new Box<>("gift").orElse("nothing")"#), @r#"
     @Test
-    void orElseReturnsGiftWhenOtherIsNothing() {
+    void orElseReturnsGiftWhenContentIsNotNull() {
         Box<String> box = new Box<>("gift");
 
         String result = box.orElse("nothing");
@@ -37,7 +37,7 @@ fn the_declared_type_argument_wins_over_the_content() {
     ";
     assert_snapshot!(check(source, "Box<Number> box = new Box<>(); box.content = 5; Scales.weigh(box)"), @"
     @Test
-    void weighReturns5WhenContentIs5() {
+    void weighReturns5() {
         Box<Number> box = new Box<>();
         box.content = 5;
 
@@ -55,7 +55,7 @@ fn a_wildcard_is_replaced_by_its_bound() {
     ";
     assert_snapshot!(check(source, "Sums.copy(List.of(1, 2.5), new ArrayList<>())"), @"
     @Test
-    void copyWhenToIsEmpty() {
+    void copyUpdatesListWhenToIsEmpty() {
         List<Number> list = new ArrayList<>();
 
         Sums.copy(List.of(1, 2.5), list);
@@ -77,7 +77,7 @@ fn a_type_variable_is_followed_through_a_superclass() {
     ";
     assert_snapshot!(check(source, r#"Names names = new Names(); names.add("Ada"); names.newest()"#), @r#"
     @Test
-    void newestReturnsAdaWhenAllHasOneElement() {
+    void newestReturnsAda() {
         Names names = new Names();
         names.add("Ada");
 
@@ -98,7 +98,7 @@ fn nested_type_arguments_are_kept() {
     let call = r#"Index.file(new HashMap<>(Map.of("oak", new ArrayList<>(List.of(3)))), "oak", 8)"#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void fileWhenPagesHasOneElement() {
+    void fileUpdatesPages() {
         Map<String, List<Integer>> pages = new HashMap<>();
         pages.put("oak", new ArrayList<>(List.of(3)));
 
@@ -119,7 +119,7 @@ fn raw_types_are_the_last_resort_when_generics_do_not_compile() {
     assert_snapshot!(check(source, r#"Shelf.addAll((List) new ArrayList<>(List.of("a")), (List) List.of(1))"#), @r#"
     @Test
     @SuppressWarnings({"rawtypes", "unchecked"})
-    void addAllWhenItemsHasOneElement() {
+    void addAllUpdatesItems() {
         List items = new ArrayList(List.of("a"));
 
         Shelf.addAll(items, List.of(1));

@@ -16,7 +16,7 @@ fn a_test_is_public_and_compares_floating_point_with_a_tolerance() {
     import org.junit.Test;
     import static org.junit.Assert.assertEquals;
     @Test
-    public void halfWhenGramsIs5() {
+    public void halfReturnsGramsDividedBy2() {
         assertEquals(2.5, Scales.half(5.0), 0.0);
     }
     ");
@@ -32,7 +32,7 @@ fn a_boxed_result_is_compared_with_a_box() {
     let case = Case::new(source).call("Counts.next(4)").libraries(Libraries::JUnit4);
     assert_snapshot!(case.tests(), @"
     @Test
-    public void nextReturns5WhenCountIs4() {
+    public void nextReturnsCountPlus1() {
         assertEquals((Integer) 5, Counts.next(4));
     }
     ");
@@ -74,7 +74,7 @@ fn a_call_that_must_not_throw_stands_alone() {
     let case = Case::new(source).call("Limits.checkAge(30)").libraries(Libraries::JUnit4);
     assert_snapshot!(case.tests(), @"
     @Test
-    public void checkAgeDoesNotThrowWhenAgeIs30() throws Exception {
+    public void checkAgeDoesNotThrowWhenAgeIsNotNegative() throws Exception {
         Limits.checkAge(30);
     }
     ");
@@ -100,7 +100,7 @@ fn injected_mocks_are_opened_by_a_rule() {
     @Rule
     public final MockitoRule mockito = MockitoJUnit.rule();
     @Test
-    public void totalReturns120WhenItemIsTea() {
+    public void totalReturns120() {
         when(prices.find("tea")).thenReturn(40);
 
         assertEquals(120, till.total("tea", 3));

@@ -15,7 +15,7 @@ fn a_long_argument_gets_a_variable_named_for_its_parameter() {
     let call = r#"Labels.width(new Book("The Long and Winding Road", "Songs of the Sixties"), new Book("A", "B"))"#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void widthReturns26WhenTitleHasSeveralWords() {
+    void widthReturns26() {
         Book front = new Book("The Long and Winding Road", "Songs of the Sixties");
 
         assertEquals(26, Labels.width(front, new Book("A", "B")));
@@ -34,14 +34,14 @@ fn a_variable_with_no_telling_name_is_named_for_its_type() {
     let call = "Scales.tare(new InternationalShippingPackage(), new InternationalShippingPackage())";
     assert_snapshot!(check(source, call), @"
     @Test
-    void tareTakesEffect() {
-        InternationalShippingPackage packageValue = new InternationalShippingPackage();
-        InternationalShippingPackage packageValue2 = new InternationalShippingPackage();
+    void tareUpdatesGrams() {
+        InternationalShippingPackage firstPackage = new InternationalShippingPackage();
+        InternationalShippingPackage secondPackage = new InternationalShippingPackage();
 
-        Scales.tare(packageValue, packageValue2);
+        Scales.tare(firstPackage, secondPackage);
 
-        assertEquals(1, packageValue.grams);
-        assertEquals(2, packageValue2.grams);
+        assertEquals(1, firstPackage.grams);
+        assertEquals(2, secondPackage.grams);
     }
     ");
 }
@@ -55,7 +55,7 @@ fn long_text_is_broken_between_words() {
     ";
     assert_snapshot!(check(source, r#"Texts.length("the quick brown fox ".repeat(9))"#), @r#"
     @Test
-    void lengthReturns180WhenTextHasExtraSpaces() {
+    void lengthReturnsTextLength() {
         int result = Texts.length(
                 "the quick brown fox the quick brown fox the quick brown fox the quick brown fox the quick brown fox "
                         + "the quick brown fox the quick brown fox the quick brown fox the quick brown fox ");
@@ -74,7 +74,7 @@ fn short_elements_share_lines() {
     ";
     assert_snapshot!(check(source, "Sums.total(IntStream.range(100, 140).toArray())"), @"
     @Test
-    void totalReturns4780WhenValuesHas40Elements() {
+    void totalReturnsSum() {
         int[] values = new int[] {
                 100, 101, 102, 103, 104, 105, 106, 107, 108, 109, 110, 111, 112, 113, 114, 115, 116, 117, 118, 119, 120,
                 121, 122, 123, 124, 125, 126, 127, 128, 129, 130, 131, 132, 133, 134, 135, 136, 137, 138, 139};
@@ -97,7 +97,7 @@ fn a_long_chain_has_one_call_on_each_line() {
     let call = r#"new Letter().withSalutation("To whom it may concern, far and wide").withBody("We write to you about the weather").length()"#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void lengthReturns69WhenSalutationHasPunctuation() {
+    void lengthReturns69() {
         Letter letter = new Letter()
                 .withSalutation("To whom it may concern, far and wide")
                 .withBody("We write to you about the weather");

@@ -14,7 +14,7 @@ fn primitives_have_their_suffixes_and_casts() {
     let call = r"Show.all((byte) -1, (short) 2, '\'', 86400000L, 0.5f, Double.NEGATIVE_INFINITY)";
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void allWhenBIsMinusOne() {
+    void allReturnsTextWhenInputIsMinusOne() {
         assertEquals(
                 "-12'864000000.5-Infinity",
                 Show.all((byte) -1, (short) 2, '\'', 86_400_000L, 0.5f, Double.NEGATIVE_INFINITY));
@@ -31,7 +31,7 @@ fn text_is_escaped_to_ascii() {
     ";
     assert_snapshot!(check(source, r#"Show.length("tab\t \"quote\" \\ caf\u00e9\n")"#), @r#"
     @Test
-    void lengthReturns20WhenTextHasNonAsciiText() {
+    void lengthReturnsTextLength() {
         assertEquals(20, Show.length("tab\t \"quote\" \\ caf\u00e9\n"));
     }
     "#);
@@ -46,7 +46,7 @@ fn bytes_are_written_as_text_if_they_are_text() {
     ";
     assert_snapshot!(check(source, r#"Frames.size("hello".getBytes(StandardCharsets.UTF_8), new byte[4])"#), @r#"
     @Test
-    void sizeReturns9WhenTextHas5Elements() {
+    void sizeReturnsTextLengthPlusZerosLength() {
         assertEquals(9, Frames.size("hello".getBytes(StandardCharsets.UTF_8), new byte[4]));
     }
     "#);
@@ -62,7 +62,7 @@ fn long_text_goes_into_a_resource() {
     assert_snapshot!(check(source, r#"Show.length("lorem ipsum ".repeat(100))"#), @r#"
     // Resource: testsupport/fc8c07aa8f8ff1a4.txt, 1200 bytes
     @Test
-    void lengthReturns1200WhenTextHasExtraSpaces() {
+    void lengthReturnsTextLength() {
         int result = Show.length(Recorded.text("fc8c07aa8f8ff1a4.txt"));
 
         assertEquals(1200, result);
@@ -79,7 +79,7 @@ fn big_numbers_are_made_from_their_digits() {
     ";
     assert_snapshot!(check(source, r#"Tax.add(new BigDecimal("19.90"), BigInteger.ZERO)"#), @r#"
     @Test
-    void addWhenFeeIsZero() {
+    void addReturnsBigDecimalWhenFeeIsZero() {
         assertEquals(new BigDecimal("19.90"), Tax.add(new BigDecimal("19.90"), BigInteger.ZERO));
     }
     "#);
@@ -100,7 +100,7 @@ fn dates_and_times_use_their_factories() {
     "#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void entryReturnsString() {
+    void entryReturnsText() {
         String result = Diary.entry(
                 LocalDate.of(2094, 3, 15),
                 LocalTime.of(9, 30),
@@ -146,7 +146,7 @@ fn locales_and_charsets_use_constants_where_the_jdk_has_them() {
     "#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void allReturnsString() {
+    void allReturnsText() {
         String result = Show.all(
                 Locale.GERMANY,
                 Locale.forLanguageTag("nb-NO"),
@@ -171,7 +171,7 @@ fn locations_and_patterns_are_made_from_their_text() {
     let call = r#"Show.all(Path.of("a/b"), new File("c"), java.net.URI.create("urn:d"), Pattern.compile("e+"), Pattern.compile("f", 2))"#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void allReturnsString() {
+    void allReturnsText() {
         String result = Show.all(
                 Paths.get("a/b"), new File("c"), URI.create("urn:d"), Pattern.compile("e+"), Pattern.compile("f", 2));
 
@@ -237,7 +237,7 @@ fn a_stream_that_is_only_written_to_becomes_a_buffer() {
     let call = "Report.print(new OutputStreamWriter(OutputStream.nullOutputStream(), StandardCharsets.UTF_8), 12)";
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void printWhenTotalIs12() throws Exception {
+    void printUpdatesOut() throws Exception {
         StringWriter out = new StringWriter();
 
         Report.print(out, 12);
@@ -257,7 +257,7 @@ fn an_exception_keeps_its_message_and_its_cause() {
     let call = r#"Errors.explain(new IllegalStateException("closed", new IOException("disk")))"#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void explainReturnsString() {
+    void explainReturnsText() {
         IllegalStateException error = new IllegalStateException("closed", new IOException("disk"));
 
         assertEquals("closed: disk", Errors.explain(error));
@@ -314,7 +314,7 @@ fn reflective_objects_are_looked_up_again() {
     let call = r#"Members.names(Members.class.getDeclaredField("count"), String.class.getMethod("charAt", int.class), int[].class)"#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void namesWhenTypeIsInt() throws Exception {
+    void namesReturnsText() throws Exception {
         String result = Members.names(
                 Members.class.getDeclaredField("count"),
                 String.class.getDeclaredMethod("charAt", int.class),

@@ -19,7 +19,7 @@ fn a_query_is_stubbed_and_not_verified() {
     import static org.mockito.Mockito.mock;
     import static org.mockito.Mockito.when;
     @Test
-    void totalReturns120WhenItemIsTea() {
+    void totalReturns120() {
         PriceRepository prices = mock(PriceRepository.class);
         Till till = new Till(prices);
         when(prices.find("tea")).thenReturn(40);
@@ -39,7 +39,7 @@ fn a_command_is_verified() {
     ";
     assert_snapshot!(check(source, r#"new Reminders((to, orders) -> {}).remind("ada")"#), @r#"
     @Test
-    void remindSendsWhenCustomerIsAda() {
+    void remindSends() {
         Mailer mailer = mock(Mailer.class);
         Reminders reminders = new Reminders(mailer);
 
@@ -60,15 +60,15 @@ fn a_command_whose_answer_is_used_is_stubbed_and_verified() {
     "#;
     assert_snapshot!(check(source, r#"new Notes(note -> 7).add(" milk ")"#), @r#"
     @Test
-    void addSavesWhenNoteHasExtraSpaces() {
-        NoteRepository notes = mock(NoteRepository.class);
-        Notes notes2 = new Notes(notes);
-        when(notes.save("milk")).thenReturn(7);
+    void addSaves() {
+        NoteRepository noteRepository = mock(NoteRepository.class);
+        Notes notes = new Notes(noteRepository);
+        when(noteRepository.save("milk")).thenReturn(7);
 
-        String result = notes2.add(" milk ");
+        String result = notes.add(" milk ");
 
         assertEquals("note 7", result);
-        verify(notes).save("milk");
+        verify(noteRepository).save("milk");
     }
     "#);
 }
@@ -83,7 +83,7 @@ fn a_call_that_leaves_its_collaborator_alone_verifies_that() {
     ";
     assert_snapshot!(check(source, r#"new Reminders(to -> {}).remind("ada", 0)"#), @r#"
     @Test
-    void remindWhenDueIsZero() {
+    void remindDoesNotSendWhenDueIsNotPositive() {
         Mailer mailer = mock(Mailer.class);
         Reminders reminders = new Reminders(mailer);
 
@@ -104,14 +104,14 @@ fn a_call_that_only_asks_verifies_that_it_did_nothing_else() {
     ";
     assert_snapshot!(check(source, r#"new Reminders(to -> true).remind("ada")"#), @r#"
     @Test
-    void remindWhenItIsMuted() {
+    void remindDoesNotSendWhenCustomerIsMuted() {
         MailService mail = mock(MailService.class);
         Reminders reminders = new Reminders(mail);
         when(mail.isMuted("ada")).thenReturn(true);
 
         reminders.remind("ada");
 
-        verifyNoMoreInteractions(ignoreStubs(mail));
+        verify(mail, never()).send(anyString());
     }
     "#);
 }
@@ -137,7 +137,7 @@ fn injected_fields_become_mocks_of_the_test_class() {
         MockitoAnnotations.openMocks(this);
     }
     @Test
-    void totalReturns120WhenItemIsTea() {
+    void totalReturns120() {
         when(prices.find("tea")).thenReturn(40);
 
         assertEquals(120, till.total("tea", 3));
@@ -154,7 +154,7 @@ fn a_generic_collaborator_keeps_its_type_arguments() {
     "#;
     assert_snapshot!(check(source, r#"Labels.of(id -> "oak", 4)"#), @r#"
     @Test
-    void ofReturnsString() {
+    void ofReturnsText() {
         Function<Integer, String> names = mock();
         when(names.apply(4)).thenReturn("oak");
 
@@ -202,7 +202,7 @@ fn a_pulsar_producer_is_known_by_its_name() {
         .call(r#"new Orders(new CountingProducer()).publish("tea")"#);
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void publishSendsWhenOrderIsTea() {
+    void publishSends() {
         Producer producer = mock(Producer.class);
         Orders orders = new Orders(producer);
 

@@ -22,45 +22,35 @@ fn the_condition_is_the_input_that_the_decision_mentions() {
 }
 
 #[test]
-fn numbers_are_named_for_their_sign_or_their_value() {
+fn a_comparison_is_named_as_it_came_out_unless_its_number_is_nan() {
     let source = "
         class Signs {
             static boolean isSmall(double amount) { return amount < 1; }
         }
     ";
-    let case = Case::new(source)
-        .call("Signs.isSmall(0)")
-        .call("Signs.isSmall(-1)")
-        .call("Signs.isSmall(-2.5)")
-        .call("Signs.isSmall(12)")
-        .call("Signs.isSmall(Double.NaN)");
+    let case = Case::new(source).call("Signs.isSmall(0)").call("Signs.isSmall(12)").call("Signs.isSmall(Double.NaN)");
     assert_snapshot!(case.names(), @"
-    isSmallReturnsTrueWhenAmountIsZero
-    isSmallReturnsTrueWhenAmountIsMinusOne
-    isSmallReturnsFalseWhenAmountIs12
+    isSmallReturnsTrueWhenAmountIsBelow1
+    isSmallReturnsTrueWhenAmountIsBelow1
+    isSmallReturnsFalseWhenAmountIsAtLeast1
     isSmallReturnsFalseWhenAmountIsNaN
     ");
 }
 
 #[test]
-fn text_is_named_for_what_is_remarkable_in_it() {
+fn text_is_named_if_it_is_null_empty_or_blank() {
     let source = "
         class Texts {
-            static boolean isSet(String text) { return text != null; }
+            static boolean isSet(String text) { return Objects.nonNull(text); }
         }
     ";
-    let case = Case::new(source)
-        .call("Texts.isSet(null)")
-        .call(r#"Texts.isSet("")"#)
-        .call(r#"Texts.isSet(" ")"#)
-        .call(r#"Texts.isSet("two words")"#)
-        .call(r#"Texts.isSet("caf\u00e9")"#);
+    let case = Case::new(source).call("Texts.isSet(null)").call(r#"Texts.isSet("")"#).call(r#"Texts.isSet(" ")"#);
     assert_snapshot!(case.names(), @"
     isSetReturnsFalseWhenTextIsNull
     isSetReturnsTrueWhenTextIsEmpty
     isSetReturnsTrueWhenTextIsBlank
-    isSetReturnsTrueWhenTextHasSeveralWords
-    isSetReturnsTrueWhenTextHasNonAsciiText
+    isSetReturnsTrue
+    isSetReturnsTrue
     ");
 }
 
@@ -74,8 +64,8 @@ fn characters_are_named_in_words() {
     let case = Case::new(source).call("Chars.kind(',')").call("Chars.kind('#')").call("Chars.kind('x')");
     assert_snapshot!(case.names(), @"
     kindReturns1WhenMarkIsComma
-    kindReturns2WhenMarkIsPunctuation
-    kindReturns3WhenMarkIsX
+    kindReturns2WhenMarkIsHash
+    kindReturns3WhenMarkIsNotHash
     ");
 }
 
@@ -91,9 +81,9 @@ fn collections_are_named_for_their_size() {
         .call(r#"Lists.copy(List.of("a"))"#)
         .call(r#"Lists.copy(List.of("a", "b", "c"))"#);
     assert_snapshot!(case.names(), @"
-    copyWhenItemsIsEmpty
-    copyReturnsEmptyWhenItemsHasOneElement
-    copyWhenItemsHas3Elements
+    copyReturnsEmptyWhenItemsSizeIsAtMost1
+    copyReturnsEmptyWhenItemsSizeIsAtMost1
+    copyReturns2ElementsWhenItemsSizeIsAbove1
     ");
 }
 
@@ -118,7 +108,7 @@ fn a_change_of_state_is_named_for_its_fields() {
         }
     ";
     let case = Case::new(source).call("new Account().deposit(30)");
-    assert_snapshot!(case.names(), @"depositUpdatesBalanceAndDepositsWhenBalanceIsZero");
+    assert_snapshot!(case.names(), @"depositUpdatesBalanceAndDeposits");
 }
 
 #[test]
@@ -154,4 +144,40 @@ fn an_empty_answer_of_a_repository_is_named_as_nothing_found() {
     ";
     let case = Case::new(source).call("new Users(id -> Optional.empty()).exists(4)");
     assert_snapshot!(case.names(), @"existsReturnsFalseWhenNoUserIsFound");
+}
+
+#[test]
+fn the_condition_that_decides_is_stated_as_it_came_out() {
+    let source = r#"
+        class Loans {
+            static int days(String kind, int renewals, List<String> holds) {
+                if (holds.isEmpty() && renewals < 2) return 28;
+                if (kind.startsWith("rare")) return 3;
+                return 14;
+            }
+        }
+    "#;
+    let case = Case::new(source)
+        .call(r#"Loans.days("book", 1, List.of())"#)
+        .call(r#"Loans.days("rare map", 1, List.of("a"))"#);
+    assert_snapshot!(case.names(), @"
+    daysReturns28WhenRenewalsIsBelow2
+    daysReturns3WhenKindStartsWithRare
+    ");
+}
+
+#[test]
+fn an_input_that_passes_several_guards_is_called_valid() {
+    let source = "
+        class Ranges {
+            static void check(int low, int high) {
+                if (low < 0) throw new IllegalArgumentException();
+                if (high < low) throw new IllegalArgumentException();
+            }
+        }
+    ";
+    assert_snapshot!(Case::new(source).call("Ranges.check(1, 2)").call("Ranges.check(2, 1)").names(), @"
+    checkDoesNotThrowWhenInputIsValid
+    checkThrowsIllegalArgumentWhenHighIsBelowLow
+    ");
 }

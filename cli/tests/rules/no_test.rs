@@ -106,12 +106,12 @@ fn a_call_that_changes_a_constant_would_affect_other_tests() {
 fn a_test_that_is_too_long_to_review_is_dropped() {
     let source = "
         class Tables {
-            static int size(TreeMap<Integer, Integer> table) { return table.size(); }
+            static boolean isFull(TreeMap<Integer, Integer> table) { return table.size() >= 90 ? true : table.isEmpty(); }
         }
     ";
     let call = "
         TreeMap<Integer, Integer> table = new TreeMap<>(); for (int i = 0; i < 90; i++) table.put(i, i);
-        Tables.size(table)
+        Tables.isFull(table)
     ";
     assert_snapshot!(check(source, call), @"No test (need-test): its test would have 96 lines, too many to review. A call with a smaller input would do");
 }

@@ -15,7 +15,7 @@ fn a_constructor_gets_the_fields_by_their_names() {
     ";
     assert_snapshot!(check(source, "new Parcel(3, 20).area()"), @"
     @Test
-    void areaReturns60WhenWidthIs20() {
+    void areaReturnsWidthTimesHeight() {
         Parcel parcel = new Parcel(3, 20);
 
         assertEquals(60, parcel.area());
@@ -36,7 +36,7 @@ fn setters_follow_a_constructor_without_parameters() {
     ";
     assert_snapshot!(check(source, r#"Parcel p = new Parcel(); p.setGrams(250); p.setZone("north"); p.label()"#), @r#"
     @Test
-    void labelReturnsNorth250WhenGramsIs250() {
+    void labelReturnsNorth250() {
         Parcel parcel = new Parcel();
         parcel.setGrams(250);
         parcel.setZone("north");
@@ -58,7 +58,7 @@ fn a_static_factory_replaces_a_private_constructor() {
     ";
     assert_snapshot!(check(source, "Money.ofCents(1250).isPositive()"), @"
     @Test
-    void isPositiveReturnsTrueWhenCentsIs1250() {
+    void isPositiveReturnsTrueWhenCentsIsPositive() {
         Money money = Money.ofCents(1250L);
 
         assertTrue(money.isPositive());
@@ -86,7 +86,7 @@ fn a_builder_is_filled_in_and_finished() {
     "#;
     assert_snapshot!(check(source, r#"Order.builder().item("chair").count(4).build().line()"#), @r#"
     @Test
-    void lineWhenItemIsChair() {
+    void lineReturnsText() {
         Order order = Order.builder().item("chair").count(4).build();
 
         assertEquals("4 chair", order.line());
@@ -108,7 +108,7 @@ fn withers_are_chained_to_a_constant() {
     ";
     assert_snapshot!(check(source, r#"Format.PLAIN.withSeparator(';').join("oak", "elm")"#), @r#"
     @Test
-    void joinWhenAIsOak() {
+    void joinReturnsTextWhenItIsNotQuoted() {
         Format format = Format.PLAIN.withSeparator(';');
 
         assertEquals("oak;elm", format.join("oak", "elm"));
@@ -128,7 +128,7 @@ fn a_constant_is_named_and_not_rebuilt() {
     ";
     assert_snapshot!(check(source, "Unit.KILO.toGrams(2)"), @"
     @Test
-    void toGramsReturns2000WhenAmountIs2() {
+    void toGramsReturnsAmountTimesGrams() {
         assertEquals(2000, Unit.KILO.toGrams(2));
     }
     ");
@@ -145,7 +145,7 @@ fn an_adder_is_called_for_each_element() {
     "#;
     assert_snapshot!(check(source, r#"Cart c = new Cart(); c.addItem("tea"); c.addItem("jam"); c.summary()"#), @r#"
     @Test
-    void summaryWhenItemsHas2Elements() {
+    void summaryReturnsText() {
         Cart cart = new Cart();
         cart.addItem("tea");
         cart.addItem("jam");
@@ -185,7 +185,7 @@ fn a_visible_field_is_assigned() {
     ";
     assert_snapshot!(check(source, "Point p = new Point(); p.x = 3; p.y = -4; p.distance()"), @"
     @Test
-    void distanceReturns7WhenYIsNegative() {
+    void distanceReturns7() {
         Point point = new Point();
         point.x = 3;
         point.y = -4;
@@ -207,7 +207,7 @@ fn a_counter_is_reached_by_repeating_its_method() {
     let call = "Turnstile t = new Turnstile(); t.increment(); t.increment(); t.increment(); t.isFull()";
     assert_snapshot!(check(source, call), @"
     @Test
-    void isFullReturnsTrueWhenCountIs3() {
+    void isFullReturnsTrueWhenCountIsAtLeast3() {
         Turnstile turnstile = new Turnstile();
         turnstile.increment();
         turnstile.increment();
@@ -229,7 +229,7 @@ fn arguments_are_read_back_from_a_text_that_was_made_of_them() {
     "#;
     assert_snapshot!(check(source, r#"new Seat("f", 12).shout()"#), @r#"
     @Test
-    void shoutWhenLabelHasPunctuation() {
+    void shoutReturnsText() {
         Seat seat = new Seat("f", 12);
 
         assertEquals("ROW F, SEAT 12", seat.shout());
@@ -249,7 +249,7 @@ fn other_arguments_are_tried_when_the_first_guess_is_wrong() {
     ";
     assert_snapshot!(check(source, "new Cup(Size.LARGE).sips()"), @"
     @Test
-    void sipsReturns20WhenVolumeIs400() {
+    void sipsReturnsVolumeDividedBy20() {
         Cup cup = new Cup(Size.LARGE);
 
         assertEquals(20, cup.sips());
@@ -268,7 +268,7 @@ fn a_setter_with_a_position_gets_a_part_of_the_field() {
     ";
     assert_snapshot!(check(source, r#"Palette p = new Palette(); p.setColour(0, "teal"); p.first()"#), @r#"
     @Test
-    void firstReturnsTealWhenColoursHasOneElement() {
+    void firstReturnsTeal() {
         Palette palette = new Palette();
         palette.setColour(0, "teal");
 
@@ -291,7 +291,7 @@ fn state_that_the_call_does_not_read_is_left_out() {
     let call = r#"Customer c = new Customer(); c.setCity("Oslo"); c.setVisits(9); c.isRegular()"#;
     assert_snapshot!(check(source, call), @"
     @Test
-    void isRegularReturnsTrueWhenVisitsIs9() {
+    void isRegularReturnsTrueWhenVisitsIsAbove5() {
         Customer customer = new Customer();
         customer.setVisits(9);
 
@@ -309,7 +309,7 @@ fn a_long_argument_that_the_call_does_not_read_is_emptied() {
     ";
     assert_snapshot!(check(source, r#"new Article("word ".repeat(20), List.of("a", "b", "c"), 5).isGood()"#), @r#"
     @Test
-    void isGoodReturnsTrueWhenStarsIs5() {
+    void isGoodReturnsTrueWhenStarsIsAbove3() {
         Article article = new Article("body", List.of(), 5);
 
         assertTrue(article.isGood());
@@ -335,7 +335,7 @@ fn of_many_objects_only_those_that_the_call_reads_are_rebuilt() {
     ";
     assert_snapshot!(check(source, "Link l = Link.chain(5); l.value = 70; l.spareValue()"), @"
     @Test
-    void spareValueReturns70WhenValueIs70() {
+    void spareValueReturnsValuePlusSpareValue() {
         Link link = Link.chain(70);
 
         assertEquals(70, link.spareValue());
@@ -375,7 +375,7 @@ fn a_cycle_is_closed_after_both_objects_exist() {
     let call = "Person a = new Person(40), b = new Person(37); a.setPartner(b); b.setPartner(a); a.ageGap()";
     assert_snapshot!(check(source, call), @"
     @Test
-    void ageGapReturns3WhenAgeIs40() {
+    void ageGapReturnsAgeMinusPartnerAge() {
         Person person = new Person(40);
         Person partner = new Person(37);
         partner.setPartner(person);
@@ -387,7 +387,7 @@ fn a_cycle_is_closed_after_both_objects_exist() {
 }
 
 #[test]
-fn reflection_sets_a_field_that_nothing_else_can() {
+fn no_other_private_field_is_set_by_reflection() {
     let source = "
         class Meter {
             private int reading;
@@ -395,19 +395,11 @@ fn reflection_sets_a_field_that_nothing_else_can() {
             int next() { return reading + 1; }
         }
     ";
-    assert_snapshot!(check(source, "Meter m = new Meter(); Meter.calibrate(m); m.next()"), @r#"
-    @Test
-    void nextReturns732WhenReadingIs731() {
-        Meter meter = new Meter();
-        Recorded.set(meter, "reading", 731);
-
-        assertEquals(732, meter.next());
-    }
-    "#);
+    assert_snapshot!(check(source, "Meter m = new Meter(); Meter.calibrate(m); m.next()"), @"No test (need-test): the replay gives another result than production did. No public constructor or method was found that sets the input's `reading`. The tests of its callers may cover it. If not, test it by hand");
 }
 
 #[test]
-fn reflection_makes_an_object_that_has_no_usable_constructor() {
+fn an_object_without_a_usable_constructor_gets_no_test() {
     let source = "
         class Ticket {
             private final int number;
@@ -416,15 +408,7 @@ fn reflection_makes_an_object_that_has_no_usable_constructor() {
             boolean isEven() { return number % 2 == 0; }
         }
     ";
-    assert_snapshot!(check(source, "new Ticket.Machine().issue().isEven()"), @r#"
-    @Test
-    void isEvenReturnsTrueWhenNumberIs42() {
-        Ticket ticket = Recorded.blank(Ticket.class);
-        Recorded.set(ticket, "number", 42);
-
-        assertTrue(ticket.isEven());
-    }
-    "#);
+    assert_snapshot!(check(source, "new Ticket.Machine().issue().isEven()"), @"No test (need-test): no constructor, factory or builder was found that makes its receiver, a app.Ticket. The tests of its callers may cover it. If not, test it by hand");
 }
 
 #[test]
@@ -440,7 +424,7 @@ fn an_inner_object_is_made_from_its_outer_one() {
     ";
     assert_snapshot!(check(source, "new Shelf(30).new Slot().clearance(12)"), @"
     @Test
-    void clearanceReturns18WhenItemIs12() {
+    void clearanceReturnsHeightMinusItem() {
         Shelf shelf = new Shelf(30);
         Shelf.Slot slot = shelf.new Slot();
 
@@ -460,10 +444,51 @@ fn a_list_field_is_passed_to_a_varargs_constructor() {
     ";
     assert_snapshot!(check(source, r#"new Route("Bergen", "Voss").last()"#), @r#"
     @Test
-    void lastReturnsVossWhenStopsHas2Elements() {
+    void lastReturnsVoss() {
         Route route = new Route("Bergen", "Voss");
 
         assertEquals("Voss", route.last());
+    }
+    "#);
+}
+
+#[test]
+fn an_id_without_a_setter_is_set_by_reflection() {
+    let source = r#"
+        class Member {
+            private long id;
+            static class Store { static void assign(Member member) { member.id = 731; } }
+            String link() { return "/members/" + id; }
+        }
+    "#;
+    assert_snapshot!(check(source, "Member m = new Member(); Member.Store.assign(m); m.link()"), @r#"
+    @Test
+    void linkReturnsText() {
+        Member member = new Member();
+        Recorded.set(member, "id", 731L);
+
+        assertEquals("/members/731", member.link());
+    }
+    "#);
+}
+
+#[test]
+fn a_finding_sets_any_field_by_reflection() {
+    let source = "
+        class Meter {
+            private int step = 1;
+            static class Panel { static void stop(Meter meter) { meter.step = 0; } }
+            int turns(int length) { return length / step; }
+        }
+    ";
+    assert_snapshot!(check(source, "Meter m = new Meter(); Meter.Panel.stop(m); m.turns(8)"), @r#"
+    // Finding: ArithmeticException at Source.java:4
+    @Test
+    void turnsDoesNotCrashWhenStepIsZero() {
+        Meter meter = new Meter();
+        Recorded.set(meter, "step", 0);
+
+        assertDoesNotCrash(ArithmeticException.class, () -> meter.turns(8));
     }
     "#);
 }

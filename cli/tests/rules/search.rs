@@ -14,12 +14,12 @@ fn a_number_is_steered_to_the_value_that_a_branch_needs() {
     let case = Case::new(source).search("Codes");
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void meaningReturnsMagicWhenCodeIs4321() {
+    void meaningReturnsMagicWhenCodeTimes2Is8642() {
         assertEquals("magic", Codes.meaning(4321));
     }
 
     @Test
-    void meaningReturnsPlainWhenCodeIs3() {
+    void meaningReturnsPlainWhenCodeTimes2IsNot8642() {
         assertEquals("plain", Codes.meaning(3));
     }
     "#);
@@ -35,7 +35,7 @@ fn text_is_built_from_the_constants_that_the_code_compares_with() {
     let case = Case::new(source).call(r#"Links.kind("ftp")"#).call(r#"Links.kind("mailto:")"#).search("Links");
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void kindReturns1WhenLinkHasPunctuation() {
+    void kindReturns1WhenLinkLengthIsAbove12() {
         assertEquals(1, Links.kind("mailto:ailto:"));
     }
     "#);
@@ -53,16 +53,7 @@ fn an_object_is_brought_into_the_state_that_a_branch_needs() {
     let case = Case::new(source).search("Tank");
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void fillUpdatesLitresWhenLitresIsZero() {
-        Tank tank = new Tank();
-
-        tank.fill(6);
-
-        assertEquals("low", tank.level());
-    }
-
-    @Test
-    void levelReturnsFullWhenLitresIs52() {
+    void levelReturnsFullWhenLitresIsAbove50() {
         Tank tank = new Tank();
         tank.fill(2);
         tank.fill(50);
@@ -71,7 +62,7 @@ fn an_object_is_brought_into_the_state_that_a_branch_needs() {
     }
 
     @Test
-    void levelReturnsLowWhenLitresIsZero() {
+    void levelReturnsLowWhenLitresIsAtMost50() {
         Tank tank = new Tank();
 
         assertEquals("low", tank.level());
@@ -92,7 +83,7 @@ fn an_interface_gets_an_implementation_of_the_project() {
     let case = Case::new(source).search("Doors");
     assert_snapshot!(case.tests(), @"
     @Test
-    void fitReturns1WhenUnitIsFoot() {
+    void fitReturns1WhenShapeWidthIsAbove3() {
         assertEquals(1, Doors.fit(new Square(10), Unit.FOOT));
     }
 
@@ -102,7 +93,7 @@ fn an_interface_gets_an_implementation_of_the_project() {
     }
 
     @Test
-    void fitReturnsZeroWhenUnitIsMetre() {
+    void fitReturnsZeroWhenUnitIsNotFoot() {
         assertEquals(0, Doors.fit(new Square(6), Unit.METRE));
     }
     ");
@@ -118,17 +109,17 @@ fn collections_and_arrays_are_filled() {
     let case = Case::new(source).search("Stats");
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void compareReturns1WhenNamesHas2Elements() {
+    void compareReturns1WhenScoresLengthIs2() {
         assertEquals(1, Stats.compare(List.of("abc", "abc"), new int[] {1, 9}));
     }
 
     @Test
-    void compareReturnsZeroWhenNamesHas2Elements() {
+    void compareReturnsZeroWhenNamesSizeIsAbove1() {
         assertEquals(0, Stats.compare(List.of("abc", "abc"), new int[] {3}));
     }
 
     @Test
-    void compareReturnsZeroWhenNamesIsEmpty() {
+    void compareReturnsZeroWhenNamesSizeIsAtMost1() {
         assertEquals(0, Stats.compare(List.of(), new int[] {1}));
     }
     "#);
@@ -145,7 +136,7 @@ fn an_interface_without_an_implementation_is_mocked() {
     let case = Case::new(source).search("Shop");
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void offerReturnsSaleWhenCountReturns12() {
+    void offerReturnsSaleWhenCountIsAbove10() {
         StockService stock = mock(StockService.class);
         when(stock.count("tea")).thenReturn(12);
 
@@ -153,7 +144,7 @@ fn an_interface_without_an_implementation_is_mocked() {
     }
 
     @Test
-    void offerReturnsNoneWhenCountReturnsZero() {
+    void offerReturnsNoneWhenCountIsAtMost10() {
         StockService stock = mock(StockService.class);
         when(stock.count("tea")).thenReturn(0);
 
@@ -177,7 +168,7 @@ fn a_recorded_object_is_the_start_for_its_neighbouring_branch() {
     let case = Case::new(source).call(call).search("Postage");
     assert_snapshot!(case.tests(), @"
     @Test
-    void ofReturns9WhenGramsIs2001() {
+    void ofReturns9WhenParcelGramsIsAbove2000() {
         Parcel parcel = new Parcel();
         parcel.grams = 2001;
 

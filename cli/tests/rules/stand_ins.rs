@@ -14,7 +14,7 @@ fn unknown_words_are_replaced_and_give_the_test_no_name() {
     let case = Case::new(source).call(r#"Greeter.greet("Ingeborg")"#).with_user_input();
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void greetReturnsString() {
+    void greetReturnsText() {
         assertEquals("Hello Anywhere", Greeter.greet("Anywhere"));
     }
     "#);
@@ -30,7 +30,7 @@ fn a_word_that_the_code_knows_stays() {
     let case = Case::new(source).call(r#"Router.queueOf("refund for Ingeborg")"#).with_user_input();
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void queueOfReturns1WhenSubjectHasSeveralWords() {
+    void queueOfReturns1WhenSubjectStartsWithRefund() {
         assertEquals(1, Router.queueOf("refund bar Demotext"));
     }
     "#);
@@ -46,7 +46,7 @@ fn a_stand_in_gets_the_prefix_that_the_code_compares_with() {
     let case = Case::new(source).call(r#"Router.queueOf("EXPORTED")"#).with_user_input();
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void queueOfReturns1WhenCodeIsGiven() {
+    void queueOfReturns1() {
         assertEquals(1, Router.queueOf("EXP"));
     }
     "#);
@@ -62,7 +62,7 @@ fn a_stand_in_gets_the_character_that_the_code_compares_with() {
     let case = Case::new(source).call(r#"Router.queueOf("KLWRT")"#).with_user_input();
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void queueOfReturns1WhenCodeIsGiven() {
+    void queueOfReturns1WhenCodeCharIsW() {
         assertEquals(1, Router.queueOf("ALWHA"));
     }
     "#);
@@ -110,7 +110,7 @@ fn a_code_of_the_jdk_is_guessed_for_a_stand_in_that_crashes() {
     let case = Case::new(source).call(r#"Prices.digitsOf("NOK")"#).with_user_input();
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void digitsOfReturns1WhenCodeIsGiven() {
+    void digitsOfReturns1WhenDefaultFractionDigitsIs2() {
         assertEquals(1, Prices.digitsOf("USD"));
     }
     "#);
@@ -126,7 +126,7 @@ fn a_date_is_moved_to_the_edge_that_the_code_tests() {
     let case = Case::new(source).call(r#"Birthdays.kindOf(LocalDate.parse("1956-02-29"))"#).with_user_input();
     assert_snapshot!(case.tests(), @"
     @Test
-    void kindOfReturns1() {
+    void kindOfReturns1WhenDayOfMonthIs29() {
         assertEquals(1, Birthdays.kindOf(LocalDate.of(1956, 2, 29)));
     }
     ");
@@ -142,7 +142,7 @@ fn binary_data_gets_the_byte_that_the_code_compares_with() {
     let case = Case::new(source).call("Frames.kindOf(new byte[] {-2, 0x7f, -102, 0x31, 13})").with_user_input();
     assert_snapshot!(case.tests(), @"
     @Test
-    void kindOfReturns1WhenFrameHas5Elements() {
+    void kindOfReturns1() {
         assertEquals(1, Frames.kindOf(new byte[] {16, 127, 18, 19, 20}));
     }
     ");

@@ -79,16 +79,16 @@ fn a_collaborator_that_returned_its_argument_does_so_again() {
     ";
     assert_snapshot!(check(source, r#"new Notes(note -> note).add("milk")"#), @r#"
     @Test
-    void addSavesWhenTextIsMilk() {
-        NoteRepository notes = mock(NoteRepository.class);
-        Notes notes2 = new Notes(notes);
-        when(notes.save(any(Note.class))).thenAnswer(invocation -> invocation.getArgument(0));
+    void addSavesNote() {
+        NoteRepository noteRepository = mock(NoteRepository.class);
+        Notes notes = new Notes(noteRepository);
+        when(noteRepository.save(any(Note.class))).thenAnswer(invocation -> invocation.getArgument(0));
 
-        Note result = notes2.add("milk");
+        Note result = notes.add("milk");
 
         assertEquals("milk", result.text);
         ArgumentCaptor<Note> noteCaptor = ArgumentCaptor.forClass(Note.class);
-        verify(notes).save(noteCaptor.capture());
+        verify(noteRepository).save(noteCaptor.capture());
         assertEquals("milk", noteCaptor.getValue().text);
     }
     "#);
@@ -109,19 +109,19 @@ fn what_a_collaborator_set_on_its_argument_is_set_again() {
     "#;
     assert_snapshot!(check(source, "new Notes(note -> note.setId(7)).add()"), @r#"
     @Test
-    void addInserts() {
-        NoteRepository notes = mock(NoteRepository.class);
-        Notes notes2 = new Notes(notes);
+    void addInsertsNote() {
+        NoteRepository noteRepository = mock(NoteRepository.class);
+        Notes notes = new Notes(noteRepository);
         doAnswer(invocation -> {
-            Note note = invocation.getArgument(0);
-            note.setId(7);
+            Note givenNote = invocation.getArgument(0);
+            givenNote.setId(7);
             return null;
-        }).when(notes).insert(any(Note.class));
+        }).when(noteRepository).insert(any(Note.class));
 
-        String result = notes2.add();
+        String result = notes.add();
 
         assertEquals("note 7", result);
-        verify(notes).insert(any(Note.class));
+        verify(noteRepository).insert(any(Note.class));
     }
     "#);
 }
@@ -146,20 +146,20 @@ fn what_a_collaborator_put_into_a_container_is_put_there_again() {
     "#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void showLoads() {
+    void showCallsLoad() {
         StockClient client = mock(StockClient.class);
         Stock stock = new Stock(client);
         int[] ints = new int[] {2};
         doAnswer(invocation -> {
-            List<Object> list = invocation.getArgument(0);
-            Map<Object, Object> map = invocation.getArgument(1);
-            int[] ints2 = invocation.getArgument(2);
-            assertEquals(List.of(), list);
-            assertEquals(Map.of(), map);
-            assertArrayEquals(new int[] {0}, ints2);
-            list.addAll(List.of("tea"));
-            map.put("tea", 2);
-            System.arraycopy(ints, 0, ints2, 0, ints.length);
+            List<Object> givenList = invocation.getArgument(0);
+            Map<Object, Object> givenMap = invocation.getArgument(1);
+            int[] givenInts = invocation.getArgument(2);
+            assertEquals(List.of(), givenList);
+            assertEquals(Map.of(), givenMap);
+            assertArrayEquals(new int[] {0}, givenInts);
+            givenList.addAll(List.of("tea"));
+            givenMap.put("tea", 2);
+            System.arraycopy(ints, 0, givenInts, 0, ints.length);
             return null;
         }).when(client).load(anyList(), anyMap(), any(int[].class));
 
@@ -184,7 +184,7 @@ fn an_argument_without_equals_is_captured_and_checked_by_field() {
     "#;
     assert_snapshot!(check(source, r#"new Reminders((mail, queue) -> {}).remind(List.of("ada", "bob"))"#), @r#"
     @Test
-    void remindSendsWhenCustomersHas2Elements() {
+    void remindSendsMail() {
         Mailer mailer = mock(Mailer.class);
         Reminders reminders = new Reminders(mailer);
 
@@ -192,10 +192,10 @@ fn an_argument_without_equals_is_captured_and_checked_by_field() {
 
         ArgumentCaptor<Mail> mailCaptor = ArgumentCaptor.forClass(Mail.class);
         verify(mailer, times(2)).send(mailCaptor.capture(), eq("bulk"));
-        assertEquals("ada", mailCaptor.getAllValues().get(0).to);
-        assertEquals(1, mailCaptor.getAllValues().get(0).size);
+        Mail mail = mailCaptor.getAllValues().get(0);
+        assertEquals("ada", mail.to);
+        assertEquals(1, mail.size);
         assertEquals("bob", mailCaptor.getAllValues().get(1).to);
-        assertEquals(1, mailCaptor.getAllValues().get(1).size);
     }
     "#);
 }
@@ -211,12 +211,12 @@ fn an_argument_that_changes_after_the_call_is_checked_within_the_stub() {
     "#;
     assert_snapshot!(check(source, "new Runner(job -> {}).run()"), @r#"
     @Test
-    void runReturnsDone() {
+    void runSavesJob() {
         JobRepository jobs = mock(JobRepository.class);
         Runner runner = new Runner(jobs);
         doAnswer(invocation -> {
-            Job job = invocation.getArgument(0);
-            assertEquals("started", job.state);
+            Job givenJob = invocation.getArgument(0);
+            assertEquals("started", givenJob.state);
             return null;
         }).when(jobs).save(any(Job.class));
 
@@ -238,7 +238,7 @@ fn an_argument_that_varies_is_matched_by_its_type() {
     "#;
     assert_snapshot!(check(source, "new Door((event, at, undo, note) -> {}).open(2)"), @r#"
     @Test
-    void openReturns3WhenFloorIs2() {
+    void openReturnsFloorPlus1() {
         AuditService audit = mock(AuditService.class);
         Door door = new Door(audit);
 
@@ -272,11 +272,14 @@ fn a_late_capture_borrows_the_answers_of_an_exact_one() {
         Greeter greeter = new Greeter(users);
         when(users.findName(1)).thenReturn("ada");
 
-        assertEquals("ada", greeter.greet(1, false));
+        String result = greeter.greet(1, false);
+
+        assertEquals("ada", result);
+        verify(users).findName(1);
     }
 
     @Test
-    void greetWhenLoudIsTrue() {
+    void greetReturnsTextWhenLoudIsTrue() {
         UserRepository users = mock(UserRepository.class);
         Greeter greeter = new Greeter(users);
         when(users.findName(1)).thenReturn("ada");

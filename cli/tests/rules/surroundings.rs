@@ -14,7 +14,7 @@ fn a_static_field_is_set_and_restored() {
     ";
     assert_snapshot!(check(source, "Fees.fee = 25; Fees.withFee(100)"), @"
     @Test
-    void withFeeReturns125WhenCentsIs100() {
+    void withFeeReturnsCentsPlusFee() {
         int originalFee = Fees.fee;
         Fees.fee = 25;
 
@@ -37,7 +37,7 @@ fn a_static_field_with_its_initial_value_is_left_alone() {
     ";
     assert_snapshot!(check(source, "Fees.withFee(100)"), @"
     @Test
-    void withFeeReturns110WhenCentsIs100() {
+    void withFeeReturnsCentsPlusFee() {
         assertEquals(110, Fees.withFee(100));
     }
     ");
@@ -55,7 +55,7 @@ fn a_private_static_field_is_set_through_its_accessors() {
     "#;
     assert_snapshot!(check(source, "Shop.setClosed(true); Shop.sign()"), @r#"
     @Test
-    void signReturnsClosed() {
+    void signReturnsClosedWhenItIsClosed() {
         boolean originalClosed = Shop.isClosed();
         Shop.setClosed(true);
 
@@ -72,44 +72,37 @@ fn a_private_static_field_is_set_through_its_accessors() {
 fn a_static_field_that_the_call_assigns_is_restored() {
     let source = "
         class Seats {
-            private static int sold;
+            static int sold;
             static int sell(int seats) { return sold += seats; }
         }
     ";
-    assert_snapshot!(check(source, "Seats.sell(2)"), @r#"
+    assert_snapshot!(check(source, "Seats.sell(2)"), @"
     @Test
-    void sellReturns2WhenSeatsIs2() {
-        Runnable restoreSold = Recorded.pin(Seats.class, "sold", 0);
+    void sellReturnsSeats() {
+        int originalSold = Seats.sold;
+        Seats.sold = 0;
 
         try {
-            assertEquals(2, Seats.sell(2));
+            int result = Seats.sell(2);
+
+            assertEquals(2, result);
+            assertEquals(2, Seats.sold);
         } finally {
-            restoreSold.run();
+            Seats.sold = originalSold;
         }
     }
-    "#);
+    ");
 }
 
 #[test]
-fn the_content_of_a_constant_map_is_pinned() {
+fn the_content_of_a_constant_map_is_not_set_by_reflection() {
     let source = "
         class Prices {
             static final Map<String, Integer> PRICES = new HashMap<>();
             static int of(String show) { return PRICES.getOrDefault(show, 0); }
         }
     ";
-    assert_snapshot!(check(source, r#"Prices.PRICES.put("opera", 90); Prices.of("opera")"#), @r#"
-    @Test
-    void ofReturns90WhenShowIsOpera() {
-        Runnable restorePrices = Recorded.pin(Prices.class, "PRICES", Map.of("opera", 90));
-
-        try {
-            assertEquals(90, Prices.of("opera"));
-        } finally {
-            restorePrices.run();
-        }
-    }
-    "#);
+    assert_snapshot!(check(source, r#"Prices.PRICES.put("opera", 90); Prices.of("opera")"#), @"No test (need-test): it depends on a static field, or changes one, that a test could set only by reflection. A getter and a setter for that field would help");
 }
 
 #[test]
@@ -122,7 +115,7 @@ fn a_thread_local_is_set_and_removed() {
     "#;
     assert_snapshot!(check(source, r#"Tenants.TENANT.set("acme"); Tenants.path("home")"#), @r#"
     @Test
-    void pathWhenPageIsHome() {
+    void pathReturnsText() {
         Tenants.TENANT.set("acme");
 
         try {
@@ -149,7 +142,7 @@ fn a_context_holder_is_set_and_cleared() {
     "#;
     assert_snapshot!(check(source, r#"TenantContextHolder.setTenant("acme"); Pages.path("home")"#), @r#"
     @Test
-    void pathWhenPageIsHome() {
+    void pathReturnsText() {
         TenantContextHolder.setTenant("acme");
 
         try {
@@ -195,7 +188,7 @@ fn an_id_that_the_call_only_stores_is_neither_mocked_nor_asserted() {
     ";
     assert_snapshot!(check(source, "new Booking(3)"), @"
     @Test
-    void constructorWhenPairsIs3() {
+    void constructorSetsSeats() {
         Booking booking = new Booking(3);
 
         assertEquals(6, booking.seats);

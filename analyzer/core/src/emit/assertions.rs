@@ -64,6 +64,14 @@ fn fluent(check: &Check, classes: &Classes) -> Expr {
             named("void"),
         );
     }
+    if let (Check::Extracts { getter, .. }, Expr::Array(_, values)) = (check, expected) {
+        let extracted = call(ASSERTJ, "assertThat", vec![actual.clone()]).then(
+            "extracting",
+            vec![Expr::MethodReference(getter.clone())],
+            named("void"),
+        );
+        return extracted.then("containsExactly", values.clone(), named("void"));
+    }
     let (name, arguments) = match (check, expected) {
         (Check::Differs { .. }, _) => ("isNotNull", Vec::new()),
         (Check::Same { .. }, _) => ("isSameAs", vec![expected.clone()]),

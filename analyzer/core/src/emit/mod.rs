@@ -1,16 +1,19 @@
 //! Prints a draft as the Java that a colleague would have written.
 
 mod assertions;
+mod idioms;
 mod imports;
 mod layout;
 mod members;
 mod printer;
 mod tidy;
+mod variables;
 
 use std::ops::RangeInclusive;
 
 use evertest_proto::{GeneratedTest, Text, package_of, simple_name, value::Kind};
 
+pub use self::idioms::use_idioms;
 use self::{
     layout::{Doc, Lines},
     printer::{Printer, infers_mocks},
@@ -39,7 +42,9 @@ pub fn render(draft: &Draft, jvm: &dyn Jvm, style: Style, generics: bool) -> Res
     let (mut draft, mut printer) = (draft.clone(), Printer::new(classes, style));
     printer.mocks_answer_anything = draft.mocks_answer_anything();
     let class = members::hoist(&mut draft, &mut printer, &classes, style);
-    let draft = tidy::inline_variables(draft);
+    let mut draft = tidy::inline_variables(draft);
+    tidy::name_shared_parts(&mut draft, &classes);
+    variables::name_by_role(&mut draft);
     let mut writer = Writer { printer, style, lines: Lines::default(), check_lines: Vec::new() };
     writer.header(&draft, &classes);
     writer.body(&draft);
@@ -50,8 +55,9 @@ pub fn render(draft: &Draft, jvm: &dyn Jvm, style: Style, generics: bool) -> Res
     let test = GeneratedTest {
         package_name: classes.package.into(),
         subject: simple_name(class_name.split('$').next().unwrap_or(class_name)).into(),
-        name: draft.name,
-        facts: draft.facts,
+        name: draft.name.text,
+        conditions: draft.name.conditions,
+        facts: draft.name.facts,
         code: writer.lines.text(),
         members: class.members,
         class_annotations: class.class_annotations,
@@ -98,7 +104,7 @@ impl Writer<'_> {
             false => " throws Exception",
         };
         let visibility = if self.style.framework == Framework::JUnit4 { "public " } else { "" };
-        self.lines.open(&format!("{visibility}void {}(){throws} {{", draft.name));
+        self.lines.open(&format!("{visibility}void {}(){throws} {{", draft.name.text));
     }
 
     fn body(&mut self, draft: &Draft) {
@@ -154,7 +160,7 @@ impl Writer<'_> {
                 check.replace(&mut |part| (*part == result).then(|| call.clone()));
             }
             _ => {
-                let name = tidy::result_name(call);
+                let name = variables::result_name(draft);
                 self.statement(&match is_used {
                     true => Statement::Let { variable: RESULT, ty: call.ty(), name, value: call.clone() },
                     false => Statement::Do(call.clone()),

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use evertest_catalog::FIELD_ACCESS_CLASSES;
 use evertest_proto::{GeneratedTest, JavaType, Resource, Text, Value, digest, java_type, simple_name, value::Kind};
-use heck::ToLowerCamelCase;
+use heck::ToUpperCamelCase;
 
-use super::{assertions, imports::Imports, layout::Doc};
+use super::{assertions, imports::Imports, layout::Doc, variables::plain_name};
 use crate::{
     java::{
         Classes,
@@ -20,9 +20,6 @@ use crate::{
 /// Longer texts and byte arrays go into a resource file.
 const LONGEST_TEXT: usize = 1_000;
 const MOST_BYTES: usize = 64;
-
-/// If a class has a longer name than this, its variable is named after the last word only.
-const LONGEST_NAME: usize = 16;
 
 const INVOCATION: &str = "invocation";
 const KEYWORDS: &str = "abstract assert boolean break byte case catch char class const continue default do double else \
@@ -92,13 +89,7 @@ impl<'a> Printer<'a> {
     /// Declares a variable, and returns `Type name`. If the wanted name says little, the variable is named after its
     /// type.
     pub fn declare(&mut self, variable: VariableId, ty: &JavaType, wanted: &str) -> String {
-        let is_meaningful = wanted.len() > 2 && wanted.chars().all(|c| c.is_alphanumeric() || c == '_');
-        let plural = if ty.name.ends_with("[]") { "s" } else { "" };
-        let class = simple_name(ty.name.trim_end_matches("[]"));
-        let last_word =
-            class.rfind(char::is_uppercase).filter(|&start| class.len() > LONGEST_NAME && start + 2 < class.len());
-        let from_type = format!("{}{plural}", class[last_word.unwrap_or(0)..].to_lower_camel_case());
-        self.declare_field(variable, ty, if is_meaningful { wanted } else { &from_type })
+        self.declare_field(variable, ty, &plain_name(wanted, ty))
     }
 
     /// Declares a variable under the wanted name, numbered if that is taken, and returns `Type name`.
@@ -109,8 +100,11 @@ impl<'a> Printer<'a> {
     }
 
     pub fn fresh_name(&mut self, wanted: &str) -> String {
-        let wanted =
-            if KEYWORDS.split(' ').any(|keyword| keyword == wanted) { format!("{wanted}Value") } else { wanted.into() };
+        let wanted = if KEYWORDS.split(' ').any(|keyword| keyword == wanted) {
+            format!("the{}", wanted.to_upper_camel_case())
+        } else {
+            wanted.into()
+        };
         let numbered = (1..).map(|n| if n == 1 { wanted.clone() } else { format!("{wanted}{n}") });
         numbered.into_iter().find(|name| self.names.insert(name.clone())).unwrap_or_default()
     }
@@ -141,6 +135,7 @@ impl<'a> Printer<'a> {
                 Doc::call(&self.static_import(MOCKITO, "mockStatic"), arguments)
             }
             Expr::Argument { index, .. } => Doc::Atom(format!("{INVOCATION}.getArgument({index})")),
+            Expr::MethodReference(method) => Doc::Atom(format!("{}::{}", self.class(&method.class_name), method.name)),
             Expr::Lambda(lambda) => self.lambda(lambda),
             Expr::Assert(check) => self.expr(&assertions::of(check, self.style, &self.classes)),
             Expr::Literal(value) => self.literal(value),

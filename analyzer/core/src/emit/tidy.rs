@@ -1,10 +1,14 @@
-//! Removes the variables that a person would not have written, since the planner gives one to every object.
+//! Gives a test the variables that a person would have written. The planner gives one to every object, and none to a
+//! part of a result.
 
 use evertest_proto::{Value, value::Kind};
-use heck::ToLowerCamelCase;
 
 use crate::{
-    java::expr::{Expr, Statement, VariableId},
+    java::{
+        Classes,
+        expr::{Expr, Statement, VariableId, Variables},
+        types::OBJECT,
+    },
     test::Draft,
 };
 
@@ -44,16 +48,40 @@ pub fn fits_in_assertion(call: &Expr, expected: &Expr) -> bool {
     !is_inferred && length(call) + length(expected) <= 2 * SHORT
 }
 
-/// Names the variable for a call's result: `total` for `getTotal`. The name is empty for a constructor, whose result is
-/// named after its class.
-pub fn result_name(call: &Expr) -> String {
-    let Expr::Invoke(invoke) = call else { return String::new() };
-    let noun = |verb: &&str| invoke.member.name.strip_prefix(*verb).filter(|rest| rest.starts_with(char::is_uppercase));
-    match ["get", "create", "compute", "calculate", "build"].iter().find_map(noun) {
-        _ if invoke.member.is_constructor() => String::new(),
-        Some(noun) => noun.to_lower_camel_case(),
-        None => "result".into(),
+/// Puts a value into a variable if several assertions go through the same accessors to reach it.
+pub fn name_shared_parts(draft: &mut Draft, classes: &Classes) {
+    let mut variables = Variables::series(5);
+    for statements in [&mut draft.checks, &mut draft.verifications] {
+        while let Some(part) = longest_shared_part(statements, classes) {
+            let (declaration, variable) = variables.declare("", part.ty(), part.clone());
+            let first = statements.iter().position(|it| it.expr().all().contains(&&part)).unwrap_or_default();
+            for statement in statements.iter_mut() {
+                statement.expr_mut().replace(&mut |other| (*other == part).then(|| variable.clone()));
+            }
+            statements.insert(first, declaration);
+        }
     }
+}
+
+fn longest_shared_part(statements: &[Statement], classes: &Classes) -> Option<Expr> {
+    let actuals = statements.iter().filter_map(|statement| match statement {
+        Statement::Do(Expr::Assert(check)) => Some(check.sides()[1]),
+        _ => None,
+    });
+    let parts = Vec::from_iter(actuals.flat_map(|actual| actual.all().into_iter().skip(1)));
+    let is_worth_it = |part: &&&Expr| {
+        let (ty, uses) = (part.ty(), parts.iter().filter(|other| other == part).count());
+        let steps =
+            part.all().iter().filter(|it| matches!(it, Expr::Invoke(_) | Expr::Cast(..) | Expr::Index(..))).count();
+        let is_raw = classes.get(&ty.name).is_none_or(|class| class.type_variables.len() != ty.arguments.len());
+        uses > 1
+            && steps > 0
+            && (steps > 1 || uses > 2 || matches!(part, Expr::Cast(..)))
+            && ty.name != OBJECT
+            && !is_raw
+            && classes.can_name(&ty.name)
+    };
+    parts.iter().filter(is_worth_it).max_by_key(|part| part.all().len()).map(|&part| part.clone())
 }
 
 fn should_inline(draft: &Draft, variable: VariableId, value: &Expr) -> bool {

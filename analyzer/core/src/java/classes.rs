@@ -55,6 +55,12 @@ pub fn is_inspector(method: &MethodInfo) -> bool {
         && !["hashCode", "clone", "iterator", "stream", "spliterator"].contains(&name_of(method))
 }
 
+/// Whether a getter changes nothing but to fill the one field that it returns.
+pub fn is_lazy_getter(method: &MethodInfo) -> bool {
+    let fills_its_field = matches!(&method.writes[..], [field] if method.reads.contains(field));
+    name_of(method).starts_with("get") && method.parameters.is_empty() && fills_its_field && !method.mutates
+}
+
 pub fn is_jdk(class_name: &str) -> bool {
     ["java.", "javax.", "jdk.", "sun.", "com.sun."].iter().any(|prefix| class_name.starts_with(prefix))
 }

@@ -34,7 +34,8 @@ pub enum Expr {
         index: u32,
         ty: JavaType,
     },
-    // These two are only printed, never interpreted.
+    // These are only printed, never interpreted.
+    MethodReference(MethodId),
     Lambda(Box<Lambda>),
     Assert(Box<Check>),
 }
@@ -53,6 +54,12 @@ pub enum Check {
     Differs {
         unexpected: Expr,
         actual: Expr,
+    },
+    /// The list `actual` has elements whose `getter` gives the items of the array `expected`. Only AssertJ can say so.
+    Extracts {
+        expected: Expr,
+        actual: Expr,
+        getter: MethodId,
     },
 }
 
@@ -128,6 +135,15 @@ impl Check {
     pub fn sides(&self) -> [&Expr; 2] {
         let (Check::Equals { expected, actual }
         | Check::Same { expected, actual }
+        | Check::Extracts { expected, actual, .. }
+        | Check::Differs { unexpected: expected, actual }) = self;
+        [expected, actual]
+    }
+
+    pub fn sides_mut(&mut self) -> [&mut Expr; 2] {
+        let (Check::Equals { expected, actual }
+        | Check::Same { expected, actual }
+        | Check::Extracts { expected, actual, .. }
         | Check::Differs { unexpected: expected, actual }) = self;
         [expected, actual]
     }
@@ -224,7 +240,7 @@ impl Expr {
             Expr::Get(field) if field.reflective => named(OBJECT),
             Expr::Get(field) => field.ty.clone(),
             Expr::MockStatic(class) => generic("org.mockito.MockedStatic", vec![named(class)]),
-            Expr::Set(..) | Expr::Assert(_) | Expr::Lambda(_) => named("void"),
+            Expr::Set(..) | Expr::Assert(_) | Expr::Lambda(_) | Expr::MethodReference(_) => named("void"),
             Expr::Array(element, _) => named(&format!("{element}[]")),
         }
     }
@@ -265,12 +281,7 @@ impl Expr {
             Expr::Lambda(lambda) => {
                 lambda.body.iter_mut().map(Statement::expr_mut).chain([&mut lambda.result]).collect()
             }
-            Expr::Assert(check) => {
-                let (Check::Equals { expected, actual }
-                | Check::Same { expected, actual }
-                | Check::Differs { unexpected: expected, actual }) = &mut **check;
-                vec![expected, actual]
-            }
+            Expr::Assert(check) => check.sides_mut().into(),
             _ => Vec::new(),
         };
         parts.into_iter().for_each(|part| part.replace(replacement));
@@ -295,7 +306,9 @@ impl Expr {
         let kind;
         (kind, expression.member) = match self {
             Expr::Cast(_, inner) => return inner.to_proto(),
-            Expr::Node(..) | Expr::Lambda(_) | Expr::Assert(_) => return Expr::NULL.to_proto(),
+            Expr::Node(..) | Expr::Lambda(_) | Expr::Assert(_) | Expr::MethodReference(_) => {
+                return Expr::NULL.to_proto();
+            }
             Expr::Mock(node, ty) => {
                 expression.variable = *node;
                 (expression::Kind::Mock, member(&ty.name, ""))

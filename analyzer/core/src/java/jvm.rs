@@ -2,7 +2,7 @@
 
 use std::{fmt, rc::Rc};
 
-use evertest_proto::{ClassInfo, Environment, MethodId, Program, Replay, Trial, Trials};
+use evertest_proto::{ClassInfo, Environment, MethodId, Mutate, Mutation, Program, Replay, Trial, Trials};
 
 /// A JVM that has the project's classes. The analyzer implements it with the verifier, which keeps I/O out of this
 /// crate.
@@ -16,6 +16,8 @@ pub trait Jvm {
 
     /// Runs programs and measures their branch distances. It returns fewer trials than programs if one of them hung.
     fn trials(&self, trials: Trials) -> Result<Vec<Trial>, RunError>;
+
+    fn mutate(&self, request: Mutate) -> Result<Mutation, RunError>;
 
     /// Gives the next replay fresh static state.
     fn start_over(&self);

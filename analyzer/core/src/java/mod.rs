@@ -5,9 +5,11 @@ pub mod classes;
 pub(crate) mod expr;
 mod jvm;
 pub mod literal;
+mod source;
 pub(crate) mod types;
 
 pub use self::{
     classes::Classes,
     jvm::{ClassScope, Jvm, RunError, branch_id, environments},
+    source::{Author, Condition, Role, Source, Term},
 };

@@ -1,5 +1,6 @@
 //! Decides what a behaviour is: already tested, in need of a test, or error-prone.
 
+pub mod authorship;
 pub mod contract;
 pub mod crash;
 pub mod handlers;

@@ -109,6 +109,21 @@ pub fn branch_key(method: &MethodId, branch: u32) -> String {
     format!("{method}{}/{branch}", method.descriptor)
 }
 
+/// Shortens the key of a branch or an outcome to a number, as in `TakenBranch.key`.
+pub fn hash_of(key: &str) -> u64 {
+    u64::from_str_radix(&evertest_proto::digest([key]), 16).unwrap_or_default()
+}
+
+/// Returns those numbers for all branches of some paths.
+pub fn hashes_of(paths: &[Path]) -> impl Iterator<Item = u64> {
+    let of_method = |path: &Path| {
+        Vec::from_iter(
+            path.method.iter().flat_map(|it| path.branches.iter().map(|&branch| hash_of(&branch_key(it, branch)))),
+        )
+    };
+    paths.iter().flat_map(of_method)
+}
+
 /// Returns a key that is equal for the behaviours of one method that end the same way.
 pub fn outcome_key(behaviour: &Behaviour) -> String {
     let method = behaviour.focal();

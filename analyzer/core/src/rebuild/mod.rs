@@ -9,6 +9,7 @@ mod modifiers;
 mod object;
 mod script;
 mod starts;
+mod trials;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,6 +17,7 @@ use evertest_proto::{JavaType, Node, Value, node, value::Kind};
 
 pub use arguments::likeness;
 pub use script::Script;
+pub use trials::Trials;
 
 use crate::{
     java::{
@@ -46,7 +48,9 @@ pub struct Recipe {
 
 #[derive(Clone)]
 pub struct Options {
+    /// Whether any private field may be set by reflection, or only those that a framework sets.
     pub reflection: bool,
+    pub injects: bool,
     /// The project's Java release.
     pub release: u32,
     /// The collections that the call left unchanged, so that `List.of` and the like will do for them.
@@ -70,12 +74,12 @@ pub struct Planner<'a> {
     recipes: BTreeMap<u32, Option<Recipe>>,
     /// The nodes being planned, outermost first.
     open: Vec<u32>,
-    trials: u32,
+    trials: &'a Trials,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(classes: Classes<'a>, heap: &'a [Node], options: Options) -> Self {
-        Planner { classes, heap, options, recipes: BTreeMap::new(), open: Vec::new(), trials: 0 }
+    pub fn new(classes: Classes<'a>, heap: &'a [Node], options: Options, trials: &'a Trials) -> Self {
+        Planner { classes, heap, options, recipes: BTreeMap::new(), open: Vec::new(), trials }
     }
 
     /// Plans a value that is held in a field or parameter of type `declared`, called `name`. Returns `None` if it
@@ -120,11 +124,9 @@ impl<'a> Planner<'a> {
         self.recipes.get(&node).and_then(Option::as_ref).is_some_and(|recipe| recipe.is_constant)
     }
 
-    /// Whether a step of a field path must be rebuilt. A step is a field's name or an item's position.
-    fn is_needed(&self, step: &str) -> bool {
-        self.options.needed.as_ref().is_none_or(|needed| {
-            needed.contains(step) || step.starts_with(|c: char| c.is_ascii_digit()) || self.is_injected(step)
-        })
+    /// Whether a field must be rebuilt.
+    fn is_needed(&self, field: &str) -> bool {
+        self.options.needed.as_ref().is_none_or(|needed| needed.contains(field) || self.is_injected(field))
     }
 
     /// Whether a field of the receiver holds a collaborator. A bean gets all of those, so that each of its tests sets

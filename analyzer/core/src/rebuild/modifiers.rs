@@ -13,7 +13,7 @@ use super::{
 use crate::{
     java::{
         RunError,
-        classes::{name_of, parameter_types, return_type},
+        classes::{is_lazy_getter, name_of, parameter_types, return_type},
         expr::{Expr, FieldAccess},
         types::{COLLECTION, MAP, OBJECT, named},
     },
@@ -55,7 +55,7 @@ impl<'a> Planner<'a> {
     ) -> Result<Option<Attempt>, RunError> {
         self.recipes.insert(goal.index, self.recipe_of(&attempt));
         for (name, value) in plain_values_first(goal.view) {
-            if attempt.wrong_fields().contains(name) {
+            if attempt.wrong_fields().contains(name) && self.may_set(goal, name) {
                 let step = self.assignment(goal, &attempt, name, value)?;
                 attempt.steps.extend(step);
             }
@@ -77,7 +77,7 @@ impl<'a> Planner<'a> {
                     .min_by_key(|other| !as_statement(other))
                 {
                     Some(closed) => *attempt = closed,
-                    None if self.options.reflection => {
+                    None if self.may_set(goal, name) => {
                         let step = self.assignment(goal, attempt, name, value)?;
                         attempt.steps.extend(step);
                     }
@@ -233,7 +233,10 @@ impl<'a> Planner<'a> {
         value: View<'a>,
     ) -> Result<Vec<Expr>, RunError> {
         let (Some(width), Some(object)) = (width_of(value), self.object_of(goal, from)) else { return Ok(Vec::new()) };
-        let target = self.classes.read(object, goal.class_name, field);
+        let lazy =
+            self.classes.methods(goal.class_name).into_iter().find(|it| is_lazy_getter(it) && it.writes == [field]);
+        let lazy = lazy.and_then(|getter| self.classes.call(&getter, Some(object.clone()), Vec::new()));
+        let target = self.classes.read(object, goal.class_name, field).or(lazy);
         let Some(target) =
             target.filter(|target| self.classes.is_subtype(&target.ty().name, [COLLECTION, MAP][width - 1]))
         else {

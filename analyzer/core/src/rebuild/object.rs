@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{FieldInfo, JavaType, MethodInfo, Program, node};
+use evertest_catalog::INJECTED_FIELD_ANNOTATIONS;
+use evertest_proto::{FieldInfo, JavaType, MethodInfo, node};
 
 use super::{
     Planner, Recipe,
@@ -13,15 +14,11 @@ use crate::{
     java::{
         RunError,
         classes::{flag, is_jdk, parameter_types},
-        environments,
         expr::{Expr, Statement},
         types::{self, named},
     },
     values::compare::{FieldPath, View, field_differences, is_cached_hash},
 };
-
-/// The limit of trials for one scenario. Each takes about a millisecond.
-const MOST_TRIALS: u32 = 2_000;
 
 /// Only this many of the nearest constructors and factories are improved by setters, and tried with other arguments.
 const MOST_IMPROVED: usize = 3;
@@ -56,8 +53,10 @@ impl Attempt {
         self.wrong.iter().filter_map(|field_path| field_path.first()).map(String::as_str).collect()
     }
 
-    pub fn distance(&self) -> (usize, usize) {
-        (self.wrong_fields().len(), self.wrong.len())
+    /// A difference counts for less the deeper it is, so a list with a few flawed elements is nearer than an empty one.
+    pub fn distance(&self) -> (usize, u64) {
+        let weight = |field_path: &FieldPath| 1 << (4 * 10usize.saturating_sub(field_path.len()));
+        (self.wrong_fields().len(), self.wrong.iter().map(weight).sum())
     }
 }
 
@@ -78,14 +77,10 @@ impl<'a> Planner<'a> {
                 best = self.search(Goal { class_name: &class.name, ..goal })?;
             }
         }
-        let is_injected = |best: &Attempt| {
-            best.wrong_fields()
-                .iter()
-                .any(|name| view.field(name).is_some_and(|field| field.is(node::Kind::Collaborator)))
-        };
-        let reflection =
-            self.options.reflection || (self.options.receiver == Some(index) && best.as_ref().is_some_and(is_injected));
-        if reflection && best.as_ref().is_none_or(|best| !best.wrong.is_empty()) {
+        if best
+            .as_ref()
+            .map_or(self.options.reflection, |best| best.wrong_fields().iter().any(|it| self.may_set(goal, it)))
+        {
             let blank = Expr::Blank(goal.class_name.into(), self.classes.nameable(&named(goal.class_name)));
             let start = match best.clone() {
                 Some(best) => Some(best),
@@ -109,6 +104,19 @@ impl<'a> Planner<'a> {
             }
         }
         Ok(recipe)
+    }
+
+    /// Whether a private field may be set by reflection. The receiver's collaborators always may, since no test of a bean
+    /// can do without them.
+    pub(super) fn may_set(&self, goal: Goal, name: &str) -> bool {
+        let is_collaborator = self.options.receiver == Some(goal.index)
+            && goal.view.field(name).is_some_and(|field| field.is(node::Kind::Collaborator));
+        let is_injected = |field: &FieldInfo| {
+            let is_marked = name == "id" || field.annotations.iter().any(|it| INJECTED_FIELD_ANNOTATIONS.matches(it));
+            field.modifiers & flag::FINAL == 0 && (is_collaborator || (self.options.injects && is_marked))
+        };
+        self.options.reflection
+            || self.classes.fields(goal.class_name).iter().any(|(_, field)| field.name == name && is_injected(field))
     }
 
     /// Returns the first attempt that is exact, or else the nearest.
@@ -228,39 +236,26 @@ impl<'a> Planner<'a> {
     /// Runs an attempt and notes where its result is wrong. Returns `None` if it throws, or makes an object of another
     /// class.
     pub(super) fn trial(&mut self, goal: Goal<'a, '_>, mut attempt: Attempt) -> Result<Option<Attempt>, RunError> {
-        let Some(recipe) = self.recipe_of(&attempt).filter(|_| self.trials < MOST_TRIALS) else { return Ok(None) };
-        self.trials += 1;
+        let Some(recipe) = self.recipe_of(&attempt) else { return Ok(None) };
         let object = Expr::Node(goal.index, recipe.ty.clone());
         let earlier = self.recipes.insert(goal.index, Some(recipe));
         let mut script = self.script();
-        let observe = vec![script.resolve(&object).to_proto()];
+        let object = script.resolve(&object).to_proto();
         let setup = script.statements.iter().map(Statement::to_proto).collect();
         match earlier {
             Some(earlier) => self.recipes.insert(goal.index, earlier),
             None => self.recipes.remove(&goal.index),
         };
-        let [environment, ..] = environments();
-        let replay = match self.classes.jvm.replay(Program {
-            environment: Some(environment),
-            setup,
-            observe,
-            ..Default::default()
-        }) {
-            Err(RunError::Refused(_)) => return Ok(None),
-            replay => replay?,
-        };
-        let Some(made) = replay.observed.first() else { return Ok(None) };
-        let made = View::result(made);
+        let Some(made) = self.trials.make(self.classes.jvm, setup, object)? else { return Ok(None) };
+        let made = View::result(&made);
         if made.node().is_none_or(|node| node.r#type != goal.class_name) {
             return Ok(None);
         }
-        attempt.wrong = field_differences(goal.view, made, &|node| self.leads_back(node, goal));
         // Code tells constants apart by their identity, without reading any field, so a constant must match in every
         // field.
         let is_bare_constant = attempt.is_constant && matches!(attempt.chain, Expr::Get(_));
-        attempt.wrong.retain(|field_path| {
-            !is_cached_hash(field_path) && (is_bare_constant || field_path.iter().all(|step| self.is_needed(step)))
-        });
+        let followed = |field: &str| !is_cached_hash(&[field.into()]) && (is_bare_constant || self.is_needed(field));
+        attempt.wrong = field_differences(goal.view, made, &|node| self.leads_back(node, goal), &followed);
         Ok(Some(attempt))
     }
 

@@ -1,19 +1,14 @@
 //! Chooses the verified tests that go into a bundle.
 
+mod cover;
 mod exclusion;
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use evertest_proto::{Analysis, Behaviour, BehaviourId, Origin, Verdict};
 
 pub use self::exclusion::Exclusion;
-use crate::judge::{
-    crash::{Crash, State},
-    verdict::outcome_key,
-};
+use crate::judge::crash::{Crash, State};
 
 pub struct Candidate {
     pub id: BehaviourId,
@@ -34,7 +29,7 @@ pub struct Caps {
 
 #[derive(Default)]
 pub struct Selection<'a> {
-    /// The tests of crashes come first, each with its crash. The others follow, by how often production runs them.
+    /// The tests of crashes come first, each with its crash. The others follow, by their worth.
     pub tests: Vec<(&'a Candidate, Option<&'a Crash>)>,
     /// The behaviours that get no test, each with the reason.
     pub skipped: Vec<(&'a Candidate, Exclusion<'a>)>,
@@ -159,51 +154,11 @@ fn passing_tests<'a>(
     // An invented input never takes the place of one from production.
     let (recorded, invented) = open.into_iter().partition(|candidate| candidate.analysis.origin() == Origin::Recorded);
     for open in [recorded, invented] {
-        let chosen = fewest_that_cover(open, &covering);
+        let chosen = cover::ranked(cover::worthwhile(open, &covering), &covering);
         covering.extend(&chosen);
         tests.extend(chosen);
     }
     tests
-}
-
-/// Chooses a greedy cover of the new branches and outcomes, and then one test for each new input shape.
-fn fewest_that_cover<'a>(mut open: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Vec<&'a Candidate> {
-    let gains = |candidate: &'a Candidate| candidate.analysis.gains.iter().map(|gain| gain.key.as_str());
-    let mut covered: BTreeSet<_> = settled.iter().copied().flat_map(gains).collect();
-    open.sort_by_key(|candidate| by_frequency(candidate));
-
-    // What a test would add only ever shrinks, so the first in the queue whose count is still right is the best one
-    // left.
-    let mut queue: BTreeSet<_> =
-        open.iter().enumerate().map(|(rank, &candidate)| (Reverse(gains(candidate).count()), rank)).collect();
-    let mut chosen = BTreeSet::new();
-    while let Some((Reverse(counted), rank)) = queue.pop_first() {
-        match gains(open[rank]).filter(|gain| !covered.contains(gain)).count() {
-            0 => {}
-            adds if adds < counted => drop(queue.insert((Reverse(adds), rank))),
-            _ => {
-                covered.extend(gains(open[rank]));
-                chosen.insert(rank);
-            }
-        }
-    }
-    let mut tests: Vec<_> = chosen.iter().map(|&rank| open[rank]).collect();
-    let shape = |candidate: &Candidate| {
-        candidate.analysis.behaviour.as_ref().map(|behaviour| (outcome_key(behaviour), behaviour.shape.clone()))
-    };
-    let mut shapes: BTreeSet<_> = tests.iter().chain(settled).map(|candidate| shape(candidate)).collect();
-    // Refusing a second kind of input in the same way would only repeat the first test.
-    let adds_a_shape = |candidate: &&Candidate| {
-        candidate.analysis.root_cause.is_empty()
-            && candidate.analysis.origin() == Origin::Recorded
-            && !candidate.analysis.answers.first().is_some_and(|similar| similar.yes)
-    };
-    tests.extend(open.into_iter().filter(adds_a_shape).filter(|candidate| shapes.insert(shape(candidate))));
-    tests
-}
-
-fn by_frequency(candidate: &Candidate) -> (Reverse<u64>, &BehaviourId) {
-    (Reverse(candidate.calls), &candidate.id)
 }
 
 #[cfg(test)]

@@ -2,20 +2,25 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Behaviour, Failure};
+use evertest_proto::{Behaviour, Failure, Mutant, mutant::Kind};
 
 use super::{
-    assertions::AssertionPlanner,
+    assertions::{AssertionPlanner, Chosen},
     context::Context,
     contradiction::Refuter,
     misleading,
-    mocking::MockPlanner,
+    mocking::{MockPlanner, Mocking, call_of},
     naming,
-    reproduce::{Comparison, Moment, Replay},
+    reproduce::{Comparison, Moment, Replay, Reply},
 };
 use crate::{
-    java::{RunError, classes::is_jdk, expr::Check, types::named},
-    test::{Draft, Ending, Skip},
+    java::{
+        RunError,
+        classes::is_jdk,
+        expr::{Check, Expr, RESULT},
+        types::named,
+    },
+    test::{Draft, Ending, Mutants, Skip},
     values::{
         compare::{inputs, same},
         stand_ins::StandIns,
@@ -28,7 +33,7 @@ pub struct Assembler<'a> {
 }
 
 impl Assembler<'_> {
-    pub fn assemble(&self, mut replay: Replay) -> Result<Draft, Skip> {
+    pub fn assemble(&self, mut replay: Replay, mutants: &Mutants) -> Result<Draft, Skip> {
         let (before, after) =
             (replay.capture.before.clone().unwrap_or_default(), replay.capture.after.clone().unwrap_or_default());
         if inputs(&before)
@@ -46,8 +51,13 @@ impl Assembler<'_> {
         }
         let assertions = AssertionPlanner { cx: self.cx };
         let known = assertions.nameable_objects(&replay);
-        let mut mocking = MockPlanner { cx: self.cx }.plan(&replay, &known)?;
-        let (mut checks, mut spares, mut contradiction) = (Vec::new(), Vec::new(), None);
+        let mocks = MockPlanner { cx: self.cx }.plan(&replay, &known)?;
+        let is_finding = self.cx.request.is_finding();
+        let chosen =
+            if is_finding { Chosen::default() } else { assertions.choose(&mut replay, &known, &mocks, mutants)? };
+        let mocking = MockPlanner { cx: self.cx }.write(&replay, mocks, &chosen)?;
+        let mut checks = Vec::from_iter(chosen.checks.iter().filter(|check| call_of(check).is_none()).cloned());
+        let (mut spares, mut contradiction) = (Vec::new(), None);
         let ending = match (self.cx.request.finding_allows, &replay.capture.failure) {
             _ if let Some(contract) = self.cx.request.contract => {
                 let (ending, refuting, found) = Refuter { cx: self.cx }.refute(&replay, contract)?;
@@ -57,14 +67,15 @@ impl Assembler<'_> {
             (Some(accepted), _) => Ending::Crashes { crash: self.crash_types(), accepted: self.catchable(accepted) },
             (None, Some(failure)) => self.expected_exception(&replay, failure)?,
             (None, None) => {
-                checks = match assertions.checks(&mut replay, &known, &mut mocking, &before, after.result.is_some()) {
-                    Err(_) if self.cx.request.guards_a_fix => Vec::new(),
-                    checks => checks?,
-                };
+                if !self.cx.request.guards_a_fix {
+                    self.refuse_empty_test(&replay, &chosen, &mocking, mutants)?;
+                }
                 spares = assertions.spares(&replay, &checks)?;
                 if checks.is_empty() && !mocking.verifies_something { Ending::DoesNotThrow } else { Ending::Returns }
             }
         };
+        let is_last_word = |it: &&Mutant| it.kind() == Kind::Result && it.method == self.cx.behaviour.method;
+        let last_return = mutants.own.iter().rfind(is_last_word);
         let answers =
             replay.fixture.stubs.iter().map(|stub| &self.cx.capture.collaborator_calls[stub.position]).collect();
         let call = naming::Call {
@@ -73,22 +84,31 @@ impl Assembler<'_> {
             after: &after,
             recorded: self.cx.before,
             answers,
-            command: mocking.command.as_deref(),
+            inputs: &replay.fixture.inputs,
+            checks: &checks,
+            commands: &mocking.commands,
+            withheld: mocking.withheld.as_deref(),
+            returned: last_return.and_then(|it| self.cx.request.source.returned(self.cx.behaviour.focal(), it.line)),
+            texts: mutants.own.iter().filter(|it| it.kind() == Kind::Text).map(|it| it.token.as_str()).collect(),
+            shows_a_change: chosen.shows_a_change,
             fields_read: &replay.fields_read,
             stand_ins: StandIns::of(self.cx.capture),
         };
-        let (name, facts) = naming::test_name(&call, &ending, self.cx.request.hints);
+        let name = naming::test_name(self.cx, &call, &ending);
         let paths = Comparison { cx: self.cx, replay: &replay }.expected_paths();
         let behaviour = Behaviour { paths, ..self.cx.behaviour.clone() };
         let (mut setup, mut pinned) = (replay.fixture.setup, replay.fixture.pinned);
         setup.extend(mocking.stubs);
         pinned.inside = mocking.static_stubs;
+        for cleanup in chosen.cleanup {
+            pinned.restore.retain(|other| *other != cleanup);
+            pinned.restore.push(cleanup);
+        }
         let [checks, spares] = [checks, spares].map(|all| all.into_iter().map(Check::statement).collect());
         let call = replay.fixture.call;
         let verifications = mocking.verifications;
         let mut draft = Draft {
             name,
-            facts,
             behaviour,
             setup,
             pinned,
@@ -100,9 +120,44 @@ impl Assembler<'_> {
             contradiction: None,
             null_from: replay.last_null_from.filter(|_| self.cx.ends_in_null_pointer()),
             returns_null: after.result.is_some_and(|result| result.kind.is_none()),
+            mutants: (!is_finding).then_some(chosen.mutants),
+            guards_a_fix: self.cx.request.guards_a_fix,
         };
         contradiction.into_iter().for_each(|contradiction| draft.contradict(contradiction));
         Ok(draft)
+    }
+
+    /// Fails if the test of a call that returned would show nothing, or only what its own stub does.
+    fn refuse_empty_test(
+        &self,
+        replay: &Replay,
+        chosen: &Chosen,
+        mocking: &Mocking,
+        mutants: &Mutants,
+    ) -> Result<(), Skip> {
+        let has_result = replay.capture.after.as_ref().is_some_and(|after| after.result.is_some());
+        let is_answer =
+            |expected: &Expr| replay.fixture.stubs.iter().any(|it| it.reply == Reply::Returns(expected.clone()));
+        let only_forwards = replay.mock_calls.len() == 1
+            && self.cx.focal.parameters.len() <= 1
+            && mutants.all().all(|mutant| [Kind::Body, Kind::Result].contains(&mutant.kind()));
+        // That a fluent setter returns its receiver says nothing of what it set.
+        let is_setter =
+            self.cx.before.receiver.is_some() && !self.cx.focal.writes.is_empty() && !self.cx.focal.throws_itself;
+        match &chosen.checks[..] {
+            [only] if only_forwards && is_answer(only.sides()[0]) && mocking.commands.is_empty() => {
+                Err(Skip::OnlyForwards)
+            }
+            _ if mocking.verifies_something => Ok(()),
+            [Check::Same { expected, actual: Expr::Variable(RESULT, _) }]
+                if is_setter && *expected == replay.fixture.inputs[0].0 =>
+            {
+                Err(Skip::NoVisibleEffect)
+            }
+            [] if has_result => Err(Skip::ResultShowsNothing),
+            [] if !(AssertionPlanner { cx: self.cx }).only_has_to_pass() => Err(Skip::NoVisibleEffect),
+            _ => Ok(()),
+        }
     }
 
     /// The message is asserted only if the project's code wrote it, and it is the same in another environment.
@@ -110,10 +165,9 @@ impl Assembler<'_> {
         let again = replay.fixture.run(self.cx.request.jvm, Moment::AfterTheCallElsewhere, None, &[])?;
         let message_again = again.scenario.and_then(|scenario| scenario.capture?.failure?.message);
         // A library's wording may change with its version, so a test must not pin it.
-        let is_own = failure.explicit
-            || failure.callee.ends_with("#orElseThrow")
-            || failure.thrower == self.cx.behaviour.focal().class_name;
-        let is_jvms = !failure.explicit && is_jdk(&failure.types[0]);
+        let is_supplied = failure.callee.ends_with("#orElseThrow") && !is_jdk(&failure.thrower);
+        let is_own = failure.explicit || is_supplied || failure.thrower == self.cx.behaviour.focal().class_name;
+        let is_jvms = !failure.explicit && !is_supplied && is_jdk(&failure.types[0]);
         let message = failure
             .message
             .clone()

@@ -4,20 +4,22 @@ use std::collections::BTreeSet;
 
 use evertest_proto::{Behaviour, Capture, JavaType, MethodInfo, Scenario, State, node, package_of};
 
+use super::naming::Hint;
 use crate::{
     java::{
-        ClassScope, Classes, Jvm,
+        Author, ClassScope, Classes, Jvm, Source,
         classes::flag,
         types::{self, NULL_POINTER, OBJECT, generic, named},
     },
     judge::contract::Contract,
-    rebuild::collections,
+    rebuild::{Trials, collections},
     test::{MOCKITO, Skip},
     values::compare::{View, heap_of, inputs, node_value, same},
 };
 
 pub struct Request<'a> {
     pub jvm: &'a dyn Jvm,
+    pub source: &'a dyn Source,
     pub scenario: &'a Scenario,
     /// Exact scenarios of the same method. A late capture, which lacks its collaborators' answers, borrows theirs.
     pub siblings: &'a [Scenario],
@@ -31,7 +33,7 @@ pub struct Request<'a> {
     /// The input crashed before a fix, so even a test that only shows that it no longer does is worth having.
     pub guards_a_fix: bool,
     /// The source lines of the decisions that the call took, the most significant first. They guide the test's name.
-    pub hints: &'a [String],
+    pub hints: &'a [Hint],
     /// For a finding, the contract that the call is suspected to break.
     pub contract: Option<&'a Contract>,
     /// Whether to prepare extra assertions that a language model may ask for. See `Draft::blanks`.
@@ -48,6 +50,7 @@ pub struct Context<'a> {
     /// The call's inputs.
     pub before: &'a State,
     pub focal: MethodInfo,
+    pub trials: Trials,
 }
 
 impl Request<'_> {
@@ -71,10 +74,15 @@ impl<'a> Context<'a> {
             classes.get(&id.class_name).ok_or_else(|| Skip::ClassNotLoadable { class: id.class_name.clone() })?;
         let focal = classes.method(id).filter(|method| classes.can_use(&class.name, method.modifiers));
         let focal = focal.ok_or(Skip::MethodRemoved)?;
+        match request.source.author_of(id) {
+            Author::Generator => return Err(Skip::Generated),
+            Author::Wiring if !request.is_finding() => return Err(Skip::Wiring),
+            Author::Wiring | Author::Person => {}
+        }
         if id.is_constructor() && class.modifiers & flag::ABSTRACT != 0 {
             return Err(Skip::AbstractConstructor);
         }
-        Ok(Context { request, classes, behaviour, capture, before, focal })
+        Ok(Context { request, classes, behaviour, capture, before, focal, trials: Trials::default() })
     }
 
     pub fn is_hash_code(&self) -> bool {

@@ -5,12 +5,13 @@ use evertest_proto::{Capture, node};
 use super::{
     assembler::Assembler,
     context::Context,
+    mutator::Mutator,
     repair::{Allowance, Repair},
     reproduce::{Fidelity, Pinner, Replay, ReplayOptions, Reproducer},
     shrinking::Shrinker,
 };
 use crate::{
-    test::{Draft, Skip},
+    test::{Draft, Mutants, Skip},
     values::{compare::heap_of, primitives::literal_parts, stand_ins::text_of},
 };
 
@@ -40,11 +41,11 @@ impl<'a> Drafter<'a> {
         };
         let is_plainer = !is_finding && !self.cx.unchanged_collections().is_empty();
         let has_optional_pins = || Pinner { cx: self.cx }.has_optional_pins();
+        // A crash is worth a test at any price, and no other test may depend on private state.
+        let closest = if is_finding { Fidelity::Reflective } else { Fidelity::Injected };
         let mut reason = None;
         for mut needed in starts {
-            for fidelity in
-                [Fidelity::Plain, Fidelity::Exact, Fidelity::Reflective].into_iter().skip(usize::from(!is_plainer))
-            {
+            for fidelity in [Fidelity::Plain, Fidelity::Exact, closest].into_iter().skip(usize::from(!is_plainer)) {
                 let mut unfinished = None;
                 for pins_all in [false, true].into_iter().take(1 + usize::from(has_optional_pins())) {
                     match self.reproducer.reproduce(
@@ -74,7 +75,8 @@ impl<'a> Drafter<'a> {
             self.cx.request.jvm.start_over();
             return Err(Skip::ChangesStaticField);
         }
-        Assembler { cx: self.cx }.assemble(replay)
+        let mutants = if self.cx.request.is_finding() { Mutants::default() } else { self.mutants(&replay)? };
+        Assembler { cx: self.cx }.assemble(replay, &mutants)
     }
 
     /// After `draft`, returns the capture with other stand-ins that come closer to what production did, if there are
@@ -93,7 +95,20 @@ impl<'a> Drafter<'a> {
     fn assemble_smallest(&self, replay: Replay) -> Result<Draft, Skip> {
         let replay = self.reproducer.with_statics_restored(replay)?;
         let (shrinker, assembler) = (Shrinker { cx: self.cx, reproducer: &self.reproducer }, Assembler { cx: self.cx });
-        let smaller = if !self.cx.request.is_finding() { shrinker.shrink(&replay)? } else { None };
-        smaller.and_then(|smaller| assembler.assemble(smaller).ok()).map_or_else(|| assembler.assemble(replay), Ok)
+        if self.cx.request.is_finding() {
+            return assembler.assemble(replay, &Mutants::default());
+        }
+        let mutants = self.mutants(&replay)?;
+        let smaller = shrinker.shrink(&replay, &mutants)?;
+        let draft = smaller.and_then(|smaller| assembler.assemble(smaller, &mutants).ok());
+        draft.map_or_else(|| assembler.assemble(replay, &mutants), Ok)
+    }
+
+    fn mutants(&self, replay: &Replay) -> Result<Mutants, Skip> {
+        let mutator = Mutator { cx: self.cx, fixture: &replay.fixture };
+        match mutator.reached() {
+            Err(Skip::MutantsFailed) if self.cx.request.guards_a_fix => Ok(Mutants::default()),
+            outcome => outcome,
+        }
     }
 }

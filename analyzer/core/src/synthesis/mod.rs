@@ -3,9 +3,10 @@
 //! [`draft`] prepares a capture and hands it to `Drafter`, which runs these stages, each a type of its own:
 //!
 //! 1. `Reproducer` rebuilds the inputs, makes the call, and compares it with production's. It gives a `Replay`.
-//! 2. `Shrinker` leaves out the state that the call never reads. It gives a smaller `Replay`.
-//! 3. `Assembler` makes the `Draft`: `MockPlanner` writes its stubs and verifications, `AssertionPlanner` or `Refuter`
-//!    its assertions, and [`naming`] its name.
+//! 2. `Mutator` lists the mutants that the call reaches. The later stages use it to see what each of them changes.
+//! 3. `Shrinker` leaves out the setup that neither the call's path nor a mutant needs. It gives a smaller `Replay`.
+//! 4. `Assembler` makes the `Draft`: `AssertionPlanner` or `Refuter` chooses its assertions, `MockPlanner` writes its
+//!    stubs and verifications, and [`naming`] gives its name.
 //!
 //! If that fails, [`draft`] tries again with another capture: one with repaired stand-ins, or with guessed answers.
 
@@ -19,6 +20,7 @@ mod drafter;
 mod late;
 mod misleading;
 mod mocking;
+mod mutator;
 pub mod naming;
 mod repair;
 mod reproduce;
@@ -37,9 +39,12 @@ use self::{
 };
 pub use self::{context::Request, late::lacks_answers, reproduce::is_overflow};
 use super::{
-    java::Classes,
+    java::{
+        Classes,
+        expr::{default_value, literal_type},
+    },
     test::{Draft, Skip},
-    values::compare::heap_of,
+    values::compare::{View, heap_of, inputs, same},
 };
 
 /// A repaired call gets further, and may read state that the replay before it did not need.
@@ -62,6 +67,18 @@ pub fn draft(request: &Request) -> Result<Draft, Skip> {
         }
     }
     outcome
+}
+
+/// Whether a scenario returns zero, null or something empty, or else returns nothing and leaves its inputs alone. Much wrong
+/// code does so too, so another scenario of the same behaviour makes a better test.
+pub fn shows_little(scenario: &Scenario) -> bool {
+    let Some(Capture { before: Some(before), after: Some(after), failure: None, .. }) = &scenario.capture else {
+        return false;
+    };
+    match &after.result {
+        Some(result) => *result == default_value(literal_type(result)) || checks::is_blank(View::result(after)),
+        None => inputs(before).zip(inputs(after)).all(|(was, is)| same(was, is)),
+    }
 }
 
 /// Returns the program that makes a scenario's call, as a seed for the search.

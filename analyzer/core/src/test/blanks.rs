@@ -2,7 +2,7 @@
 
 use evertest_proto::{Value, value::Kind};
 
-use super::Draft;
+use super::{Draft, Name};
 use crate::{
     java::expr::{Check, Expr, Statement},
     values::parsed::ParsedValue,
@@ -40,7 +40,8 @@ impl Draft {
         let checks = actuals
             .zip(1..)
             .map(|(actual, number)| Check::Equals { expected: Expr::text(&format!("?{number}")), actual }.statement());
-        Draft { name: "check".into(), checks: checks.collect(), verifications: Vec::new(), ..self.clone() }
+        let name = Name { text: "check".into(), ..Name::default() };
+        Draft { name, checks: checks.collect(), verifications: Vec::new(), ..self.clone() }
     }
 
     /// Gives each blank its value, if there is one. A spare assertion is added only then.

@@ -2,6 +2,7 @@
 
 use evertest_proto::{Behaviour, Contradiction, MethodId, Text};
 
+use super::Mutants;
 use crate::java::{
     expr::{Expr, Statement},
     types::NULL_POINTER,
@@ -9,9 +10,7 @@ use crate::java::{
 
 #[derive(Clone)]
 pub struct Draft {
-    pub name: String,
-    /// See `GeneratedTest.facts`.
-    pub(crate) facts: Vec<String>,
+    pub name: Name,
     /// What the test must be seen to do.
     pub behaviour: Behaviour,
     pub(crate) setup: Vec<Statement>,
@@ -27,6 +26,18 @@ pub struct Draft {
     /// See `Symptom.null_from`.
     pub null_from: Option<MethodId>,
     pub returns_null: bool,
+    /// The mutants that the test may catch. It has to catch one, unless this is `None`, as it is for a finding.
+    pub mutants: Option<Mutants>,
+    /// The test is worth having even if it catches no mutant, because it failed before a fix.
+    pub guards_a_fix: bool,
+}
+
+/// A test's name, with what can tell it from another test of that name. See `GeneratedTest`.
+#[derive(Clone, Default)]
+pub struct Name {
+    pub text: String,
+    pub conditions: Vec<String>,
+    pub facts: Vec<String>,
 }
 
 /// The statements that pin the call's surroundings before it, and restore them after it.
@@ -97,9 +108,10 @@ impl Draft {
     pub fn contradict(&mut self, contradiction: Contradiction) {
         let subject =
             if self.behaviour.focal().is_constructor() { "constructor" } else { &self.behaviour.focal().name };
-        let condition = self.name.find("When").map_or("", |at| &self.name[at..]);
+        let condition = self.name.text.rfind("When").map_or("", |at| &self.name.text[at..]);
         let how = if contradiction.source.contains("contract") { "KeepsItsContract" } else { "DoesAsIntended" };
-        (self.name, self.contradiction) = (format!("{subject}{how}{condition}"), Some(contradiction));
+        (self.name.text, self.contradiction) = (format!("{subject}{how}{condition}"), Some(contradiction));
         self.verifications.clear();
+        self.mutants = None;
     }
 }

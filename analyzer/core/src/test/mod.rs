@@ -4,13 +4,15 @@ mod blanks;
 mod draft;
 mod framework;
 mod helpers;
+mod mutants;
 mod skip;
 
 pub use self::{
     blanks::Blank,
-    draft::{Draft, Ending},
+    draft::{Draft, Ending, Name},
     framework::{ASSERTJ, Framework, MOCKITO, Style},
     helpers::{HELPER_CLASS, HELPERS, helpers_of},
+    mutants::{Mutants, run_mutants},
     skip::{Divergence, DivergenceCause, Input, MissingFramework, Obstacle, Skip},
 };
 pub(crate) use self::{

@@ -10,6 +10,7 @@ const BY_HAND: &str = "Test it by hand";
 const NOTHING_TO_DO: &str = "Nothing needs doing";
 const UNSTABLE: &str = "It depends on the order of tests, the time zone, the locale or the clock";
 const ADD_MOCKITO: &str = "Add the test dependency org.mockito:mockito-core";
+const TEST_THE_CALLER: &str = "The tests of its callers may cover it. If not, test it by hand";
 const MOCK_IT: &str = "List its type in `collaborators.add` to have it mocked";
 
 /// Why a scenario gets no test. It is displayed as its message followed by its advice.
@@ -33,6 +34,8 @@ pub enum Skip {
     },
     MethodRemoved,
     AbstractConstructor,
+    Generated,
+    Wiring,
 
     // The call cannot be made again as production made it.
     Unbuildable(Input, Obstacle),
@@ -41,6 +44,7 @@ pub enum Skip {
         error: String,
     },
     TooMuchState,
+    PrivateStaticField,
     Run(RunError),
     Diverges(Divergence, DivergenceCause),
     InputsOutdated,
@@ -58,6 +62,7 @@ pub enum Skip {
     },
     ResultShowsNothing,
     NoVisibleEffect,
+    OnlyForwards,
     ContractKept,
     OnlyModelSuspects,
     TooLong {
@@ -75,6 +80,8 @@ pub enum Skip {
     ThrowsElsewhere,
     OtherBranchesAlone,
     NotIsolated,
+    CatchesNothing,
+    MutantsFailed,
     ModelTestOutdated {
         complaint: String,
     },
@@ -219,6 +226,32 @@ impl Skip {
                 "it constructs an abstract class, which the tests of its subclasses cover".into(),
                 NOTHING_TO_DO,
             ),
+            Skip::Generated => (
+                "generated",
+                "a generator wrote it, so it runs only within the tests of its callers".into(),
+                NOTHING_TO_DO,
+            ),
+            Skip::Wiring => ("wiring", "it only configures the application, and decides nothing".into(), NOTHING_TO_DO),
+            Skip::PrivateStaticField => (
+                "private_static_field",
+                "it changes a static field that a test could restore only by reflection".into(),
+                "A getter and a setter for that field would help",
+            ),
+            Skip::OnlyForwards => (
+                "only_forwards",
+                "it only returns a collaborator's answer, so a test would assert nothing but its own stub".into(),
+                NOTHING_TO_DO,
+            ),
+            Skip::CatchesNothing => (
+                "catches_nothing",
+                "its test would still pass with any of the faults that were tried in the method".into(),
+                "Test it by hand if its effect matters",
+            ),
+            Skip::MutantsFailed => (
+                "mutants_failed",
+                "it does not run as it should once its classes hold mutants, so no test of it can be proved".into(),
+                "Please report it, with the method's source",
+            ),
             Skip::Unbuildable(input, obstacle) => obstacle.texts(input),
             Skip::UnnameableType => (
                 "unnameable_type",
@@ -362,13 +395,17 @@ impl Obstacle {
                 format!("{input} needs a {class}, which the project's code never refers to, so it is not built"),
                 BY_HAND,
             ),
+            // No setting makes a mock of the receiver, since its own code is what is tested.
+            Obstacle::Unrecordable { class } if *input == Input::Receiver => {
+                ("unrecordable_receiver", format!("its receiver is a {class}, which cannot be recorded"), BY_HAND)
+            }
             Obstacle::Unrecordable { class } => {
                 ("unrecordable_input", format!("{input} needs a {class}, which cannot be recorded"), MOCK_IT)
             }
             Obstacle::NoConstructor { class } => (
                 "no_constructor",
-                format!("no way was found to make {input}, a {class}"),
-                "A constructor or factory that a test can call would help",
+                format!("no constructor, factory or builder was found that makes {input}, a {class}"),
+                TEST_THE_CALLER,
             ),
             Obstacle::Unnameable => (
                 "unnameable_value",
@@ -403,8 +440,8 @@ impl DivergenceCause {
             }
             DivergenceCause::FieldNotRebuilt { field } => (
                 "field_not_rebuilt",
-                format!("The input's `{field}` could not be rebuilt"),
-                "A constructor or setter for it would help",
+                format!("No public constructor or method was found that sets the input's `{field}`"),
+                TEST_THE_CALLER,
             ),
             DivergenceCause::Redacted => (
                 "redacted_input",

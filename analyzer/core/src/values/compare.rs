@@ -108,15 +108,30 @@ pub fn same(expected: View, actual: View) -> bool {
 /// Returns where `actual` differs from `expected`. An opaque or `ignored` node of `expected` matches anything. The
 /// class of a collection does not matter, nor does the order in a set or a map.
 pub fn differences(expected: View, actual: View, ignored: &dyn Fn(u32) -> bool) -> Vec<FieldPath> {
-    let mut walk = Walk { ignored, visited: BTreeSet::new(), field_path: Vec::new(), found: Vec::new() };
+    differences_in(expected, actual, ignored, &|_| true)
+}
+
+/// Like `differences`, but looks only at the fields that are `followed`.
+pub fn differences_in(
+    expected: View,
+    actual: View,
+    ignored: &dyn Fn(u32) -> bool,
+    followed: &dyn Fn(&str) -> bool,
+) -> Vec<FieldPath> {
+    let mut walk = Walk { ignored, followed, visited: BTreeSet::new(), field_path: Vec::new(), found: Vec::new() };
     walk.value(expected, actual);
     walk.found
 }
 
-/// Returns where the fields of two objects differ, whatever their classes.
-pub fn field_differences(expected: View, actual: View, ignored: &dyn Fn(u32) -> bool) -> Vec<FieldPath> {
+/// Returns where the `followed` fields of two objects differ, whatever their classes.
+pub fn field_differences(
+    expected: View,
+    actual: View,
+    ignored: &dyn Fn(u32) -> bool,
+    followed: &dyn Fn(&str) -> bool,
+) -> Vec<FieldPath> {
     let visited = expected.index().zip(actual.index()).into_iter().collect();
-    let mut walk = Walk { ignored, visited, field_path: Vec::new(), found: Vec::new() };
+    let mut walk = Walk { ignored, followed, visited, field_path: Vec::new(), found: Vec::new() };
     walk.fields(expected, actual);
     walk.found
 }
@@ -128,6 +143,7 @@ pub fn is_cached_hash(field_path: &[String]) -> bool {
 
 struct Walk<'a> {
     ignored: &'a dyn Fn(u32) -> bool,
+    followed: &'a dyn Fn(&str) -> bool,
     visited: BTreeSet<(u32, u32)>,
     field_path: FieldPath,
     found: Vec<FieldPath>,
@@ -188,7 +204,8 @@ impl Walk<'_> {
     }
 
     fn fields(&mut self, expected: View, actual: View) {
-        for (name, value) in expected.fields() {
+        let followed = self.followed;
+        for (name, value) in expected.fields().filter(|(name, _)| followed(name)) {
             // A field that the class no longer has cannot matter.
             if let (Some(value), Some(other)) =
                 (expected.field(name).filter(|last| std::ptr::eq(last.value, value.value)), actual.field(name))
@@ -206,6 +223,7 @@ impl Walk<'_> {
             let has_key = |other: &&[View]| {
                 let mut walk = Walk {
                     ignored: self.ignored,
+                    followed: self.followed,
                     visited: self.visited.clone(),
                     field_path: self.field_path.clone(),
                     found: Vec::new(),

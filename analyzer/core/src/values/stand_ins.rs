@@ -66,15 +66,21 @@ impl<'a> StandIns<'a> {
 
     /// Whether a test may be named after a text, which requires that redaction let each of its words through.
     pub(crate) fn may_name_text(&self, text: &str) -> bool {
-        if self.in_inputs().is_empty() {
-            return true;
-        }
+        self.in_inputs().is_empty() || self.is_recorded(text)
+    }
+
+    /// Whether a text holds no stand-in.
+    pub(crate) fn is_absent_from(&self, text: &str) -> bool {
+        !self.in_inputs().iter().chain(&self.redaction.output_stand_ins).any(|word| has_word(text, word))
+    }
+
+    /// Whether each word of a text is among the recorded values, and is no stand-in.
+    pub(crate) fn is_recorded(&self, text: &str) -> bool {
         let message = self.capture.failure.iter().flat_map(|failure| &failure.message);
         let recorded = values_of(self.capture).filter_map(text_of).chain(message.map(ToString::to_string));
         let recorded = Vec::from_iter(recorded);
         let recorded = BTreeSet::from_iter(recorded.iter().flat_map(|text| tokens(text)));
-        let mut made_up = self.in_inputs().iter().chain(&self.redaction.output_stand_ins);
-        tokens(text).all(|token| recorded.contains(token)) && !made_up.any(|word| has_word(text, word))
+        tokens(text).all(|token| recorded.contains(token)) && self.is_absent_from(text)
     }
 }
 

@@ -47,6 +47,10 @@ impl Jvm for ClassPath {
         Err(RunError::Crashed("mending runs nothing".into()))
     }
 
+    fn mutate(&self, _: evertest_proto::Mutate) -> Result<evertest_proto::Mutation, RunError> {
+        unreachable!("mending runs no code")
+    }
+
     fn start_over(&self) {}
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use evertest_core::judge::suite::Suite;
 use evertest_model::{
     Answered, Reply,
     write::{Brief, Goal},
@@ -52,14 +53,20 @@ impl<'a> Conversation<'a> {
     }
 
     /// Proves a reply, and records the exchange and its result in the case.
-    pub fn receive(&mut self, answered: Answered<Reply>, session: &ModuleSession, outline: &Outline) -> Result<Next> {
+    pub fn receive(
+        &mut self,
+        answered: Answered<Reply>,
+        session: &ModuleSession,
+        suite: Option<&Suite>,
+        outline: &Outline,
+    ) -> Result<Next> {
         let Answered { outcome, mut exchange } = answered;
         let requirements =
             Requirements { goal: self.brief.goal, behaviour: self.case.behaviour(), outline, mends: true };
         let mut next = Next::Stop;
         match outcome {
             Err(failure) => self.case.should_retry |= failure.may_pass(),
-            Ok(reply) => match ReplyProver::new(session, &requirements)?.prove(&reply)? {
+            Ok(reply) => match ReplyProver::new(session, suite, &requirements)?.prove(&reply)? {
                 Ok(proved) => self.accept(proved),
                 Err(rejection) => {
                     exchange.failure.clone_from(&rejection.complaint);

@@ -109,7 +109,7 @@ impl<'a> LlmAssistant<'a> {
             let ask = async |it: &Conversation<'_>| self.ask_for_test(&it.method(), &it.brief, it.last.as_ref()).await;
             let replies = self.runtime.block_on(join_all(open.iter().map(ask)));
             for (mut conversation, reply) in std::mem::take(&mut open).into_iter().zip(replies) {
-                if conversation.receive(reply, session, &self.selector.outline)? == Next::AskAgain {
+                if conversation.receive(reply, session, suite, &self.selector.outline)? == Next::AskAgain {
                     open.push(conversation);
                 }
             }

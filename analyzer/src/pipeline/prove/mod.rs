@@ -3,6 +3,7 @@
 //! [`Prover`] proves drafts, [`reply::ReplyProver`] proves a test that a model wrote, and [`check_isolation`] runs a
 //! module's proved tests together.
 
+mod catches;
 mod isolation;
 pub mod reply;
 mod test_class;
@@ -11,22 +12,29 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use evertest_core::{
-    emit::{Rendered, render},
+    emit::{Rendered, render, use_idioms},
     java::{Jvm, RunError, environments},
-    judge::suite::covers,
+    judge::{
+        suite::{Suite, covers},
+        verdict::hashes_of,
+    },
     synthesis::is_overflow,
     test::{Draft, Ending, Skip, Style},
 };
 use evertest_proto::{GeneratedTest, RunTest, TestResult};
 
 pub use self::isolation::{Isolation, check_isolation};
-use self::test_class::{Expected, TestClass, failed_assertion, line_in_test, message_of};
+use self::{
+    catches::MutationTester,
+    test_class::{Expected, TestClass, failed_assertion, line_in_test, message_of},
+};
 use super::Types;
 use crate::ModuleSession;
 
-/// Prints drafts as Java, compiles them, and runs each with probes and in every environment.
+/// Prints drafts as Java, compiles them, and runs each with probes, in every environment and under mutants.
 pub struct Prover<'a> {
     session: &'a ModuleSession<'a>,
+    suite: Option<&'a Suite>,
     style: Style,
 }
 
@@ -65,13 +73,14 @@ struct Defect {
 
 impl<'a> Prover<'a> {
     /// Fails if the module has no JUnit.
-    pub fn new(session: &'a ModuleSession<'a>) -> Result<Self> {
-        Ok(Prover { session, style: session.style()? })
+    pub fn new(session: &'a ModuleSession<'a>, suite: Option<&'a Suite>) -> Result<Self> {
+        Ok(Prover { session, suite, style: session.style()? })
     }
 
     /// Returns a proof for each draft, in the same order. An assertion that does not hold in every run is dropped, and the
     /// rest of its test is proved in another round.
-    pub fn prove(&self, drafts: Vec<Draft>, types: Types) -> Result<Vec<Proof>> {
+    pub fn prove(&self, mut drafts: Vec<Draft>, types: Types) -> Result<Vec<Proof>> {
+        drafts.iter_mut().filter(|_| types == Types::Generic).for_each(|draft| use_idioms(draft, self.style));
         let mut proofs = Vec::from_iter(drafts.iter().map(|_| None));
         let mut pending =
             Vec::from_iter(drafts.into_iter().zip(&mut proofs).map(|(draft, proof)| Pending { draft, proof }));
@@ -80,6 +89,7 @@ impl<'a> Prover<'a> {
             self.compile(&mut candidates)?;
             self.run_with_probes(&mut candidates);
             self.run_in_each_environment(&mut candidates);
+            self.run_under_mutants(&mut candidates)?;
             pending = candidates.into_iter().filter_map(Candidate::settle_or_repair).collect();
         }
         Ok(proofs.into_iter().flatten().collect())
@@ -148,6 +158,7 @@ impl<'a> Prover<'a> {
                 verifier.start_over();
                 run = verifier.run_test(request);
             }
+            candidate.rendered.test.branches = run.iter().flat_map(|run| hashes_of(&run.paths)).collect();
             let draft = &candidate.pending.draft;
             candidate.defect = Defect::of(run, |run| wrong_ending(draft, run).or_else(|| wrong_path(draft, run)));
         }
@@ -165,6 +176,26 @@ impl<'a> Prover<'a> {
             }
             candidates.reverse();
         }
+    }
+
+    /// Checks that each test which is to pass fails under some mutant.
+    fn run_under_mutants(&self, candidates: &mut [Candidate]) -> Result<()> {
+        let tester = MutationTester { session: self.session, suite: self.suite };
+        for candidate in sound(candidates) {
+            let draft = &candidate.pending.draft;
+            let Some(mutants) = &draft.mutants else { continue };
+            let skip = match tester.caught(&candidate.run_request(), mutants) {
+                Ok(caught) if caught.all().next().is_some() => {
+                    tester.record(&caught, &mut candidate.rendered.test)?;
+                    continue;
+                }
+                _ if draft.guards_a_fix => continue,
+                Ok(_) => Skip::CatchesNothing,
+                Err(error) => error.into(),
+            };
+            candidate.defect = Some(Defect { line: 0, has_passed: false, proof: Proof::Failed(skip) });
+        }
+        Ok(())
     }
 }
 

@@ -3,7 +3,10 @@
 use anyhow::Result;
 use evertest_core::{
     java::{Jvm, RunError, environments},
-    judge::suite::covers,
+    judge::{
+        suite::{Suite, covers},
+        verdict::hashes_of,
+    },
     synthesis::is_overflow,
     test::Framework,
     words::without_package,
@@ -16,7 +19,10 @@ use evertest_model::{
 use evertest_project::outline::Outline;
 use evertest_proto::{Behaviour, CompileError, GeneratedTest, RunTest, Scenario, TestResult, simple_name};
 
-use super::test_class::{Expected, TestClass, failed_assertion, line_in_test, message_of};
+use super::{
+    catches::MutationTester,
+    test_class::{Expected, TestClass, failed_assertion, line_in_test, message_of},
+};
 use crate::{ModuleSession, Verifier};
 
 const MAX_ERRORS_SHOWN: usize = 3;
@@ -24,6 +30,7 @@ const MAX_ERRORS_SHOWN: usize = 3;
 /// Extracts the test from a model's reply, compiles it, and checks it against its requirements.
 pub struct ReplyProver<'a> {
     verifier: &'a Verifier<'a>,
+    tester: MutationTester<'a>,
     framework: Framework,
     requirements: &'a Requirements<'a>,
 }
@@ -68,8 +75,13 @@ pub enum Step {
 
 impl<'a> ReplyProver<'a> {
     /// Fails if the module has no JUnit.
-    pub fn new(session: &'a ModuleSession<'a>, requirements: &'a Requirements<'a>) -> Result<Self> {
-        Ok(ReplyProver { verifier: &session.verifier, framework: session.style()?.framework, requirements })
+    pub fn new(
+        session: &'a ModuleSession<'a>,
+        suite: Option<&'a Suite>,
+        requirements: &'a Requirements<'a>,
+    ) -> Result<Self> {
+        let (tester, framework) = (MutationTester { session, suite }, session.style()?.framework);
+        Ok(ReplyProver { verifier: &session.verifier, tester, framework, requirements })
     }
 
     pub fn prove(&self, reply: &Reply) -> Result<Result<ProvedReply, Rejection>> {
@@ -85,7 +97,9 @@ impl<'a> ReplyProver<'a> {
             let class = TestClass::write(self.verifier, &written.test)?;
             let errors = self.verifier.compile(vec![class.file.clone()])?;
             if errors.is_empty() {
-                return Ok(self.run(written, &class));
+                return self
+                    .run(written, &class)
+                    .map_or_else(|it| Ok(Err(it)), |it| self.run_under_mutants(it, &class));
             }
             let is_repaired = mends && errors.iter().any(is_unreported_exception) && written.declare_exceptions();
             if !is_repaired {
@@ -125,6 +139,28 @@ impl<'a> ReplyProver<'a> {
             }
         }
         Ok(ProvedReply { test: written.test, strings: written.strings, run })
+    }
+
+    /// Checks that a test which is to pass fails under some mutant, and notes those that it catches.
+    fn run_under_mutants(&self, mut proved: ProvedReply, class: &TestClass) -> Result<Result<ProvedReply, Rejection>> {
+        let Requirements { goal: Goal::Reach | Goal::Pin, behaviour, .. } = *self.requirements else {
+            return Ok(Ok(proved));
+        };
+        let (request, called) =
+            (class.run_request(Expected::Pass), proved.run.calls.iter().flat_map(|it| &it.behaviour));
+        let behaviour = Behaviour { paths: called.flat_map(|it| it.paths.clone()).collect(), ..behaviour.clone() };
+        let caught = match self.tester.reached(&request, &behaviour).and_then(|it| self.tester.caught(&request, &it)) {
+            Ok(caught) => caught,
+            Err(error) => return Ok(Err(error.into())),
+        };
+        if caught.all().next().is_none() {
+            let complaint =
+                "it still passes when the method is made to do something else, so it asserts too little".into();
+            return Ok(Err(Rejection { step: Step::Outcome, complaint, correct_run: Some(proved.run.into()) }));
+        }
+        self.tester.record(&caught, &mut proved.test)?;
+        proved.test.branches = hashes_of(&proved.run.paths).collect();
+        Ok(Ok(proved))
     }
 
     /// Checks that the test passed or, if it is a finding, that it failed for the sake of its bug.

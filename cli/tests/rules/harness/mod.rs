@@ -114,6 +114,12 @@ impl<'a> Case<'a> {
         self.report(|analysis, _| report::name(analysis)).replace("\n\n", "\n")
     }
 
+    /// Returns the faults that each behaviour's test is shown to catch.
+    #[track_caller]
+    pub fn catches(&self) -> String {
+        self.report(|analysis, _| report::catches(analysis))
+    }
+
     /// Returns each behaviour's verdict, with the evidence for it.
     #[track_caller]
     pub fn verdicts(&self) -> String {

@@ -20,6 +20,13 @@ pub fn name(analysis: &Analysis) -> String {
     analysis.test.as_ref().map_or_else(|| no_test(analysis), |test| test.name.clone())
 }
 
+pub fn catches(analysis: &Analysis) -> String {
+    let catches = analysis.test.iter().flat_map(|test| &test.catches);
+    let lines = catches
+        .map(|it| format!("{}{}\n- {}\n+ {}", it.place, if it.is_new { ", new" } else { "" }, it.before, it.after));
+    Vec::from_iter(lines).join("\n")
+}
+
 pub fn verdict(analysis: &Analysis) -> String {
     let answers = QUESTIONS.iter().zip(&analysis.answers).map(|(question, answer)| {
         format!("\n  {question} {}: {}", if answer.yes { "Yes" } else { "No" }, answer.evidence)

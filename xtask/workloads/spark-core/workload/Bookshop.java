@@ -17,7 +17,8 @@ import spark.Service;
 /** A small web application with pages, an API, a session and an area for staff. */
 final class Bookshop {
     private final Map<Integer, String> books = new ConcurrentSkipListMap<>(Map.of(1, "Emma", 2, "Middlemarch"));
-    private final Service server = Service.ignite().ipAddress("127.0.0.1").port(0).threadPool(16);
+    private final Service server =
+            Service.ignite().ipAddress("127.0.0.1").port(0).threadPool(16);
 
     static Service start() throws IOException {
         Bookshop shop = new Bookshop();

@@ -12,7 +12,8 @@ import spark.Service;
 
 /** Starts the bookshop on loopback, and visits it until the seconds in the argument have passed. */
 public final class Main {
-    private final HttpClient client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final HttpClient client =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private final int port;
 
     private Main(int port) {

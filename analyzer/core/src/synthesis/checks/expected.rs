@@ -2,7 +2,7 @@
 
 use evertest_proto::{MethodInfo, Node, node};
 
-use super::{CheckChooser, DEEPEST, LARGEST_EXPECTED};
+use super::{CheckChooser, DEEPEST, LARGEST_EXPECTED, copy};
 use crate::{
     java::{
         classes::id_of,
@@ -71,20 +71,14 @@ impl CheckChooser<'_> {
         }
     }
 
-    pub(super) fn equality(&self, expected: Expr, actual: Expr, node: Option<&Node>) -> Check {
+    pub fn equality(&self, expected: Expr, actual: Expr, node: Option<&Node>) -> Check {
         let actual = match node {
             Some(node) if node.kind() == node::Kind::Array && !actual.ty().name.ends_with("[]") => {
                 actual.cast(named(&node.r#type))
             }
             // A queue, or the values of a map, equals nothing but itself, so it is copied into a list.
             Some(node) if node.kind() == node::Kind::List && !self.is_list(&actual, node) => {
-                let copy = Expr::jdk(
-                    "java.util.ArrayList#<init>(java.util.Collection)",
-                    None,
-                    vec![self.as_type(actual, COLLECTION, 1)],
-                    named(LIST),
-                );
-                copy.with(|invoke| invoke.diamond = true)
+                copy("ArrayList", COLLECTION, self.as_type(actual, COLLECTION, 1)).with(|it| it.ty = named(LIST))
             }
             _ => actual,
         };

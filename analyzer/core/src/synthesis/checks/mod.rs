@@ -1,29 +1,32 @@
-//! Chooses a test's assertions: on the result, and on the state that the call changed.
+//! Finds the assertions that a test could have: on the result, and on the state that the call changed.
 
 mod expected;
 mod parts;
 
-use evertest_proto::{State, node};
+use evertest_proto::{ClassInfo, JavaType, MethodId, State, node};
 
 use super::{context::Context, reproduce::Moment};
 use crate::{
     java::{
         Classes, RunError,
+        classes::flag,
         expr::{Check, Expr},
+        types::{COLLECTION, LIST, MAP, named},
     },
     values::compare::{View, alike},
 };
 
+/// The deepest nesting of an expected value.
 const DEEPEST: usize = 4;
-const MOST_CANDIDATES_A_ROUND: usize = 48;
-const MOST_CHECKS: usize = 12;
-
-/// Up to this many, even the assertions that say little are kept.
-const FEW_CHECKS: usize = 5;
+/// The most accessors that lead from a result or an input to a value that is asserted.
+const LONGEST_PATH: usize = 8;
+const MOST_CANDIDATES_A_ROUND: usize = 40;
+const MOST_CANDIDATES: usize = 160;
 
 /// An expected value with more parts is checked by its size and its first elements.
 const LARGEST_EXPECTED: usize = 80;
 
+#[derive(Clone, Copy)]
 pub struct CheckChooser<'a> {
     pub classes: Classes<'a>,
     pub release: u32,
@@ -34,10 +37,6 @@ pub struct CheckChooser<'a> {
     /// The call is a constructor's. Its result is not compared with another object made the same way, which could not
     /// fail.
     pub is_constructor: bool,
-    /// Whether assertions may read private fields.
-    pub reflection: bool,
-    /// If this is not empty, exactly these fields are asserted, even though the call left them as they were.
-    pub rewritten: &'a [String],
     pub observe: Observe<'a>,
 }
 
@@ -53,10 +52,51 @@ struct Candidate {
     /// The path to the value, which puts the assertions in the order of the fields.
     position: Vec<usize>,
     says_little: bool,
+    /// The value is an application's own kind of map, whose content shows only in a copy.
+    is_copied: bool,
+}
+
+/// An assertion that holds.
+#[derive(Clone, PartialEq)]
+pub struct Found {
+    pub check: Check,
+    /// The path to the value: the number of the result, input or argument that it is in, and then that of each part.
+    pub position: Vec<usize>,
+    /// The value is a default, or only copied from the receiver.
+    pub says_little: bool,
+    pub is_result: bool,
+}
+
+impl Found {
+    pub fn expected(&self) -> &Expr {
+        self.check.sides()[0]
+    }
+
+    pub fn actual(&self) -> &Expr {
+        self.check.sides()[1]
+    }
+
+    pub fn root(&self) -> usize {
+        self.position[0]
+    }
+
+    /// Orders checks by how well they read, the best first.
+    pub fn plainness(&self) -> (bool, bool, usize) {
+        let is_text_form =
+            matches!(self.actual(), Expr::Invoke(it) if ["toString", "getClass"].contains(&&*it.member.name));
+        (self.says_little, is_text_form, self.actual().all().len())
+    }
+
+    pub fn is_size_of_a_list(&self) -> bool {
+        let is_size = |member: &MethodId| member.name == "size" && member.class_name == LIST;
+        matches!(self.actual(), Expr::Length(_)) || matches!(self.actual(), Expr::Invoke(it) if is_size(&it.member))
+    }
 }
 
 enum Inspection {
     Check(Check),
+    /// The candidate is to be looked at again, through a copy.
+    Copy,
     Into(Vec<(Expr, bool)>),
 }
 
@@ -68,33 +108,39 @@ impl<'a> CheckChooser<'a> {
             inputs,
             receiver: None,
             is_constructor: false,
-            reflection: false,
-            rewritten: &[],
             observe,
         }
     }
 
-    /// Chooses the checks on `made`, which the call produced, and on what the call changed in `state`.
-    pub fn choose(&self, made: Option<Expr>, state: &[Expr]) -> Result<Vec<Check>, RunError> {
+    /// Finds the checks on `made`, which the call produced, and on what the call changed in `state`.
+    pub fn find(&self, made: Option<Expr>, state: &[Expr]) -> Result<Vec<Found>, RunError> {
         let roots = made.map(|made| (made, false)).into_iter().chain(state.iter().map(|input| (input.clone(), true)));
-        let root =
-            |(index, (actual, is_state))| Candidate { actual, is_state, position: vec![index], says_little: false };
+        let root = |(index, (actual, is_state))| Candidate {
+            actual,
+            is_state,
+            position: vec![index],
+            says_little: false,
+            is_copied: false,
+        };
         let mut candidates: Vec<_> = roots.enumerate().map(root).collect();
-        let mut found = Vec::new();
-        while !candidates.is_empty() {
-            candidates.truncate(MOST_CANDIDATES_A_ROUND);
+        let (mut found, mut room) = (Vec::new(), MOST_CANDIDATES);
+        while !candidates.is_empty() && room > 0 {
+            candidates.sort_by_key(|candidate| candidate.says_little);
+            candidates.truncate(MOST_CANDIDATES_A_ROUND.min(room));
+            room -= candidates.len();
             candidates = self.round(&candidates, &mut found)?;
         }
-        found.sort_by(|(a, _), (b, _)| a.position.cmp(&b.position));
-        if found.len() > FEW_CHECKS && found.iter().any(|(candidate, _)| !candidate.says_little) {
-            found.retain(|(candidate, _)| !candidate.says_little);
-        }
-        Ok(found.into_iter().map(|(_, check)| check).take(MOST_CHECKS).collect())
+        found.sort_by(|a, b| a.position.cmp(&b.position));
+        Ok(found)
     }
 
     /// Evaluates the candidates, and returns those for the next round.
-    fn round(&self, candidates: &[Candidate], found: &mut Vec<(Candidate, Check)>) -> Result<Vec<Candidate>, RunError> {
-        let actuals: Vec<_> = candidates.iter().map(|candidate| candidate.actual.clone()).collect();
+    fn round(&self, candidates: &[Candidate], found: &mut Vec<Found>) -> Result<Vec<Candidate>, RunError> {
+        let observed = |candidate: &Candidate| match candidate.is_copied {
+            true => copy("LinkedHashMap", MAP, candidate.actual.clone()),
+            false => candidate.actual.clone(),
+        };
+        let actuals: Vec<_> = candidates.iter().map(observed).collect();
         let after = (self.observe)(Moment::AfterTheCall, &actuals)?;
         // Each expression is evaluated twice and the second value counts, since what looks like a getter may consume
         // what it returns.
@@ -112,17 +158,32 @@ impl<'a> CheckChooser<'a> {
             // What changed within another input is asserted there.
             let is_still_that_input = candidate.position.len() > 1
                 && self.input(value).is_some_and(|input| old.and_then(|old| self.input(old)) == Some(input));
-            if (is_like(old) && self.rewritten.is_empty()) || is_still_that_input {
+            let holds_the_same =
+                || old.and_then(|old| self.expected(old, 0)).is_some_and(|it| self.expected(value, 0) == Some(it));
+            if (is_like(old) && !self.hides_content(value)) || is_still_that_input || holds_the_same() {
                 continue;
             }
-            match self.inspect(candidate, value, is_like(value_at(&elsewhere, candidates.len() + index))) {
-                Inspection::Check(check) => found.push((candidate.clone(), check)),
-                Inspection::Into(parts) if candidate.position.len() <= DEEPEST => {
+            // An input within the value may hold the time, and is the same object all the same.
+            let again = value_at(&elsewhere, candidates.len() + index);
+            let is_stable = is_like(again)
+                || again
+                    .is_some_and(|again| self.expected(again, 0).is_some_and(|it| self.expected(value, 0) == Some(it)));
+            match self.inspect(candidate, value, is_stable) {
+                Inspection::Check(check) => found.push(Found {
+                    check,
+                    position: candidate.position.clone(),
+                    says_little: candidate.says_little
+                        || (!candidate.is_state && candidate.position.len() > 1 && is_blank(value)),
+                    is_result: !candidate.is_state,
+                }),
+                Inspection::Copy => next.push(Candidate { is_copied: true, ..candidate.clone() }),
+                Inspection::Into(parts) if candidate.position.len() <= LONGEST_PATH => {
                     next.extend(parts.into_iter().enumerate().map(|(index, (actual, says_little))| Candidate {
                         actual,
                         is_state: candidate.is_state,
                         position: [&candidate.position[..], &[index]].concat(),
                         says_little: !candidate.is_state && (says_little || candidate.says_little),
+                        is_copied: false,
                     }));
                 }
                 Inspection::Into(_) => {}
@@ -147,6 +208,12 @@ impl<'a> CheckChooser<'a> {
             .flatten();
         match (whole.filter(|expected| expected.all().len() <= LARGEST_EXPECTED), value.node()) {
             (Some(expected), _) => Inspection::Check(self.equality(expected, actual, value.node())),
+            (None, Some(node)) if self.hides_content(value) => match self.classes.is_subtype(&node.r#type, MAP) {
+                true => Inspection::Copy,
+                false => {
+                    Inspection::Into(vec![(copy("ArrayList", COLLECTION, self.as_type(actual, COLLECTION, 1)), false)])
+                }
+            },
             (None, Some(node)) if node.kind() == node::Kind::Object => {
                 Inspection::Into(self.accessors(candidate, value, node))
             }
@@ -157,10 +224,33 @@ impl<'a> CheckChooser<'a> {
         }
     }
 
+    /// Whether a value extends one of the JDK's collections, whose elements a snapshot then lacks.
+    fn hides_content(&self, value: View) -> bool {
+        let is_collection = |class: &ClassInfo| {
+            class.name.starts_with("java.util.")
+                && class.modifiers & flag::ABSTRACT == 0
+                && [MAP, COLLECTION].iter().any(|of| self.classes.is_subtype(&class.name, of))
+        };
+        let node = value.node().filter(|node| [node::Kind::Object, node::Kind::Opaque].contains(&node.kind()));
+        node.is_some_and(|node| self.classes.lineage(&node.r#type).iter().skip(1).any(|class| is_collection(class)))
+    }
+
     pub fn input(&self, value: View) -> Option<&Expr> {
         let recorded = value.node()?.recorded?;
         self.inputs.iter().find(|(node, _)| *node == recorded).map(|(_, input)| input)
     }
+}
+
+/// Whether a value is null, or a collection with nothing in it.
+pub fn is_blank(value: View) -> bool {
+    let is_collection = [node::Kind::List, node::Kind::Set, node::Kind::Map].iter().any(|kind| value.is(*kind));
+    value.value.kind.is_none() || (is_collection && value.items().next().is_none())
+}
+
+/// Copies a collection or a map into a new one of the JDK's.
+fn copy(class: &str, interface: &str, content: Expr) -> Expr {
+    let ty = JavaType { arguments: content.ty().arguments, ..named(if interface == MAP { MAP } else { LIST }) };
+    Expr::jdk(&format!("java.util.{class}#<init>({interface})"), None, vec![content], ty).with(|it| it.diamond = true)
 }
 
 /// Returns the value of the observed expression at `index`, or `None` if that threw.

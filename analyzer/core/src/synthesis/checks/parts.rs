@@ -1,20 +1,24 @@
 //! Finds expressions that show the parts of a value which `equals` cannot compare as a whole.
 
+use std::cmp::Reverse;
+
 use evertest_catalog::HEADER_MAP_CLASSES;
 use evertest_proto::{MethodInfo, Node, node};
 
 use super::{Candidate, CheckChooser};
 use crate::{
     java::{
-        classes::{is_inspector, name_of},
+        classes::{is_inspector, is_lazy_getter, name_of},
         expr::{Expr, default_value, literal_type},
         types::{self, COLLECTION, LIST, MAP, OBJECT, STRING, generic, named},
     },
+    rebuild::likeness,
     values::compare::{View, is_cached_hash, reachable, same},
 };
 
+const ITERATOR: &str = "java.util.Iterator";
 const THROWABLE: &str = "java.lang.Throwable";
-const MOST_READERS: usize = 4;
+const MOST_READERS: usize = 3;
 const FIRST_ELEMENTS: usize = 3;
 
 impl CheckChooser<'_> {
@@ -26,7 +30,7 @@ impl CheckChooser<'_> {
             return self.headers(class, actual, value);
         }
         let mut inspectors = self.classes.methods(&node.r#type);
-        inspectors.retain(|method| method.parameters.is_empty() && is_inspector(method));
+        inspectors.retain(|method| method.parameters.is_empty() && (is_inspector(method) || is_lazy_getter(method)));
         inspectors.sort_by_key(|method| {
             (method.is_deprecated, name_of(method) == "toString", !method.plain_getter, method.reads.len())
         });
@@ -40,10 +44,11 @@ impl CheckChooser<'_> {
 
         let mut shown: Vec<_> = message.into_iter().map(|message| (message, false)).collect();
         let mut fields: Vec<_> = value.fields().filter(|(name, _)| !is_cached_hash(&[(*name).into()])).collect();
-        fields.retain(|(name, _)| self.rewritten.is_empty() || self.rewritten.iter().any(|other| other == name));
         fields.sort_by_key(|(name, _)| !name.starts_with("status"));
         for (name, field) in fields {
-            let readers = inspectors.iter().filter(|method| method.reads.iter().any(|read| read == name));
+            let mut readers = Vec::from_iter(inspectors.iter().filter(|it| it.reads.iter().any(|read| read == name)));
+            readers.sort_by_key(|method| Reverse(likeness(name_of(method).trim_start_matches("get"), name)));
+            let readers = readers.into_iter();
             let getter = readers.clone().find(|method| method.plain_getter).and_then(call);
             let owner = if self.classes.can_name(&node.r#type) {
                 self.as_type(actual.clone(), &node.r#type, 0)
@@ -51,22 +56,15 @@ impl CheckChooser<'_> {
                 actual.clone()
             };
             let access = self.classes.field(owner, &node.r#type, name);
-            let direct = |reflective| {
-                access
-                    .clone()
-                    .filter(|access| access.reflective == reflective)
-                    .map(|access| Expr::Get(Box::new(access)))
-            };
+            let direct = access.filter(|access| !access.reflective).map(|access| Expr::Get(Box::new(access)));
             let text = readers.clone().find(|method| name_of(method) == "toString").and_then(call);
-            // Several methods may read a changed field, and the first may not show the change.
-            let several = if candidate.is_state && field.index().is_some() { MOST_READERS } else { 1 };
-            let mut views: Vec<_> = match getter.or_else(|| direct(false)) {
+            let mut views: Vec<_> = match getter.or(direct) {
                 // A buffer's capacity is an implementation detail, so its owner's `toString` is asserted instead.
                 _ if field.node().is_some_and(|array| array.length.is_some()) && text.is_some() => Vec::from_iter(text),
                 Some(plain) => vec![plain],
-                None => readers.filter_map(call).take(several).collect(),
+                // Several methods may read the field, and each may show only a part of it.
+                None => readers.filter_map(call).take(MOST_READERS).collect(),
             };
-            views.extend(direct(true).filter(|_| self.reflection && (views.is_empty() || candidate.is_state)));
             let is_default = *field.value == default_value(literal_type(field.value));
             let is_copied = origin.and_then(|origin| origin.field(name)).map(|original| same(original, field));
             views.retain(|view| shown.iter().all(|(other, _)| other != view));
@@ -133,7 +131,15 @@ impl CheckChooser<'_> {
                 .into_iter()
                 .chain(first.map(|index| ask(LIST, "get(int)", vec![index], OBJECT)))
                 .collect(),
-            (node::Kind::List | node::Kind::Set, _) => vec![ask(COLLECTION, "size()", Vec::new(), "int")],
+            (node::Kind::List | node::Kind::Set, _) => {
+                let element = ask(COLLECTION, "iterator()", Vec::new(), OBJECT);
+                let iterator = element.clone().with(|it| it.ty = generic(ITERATOR, vec![it.ty.clone()]));
+                let only = Expr::jdk(&format!("{ITERATOR}#next()"), Some(iterator), Vec::new(), element.ty());
+                [ask(COLLECTION, "size()", Vec::new(), "int")]
+                    .into_iter()
+                    .chain((node.items.len() == 1).then_some(only))
+                    .collect()
+            }
             (node::Kind::Map, _) => {
                 let keys = value.items().step_by(2).take(2 * FIRST_ELEMENTS).filter_map(|key| self.expected(key, 1));
                 [ask(MAP, "size()", Vec::new(), "int")]

@@ -1,12 +1,12 @@
 //! Writes the calls of mocks as Mockito's stubs and verifications.
 
-use evertest_proto::{JavaType, java_type::Kind, simple_name};
-use heck::{ToLowerCamelCase, ToSnakeCase};
+use evertest_proto::{JavaType, MethodInfo, java_type::Kind, simple_name};
+use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
 
 use super::matchers::{CallGroup, Matcher, MatcherPlanner};
 use crate::{
     java::{
-        classes::{id_of, name_of, return_type},
+        classes::{id_of, is_jdk, name_of, return_type},
         expr::{Check, Expr, Lambda, Statement, Variables, default_value},
         types::{OBJECT, generic, named},
     },
@@ -22,6 +22,9 @@ const CAPTOR: &str = "org.mockito.ArgumentCaptor";
 const COMMANDS: [&str; 12] = [
     "delete", "execute", "insert", "merge", "notify", "persist", "publish", "remove", "save", "send", "update", "write",
 ];
+/// Calls through the JDK's collection interfaces are not recorded, so these are commands by their name alone.
+const MODIFIERS: [&str; 3] = ["add", "put", "offer"];
+
 #[derive(Default)]
 pub struct Mocking {
     pub stubs: Vec<Statement>,
@@ -29,25 +32,23 @@ pub struct Mocking {
     pub verifications: Vec<Statement>,
     /// Whether some verification says more than that any argument was passed.
     pub verifies_something: bool,
-    /// The name of the first method that is verified as a command.
-    pub command: Option<String>,
+    pub commands: Vec<Command>,
+    /// The name of the first method that is verified never to be called.
+    pub withheld: Option<String>,
 }
 
-impl Mocking {
-    /// Verifies that the mocks got no calls besides the stubbed ones. This is for a call that has nothing else to
-    /// assert.
-    pub fn verify_nothing_else(&mut self, mocks: Vec<Expr>, were_called: bool) {
-        if !mocks.is_empty() && self.verifications.is_empty() {
-            let call = |name: &str, arguments| Expr::imported(MOCKITO, name, arguments, named(OBJECT));
-            let verification = if were_called {
-                call("verifyNoMoreInteractions", vec![call("ignoreStubs", mocks)])
-            } else {
-                call("verifyNoInteractions", mocks)
-            };
-            self.verifications.push(Statement::Do(verification));
-            self.verifies_something = true;
-        }
-    }
+/// A verified call that tells a collaborator to do something.
+pub struct Command {
+    pub name: String,
+    /// What its first argument is, such as `Owner`. It is empty if that is a plain value.
+    pub object: String,
+    /// It changes something outside the application, as `save` and `send` do.
+    pub writes: bool,
+}
+
+/// Whether a method's name says that it changes something outside the application.
+pub fn writes(name: &str) -> bool {
+    name.to_snake_case().split('_').next().is_some_and(|verb| COMMANDS.contains(&verb)) && !name.ends_with("Query")
 }
 
 /// What a mock checks, does and answers at one call.
@@ -86,6 +87,7 @@ impl<'a> MockitoWriter<'a> {
         group: &CallGroup,
         mut responses: Vec<MockResponse>,
         is_stubbed: bool,
+        is_passed_on: bool,
     ) -> Option<()> {
         let is_transient = responses.iter().any(|response| response.is_transient);
         let has_checks = responses.iter().any(|response| !response.checks.is_empty());
@@ -104,21 +106,45 @@ impl<'a> MockitoWriter<'a> {
         let name = name_of(&group.method);
         let is_command = return_type(&group.method).name == "void"
             || stub.is_some_and(|stub| stub.answer_unused)
-            || (name.to_snake_case().split('_').next().is_some_and(|verb| COMMANDS.contains(&verb))
-                && !name.ends_with("Query"));
-        if let Some(mock) = group.mock.clone().filter(|_| (is_command || has_checks) && !self.cx.request.is_finding()) {
+            || (stub.is_none() && MODIFIERS.iter().any(|verb| name.starts_with(verb)))
+            || writes(name);
+        if let Some(mock) =
+            group.mock.clone().filter(|_| (is_command || has_checks || is_passed_on) && !self.cx.request.is_finding())
+        {
             self.mocking.verifies_something |=
                 has_checks || !group.matchers.iter().any(|matcher| matches!(matcher, Matcher::Any | Matcher::Nullable));
-            self.mocking.command = self.mocking.command.take().or(is_command.then(|| name.into()));
+            let object = match group.matchers.first() {
+                Some(Matcher::Equal(value)) => value.ty().name,
+                Some(Matcher::ByField(ty)) => ty.name.clone(),
+                _ => String::new(),
+            };
+            let object = Some(&object).filter(|it| it.contains('.') && !is_jdk(it)).map_or("", |it| simple_name(it));
+            let command = Command { name: name.into(), object: object.replace("[]", "s"), writes: writes(name) };
+            self.mocking.commands.extend((is_command || has_checks).then_some(command));
             self.verify(group, mock, captured)?;
         }
         Some(())
     }
 
+    /// Verifies that a method is never called or, if the mock `is_unused`, that none is.
+    pub fn never(&mut self, mock: &Expr, method: MethodInfo, is_unused: bool) {
+        let name = name_of(&method).to_owned();
+        let matchers = vec![Matcher::Any; method.parameters.len()];
+        let group = CallGroup { mock: Some(mock.clone()), method, matchers, calls: Vec::new() };
+        if is_unused {
+            let verification = Expr::imported(MOCKITO, "verifyNoInteractions", vec![mock.clone()], named(OBJECT));
+            self.mocking.verifications.push(Statement::Do(verification));
+        }
+        if is_unused || self.verify(&group, mock.clone(), Vec::new()).is_some() {
+            self.mocking.verifies_something = true;
+            self.mocking.withheld.get_or_insert(name);
+        }
+    }
+
     fn stub(&mut self, replay: &Replay, group: &CallGroup, responses: Vec<MockResponse>) -> Option<()> {
         let call = MatcherPlanner { cx: self.cx }.matching(group, group.mock.clone(), &[])?;
         let returned = call.ty();
-        let replies: Vec<_> = responses.into_iter().map(|response| self.reply(response, &returned)).collect();
+        let replies: Vec<_> = responses.into_iter().map(|response| self.reply(group, response, &returned)).collect();
         let Some(mock) = &group.mock else {
             let class = Expr::MockStatic(id_of(&group.method).class_name);
             let resource =
@@ -153,7 +179,12 @@ impl<'a> MockitoWriter<'a> {
     }
 
     /// Returns the word that follows `then` or `do` in the stubbing, and its argument.
-    fn reply(&mut self, response: MockResponse, returned: &JavaType) -> (&'static str, Option<Expr>) {
+    fn reply(
+        &mut self,
+        group: &CallGroup,
+        response: MockResponse,
+        returned: &JavaType,
+    ) -> (&'static str, Option<Expr>) {
         let mut body: Vec<_> = response
             .checks
             .into_iter()
@@ -166,6 +197,16 @@ impl<'a> MockitoWriter<'a> {
             Reply::Default => Expr::Literal(default_value(&returned.name)),
             Reply::Returns(value) => value,
         };
+        // An argument that is one of the test's own objects goes by that name.
+        for expr in body.iter_mut().map(Statement::expr_mut).chain([&mut result]) {
+            expr.replace(&mut |part| match part {
+                Expr::Argument { index, .. } => match group.matchers.get(*index as usize)? {
+                    Matcher::Equal(own @ Expr::Variable(..)) => Some(own.clone()),
+                    _ => None,
+                },
+                _ => None,
+            });
+        }
         if body.is_empty() && !matches!(result, Expr::Argument { .. }) {
             return ("Return", Some(result));
         }
@@ -176,7 +217,10 @@ impl<'a> MockitoWriter<'a> {
                     .iter()
                     .any(|(other, _)| matches!(other, Expr::Argument { index: taken, .. } if taken == index))
             {
-                declared.push((argument.clone(), self.variables.declare("", argument.ty(), argument.clone()).0));
+                declared.push((
+                    argument.clone(),
+                    self.variables.declare(&given_name(&argument.ty()), argument.ty(), argument.clone()).0,
+                ));
             }
         }
         for expr in body.iter_mut().map(Statement::expr_mut).chain([&mut result]) {
@@ -203,7 +247,11 @@ impl<'a> MockitoWriter<'a> {
             });
         }
         let times = group.calls.len();
-        let mode = (times > 1).then(|| Expr::imported(MOCKITO, "times", vec![Expr::int(times as i32)], named(OBJECT)));
+        let mode = match times {
+            0 => Some(Expr::imported(MOCKITO, "never", Vec::new(), named(OBJECT))),
+            1 => None,
+            _ => Some(Expr::imported(MOCKITO, "times", vec![Expr::int(times as i32)], named(OBJECT))),
+        };
         let verifying = Expr::imported(MOCKITO, "verify", [mock.clone()].into_iter().chain(mode).collect(), mock.ty());
         self.mocking.verifications.push(Statement::Do(MatcherPlanner { cx: self.cx }.matching(
             group,
@@ -241,6 +289,11 @@ impl<'a> MockitoWriter<'a> {
         self.mocking.verifications.push(declaration);
         variable
     }
+}
+
+/// Names the variable for an argument within an `Answer`, apart from the test's own object of that type.
+fn given_name(ty: &JavaType) -> String {
+    format!("given{}", simple_name(&ty.name).replace("[]", "s").to_upper_camel_case())
 }
 
 fn is_same_argument(a: &Expr, b: &Expr) -> bool {

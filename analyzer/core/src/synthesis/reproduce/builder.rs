@@ -26,7 +26,8 @@ pub struct FixtureBuilder<'a> {
 impl FixtureBuilder<'_> {
     /// The inner error says why the inputs cannot be rebuilt with these options.
     pub fn build(&self, options: &ReplayOptions) -> Result<Result<Fixture, Skip>, RunError> {
-        let mut planner = Planner::new(self.cx.classes, heap_of(self.cx.before), self.planner_options(options));
+        let mut planner =
+            Planner::new(self.cx.classes, heap_of(self.cx.before), self.planner_options(options), &self.cx.trials);
         let receiver = self.cx.before.receiver.iter().map(|_| (named(&id_of(&self.cx.focal).class_name), ""));
         let parameters = parameter_types(&self.cx.focal)
             .into_iter()
@@ -36,13 +37,17 @@ impl FixtureBuilder<'_> {
             match planner.value(input.value, &declared, name)? {
                 Some(expr) => planned.push((expr, input.index().is_some_and(|node| planner.is_constant(node)))),
                 None => {
-                    let which = if name.is_empty() { Input::Receiver } else { Input::Argument { name: name.into() } };
+                    let is_receiver = self.cx.before.receiver.is_some() && planned.is_empty();
+                    let which = if is_receiver { Input::Receiver } else { Input::Argument { name: name.into() } };
                     return Ok(Err(Skip::Unbuildable(which, self.obstacle(input))));
                 }
             }
         }
         let pinner = Pinner { cx: self.cx };
-        let mut pinned = pinner.pins(&mut planner, options)?;
+        let mut pinned = match pinner.pins(&mut planner, options)? {
+            Ok(pinned) => pinned,
+            Err(skip) => return Ok(Err(skip)),
+        };
         let roots =
             planned.iter().map(|(expr, _)| expr).chain(pinned.enter.iter().map(Statement::expr)).cloned().collect();
         let mut stubs = StubPlanner { cx: self.cx }.stubs(&mut planner, roots, options)?;
@@ -71,6 +76,7 @@ impl FixtureBuilder<'_> {
         }
         Options {
             reflection: options.fidelity == Fidelity::Reflective,
+            injects: options.fidelity == Fidelity::Injected,
             release: self.cx.request.release,
             unchanged: if options.fidelity == Fidelity::Plain {
                 self.cx.unchanged_collections()

@@ -21,6 +21,9 @@ pub enum Fidelity {
     #[default]
     Plain,
     Exact,
+    /// The private fields that a framework sets, such as an id, are set by reflection.
+    Injected,
+    /// Any field is, and an object that no constructor makes is allocated without one.
     Reflective,
 }
 
@@ -37,6 +40,7 @@ pub struct ReplayOptions {
 }
 
 /// All the code that a replay runs: the setup, the stubs and the call.
+#[derive(Clone)]
 pub struct Fixture {
     pub setup: Vec<Statement>,
     pub pinned: Pinned,

@@ -3,7 +3,7 @@
 use evertest_proto::{CollaboratorCall, MethodInfo, StaticRead, Value, collaborator_call::Outcome, node, simple_name};
 use heck::{ToLowerCamelCase, ToUpperCamelCase};
 
-use super::{ReplayOptions, stub::Stub};
+use super::{Fidelity, ReplayOptions, stub::Stub};
 use crate::{
     java::{
         Classes, RunError,
@@ -13,7 +13,7 @@ use crate::{
     },
     rebuild::Planner,
     synthesis::context::Context,
-    test::{HELPER_CLASS, MOCKITO, Pinned},
+    test::{HELPER_CLASS, MOCKITO, Pinned, Skip},
     values::compare::{View, heap_of, node_value, same},
 };
 
@@ -35,10 +35,14 @@ impl<'a> Pinner<'a> {
     }
 
     /// Pins the context holders and the static fields. The static methods that Mockito mocks are left to
-    /// `mock_statics`.
-    pub fn pins(&self, planner: &mut Planner<'a>, options: &ReplayOptions) -> Result<Pinned, RunError> {
-        let mut pins =
-            FieldPins { classes: self.cx.classes, pinned: Pinned::default(), variables: Variables::series(1) };
+    /// `mock_statics`. A field that only reflection can reach is left as it is, unless the call would leave it changed.
+    pub fn pins(&self, planner: &mut Planner<'a>, options: &ReplayOptions) -> Result<Result<Pinned, Skip>, RunError> {
+        let mut pins = FieldPins {
+            classes: self.cx.classes,
+            reflects: options.fidelity == Fidelity::Reflective,
+            pinned: Pinned::default(),
+            variables: Variables::series(1),
+        };
         let mut done = Vec::new();
         for call in self.cx.capture.collaborator_calls.iter().filter(|call| call.collaborator.is_none()) {
             if let (Some((getter, set, clear)), Some(Outcome::Answer(value))) = (self.holder(call), &call.outcome)
@@ -63,12 +67,14 @@ impl<'a> Pinner<'a> {
             if (options.pins_all || is_assigned || !self.is_optional(read))
                 && let Some(content) = self.content(planner, &field, is_final, value)?
             {
-                assigned.retain(|(other, _)| *other != field);
-                pins.field(field, is_final, Some(content));
+                // Filling an empty cache changes nothing for other tests.
+                if pins.field(field.clone(), is_final, Some(content)) || value.kind.is_none() {
+                    assigned.retain(|(other, _)| *other != field);
+                }
             }
         }
-        assigned.into_iter().for_each(|(field, _)| pins.field(field, false, None));
-        Ok(pins.pinned)
+        let is_restored = assigned.into_iter().all(|(field, _)| pins.field(field, false, None));
+        Ok(if is_restored { Ok(pins.pinned) } else { Err(Skip::PrivateStaticField) })
     }
 
     pub fn is_mocked_statically(&self, call: &CollaboratorCall, options: &ReplayOptions) -> bool {
@@ -159,13 +165,14 @@ impl<'a> Pinner<'a> {
 /// Collects the statements that pin static fields.
 struct FieldPins<'a> {
     classes: Classes<'a>,
+    reflects: bool,
     pinned: Pinned,
     variables: Variables,
 }
 
 impl FieldPins<'_> {
-    /// Pins one static field. Without `content`, the field is only restored after the call.
-    fn field(&mut self, field: FieldAccess, is_final: bool, content: Option<Expr>) {
+    /// Pins one static field, and returns whether that is possible. Without `content`, the field is only restored after the call.
+    fn field(&mut self, field: FieldAccess, is_final: bool, content: Option<Expr>) -> bool {
         let classes = self.classes;
         let read = Expr::Get(Box::new(field.clone()));
         let methods = classes.static_methods(&field.owner);
@@ -198,7 +205,8 @@ impl FieldPins<'_> {
             };
             if let Some((enter, restore)) = steps {
                 self.pinned.enter.push(Statement::Do(enter));
-                return self.pinned.restore.push(restore);
+                self.pinned.restore.push(restore);
+                return true;
             }
         } else if !is_final {
             let write = |value: Expr| match field.reflective {
@@ -209,9 +217,13 @@ impl FieldPins<'_> {
                 let (save, saved) = self.variables.declare(&format!("original{name}"), old.ty(), old);
                 if let Some(restore) = write(saved) {
                     self.pinned.enter.extend([save].into_iter().chain(content.and_then(write).map(Statement::Do)));
-                    return self.pinned.restore.push(restore);
+                    self.pinned.restore.push(restore);
+                    return true;
                 }
             }
+        }
+        if !self.reflects {
+            return false;
         }
         let member = if content.is_some() {
             "pin(java.lang.Class,java.lang.String,java.lang.Object)"
@@ -223,5 +235,6 @@ impl FieldPins<'_> {
         let (enter, undo) = self.variables.declare(&format!("restore{name}"), pin.ty(), pin);
         self.pinned.enter.push(enter);
         self.pinned.restore.push(Expr::jdk("java.lang.Runnable#run()", Some(undo), Vec::new(), named("void")));
+        true
     }
 }

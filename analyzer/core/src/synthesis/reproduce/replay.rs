@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Behaviour, Capture, ExceptionCount, MethodId, MockCall, Scenario};
+use evertest_proto::{Behaviour, Capture, ExceptionCount, MethodId, MockCall, Path, Scenario};
 
 use super::{Fixture, Moment, ReplayOptions};
 use crate::{java::RunError, synthesis::context::Context, test::Skip};
@@ -22,6 +22,9 @@ pub struct Replay {
     /// The exceptions that handlers took.
     pub caught: Vec<ExceptionCount>,
     pub last_null_from: Option<MethodId>,
+    pub thread_local_owners: Vec<String>,
+    /// The branches of the call and of all that it called.
+    pub paths: Vec<Path>,
     /// The call used static state that an earlier replay had changed.
     pub stale: bool,
 }
@@ -43,6 +46,8 @@ impl Replay {
             statics_assigned: run.statics_assigned,
             caught: run.caught,
             last_null_from: run.last_null_from,
+            thread_local_owners: run.thread_local_owners,
+            paths: run.paths,
             stale: run.stale,
         }))
     }

@@ -6,7 +6,7 @@ use super::Replay;
 use crate::{
     synthesis::context::Context,
     values::{
-        compare::{FieldPath, View, differences, inputs, reachable},
+        compare::{FieldPath, View, differences_in, inputs, reachable},
         stand_ins::StandIns,
     },
 };
@@ -40,16 +40,17 @@ impl<'a> InputUsage<'a> {
 
     /// Returns, for each input, where it was not rebuilt as recorded.
     pub fn gaps(&self) -> Vec<Vec<FieldPath>> {
-        let rebuilt = self.replay.capture.before.iter().flat_map(inputs);
-        inputs(self.cx.before)
-            .zip(rebuilt)
-            .map(|(recorded, rebuilt)| differences(recorded, rebuilt, &|_| false))
-            .collect()
+        self.gaps_in(&|_| true)
     }
 
     pub fn read_gaps(&self) -> impl Iterator<Item = FieldPath> {
-        let is_read = |step: &String| self.replay.reads(step) || step.parse::<u32>().is_ok();
-        self.gaps().into_iter().flatten().filter(move |field_path| field_path.iter().all(is_read))
+        self.gaps_in(&|field| self.replay.reads(field)).into_iter().flatten()
+    }
+
+    fn gaps_in(&self, followed: &dyn Fn(&str) -> bool) -> Vec<Vec<FieldPath>> {
+        let rebuilt = self.replay.capture.before.iter().flat_map(inputs);
+        let pairs = inputs(self.cx.before).zip(rebuilt);
+        pairs.map(|(recorded, rebuilt)| differences_in(recorded, rebuilt, &|_| false, followed)).collect()
     }
 
     pub fn reads_stand_ins(&self) -> bool {

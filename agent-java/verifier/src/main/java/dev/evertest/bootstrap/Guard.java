@@ -28,6 +28,12 @@ public final class Guard {
     /** The first action that was refused since this field was last cleared. */
     public static volatile String refusedAction;
 
+    /** Whether an action was refused within a static initialiser since this field was last cleared. */
+    public static volatile boolean refusedInInitializer;
+
+    /** Collects the names of the classes that set a thread-local. It is null while no replay asks for them. */
+    public static volatile Set<String> threadLocalOwners;
+
     /** How far the clock that the project sees is ahead of the real one. */
     public static volatile long clockOffsetMillis;
 
@@ -73,16 +79,26 @@ public final class Guard {
         }
     }
 
+    public static void noteThreadLocalSet(String owner) {
+        Set<String> owners = threadLocalOwners;
+        if (owners != null && initializerDepth == 0) {
+            owners.add(owner);
+        }
+    }
+
     /** Fails the calling code if the guards are on. {@code action} completes the sentence "it tried to ...". */
     public static void refuse(String action) throws UnknownHostException {
         if (scratch != null) {
             // The JDK names its font cache after the host. It carries on without that name, but only if the lookup
             // fails with the exception that it expects.
-            if (Arrays.stream(new Throwable().getStackTrace())
-                    .anyMatch(frame -> frame.getClassName().equals("sun.font.FcFontConfiguration"))) {
+            StackTraceElement[] stack = new Throwable().getStackTrace();
+            if (Arrays.stream(stack).anyMatch(frame -> frame.getClassName().equals("sun.font.FcFontConfiguration"))) {
                 throw new UnknownHostException(action);
             }
             refusedAction = refusedAction == null ? action : refusedAction;
+            if (Arrays.stream(stack).anyMatch(frame -> frame.getMethodName().equals("<clinit>"))) {
+                refusedInInitializer = true;
+            }
             // This is an Error, so that a retry loop that catches IOException does not spin.
             throw new AssertionError("evertest's verifier does not let code " + action);
         }

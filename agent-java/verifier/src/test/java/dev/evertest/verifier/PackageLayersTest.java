@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class PackageLayersTest {
     /** Each package may use only those before it. */
     private static final List<String> LAYERS =
-            List.of("sandbox", "describe", "compile", "replay", "search", "junit", "rpc");
+            List.of("sandbox", "describe", "compile", "replay", "search", "junit", "mutation", "rpc");
 
     private static final Path SOURCES = Path.of("src/main/java/dev/evertest/verifier");
     private static final Pattern IMPORT = Pattern.compile("import dev\\.evertest\\.verifier\\.(\\w+)");

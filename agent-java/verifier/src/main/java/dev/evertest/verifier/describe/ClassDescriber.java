@@ -25,7 +25,11 @@ import java.net.URL;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.tree.AnnotationNode;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.MethodNode;
 
@@ -63,6 +67,7 @@ public final class ClassDescriber {
                                 ? ""
                                 : type.getEnclosingClass().getName())
                 .source_file(code.sourceFile == null ? "" : code.sourceFile);
+        info.annotations = namesOf(code.visibleAnnotations, code.invisibleAnnotations);
         addSupertypes(type, info.supertypes);
         if (type.getGenericSuperclass() != null) {
             info.parents.add(JavaTypes.of(type.getGenericSuperclass()));
@@ -79,7 +84,12 @@ public final class ClassDescriber {
             info.type_variables.add(variable.getName());
         }
         for (Field field : type.getDeclaredFields()) {
-            info.fields.add(new FieldInfo(field.getName(), JavaTypes.of(field.getGenericType()), field.getModifiers()));
+            List<String> annotations = code.fields.stream()
+                    .filter(node -> node.name.equals(field.getName()))
+                    .flatMap(node -> namesOf(node.visibleAnnotations, node.invisibleAnnotations).stream())
+                    .collect(Collectors.toList());
+            info.fields.add(new FieldInfo(
+                    field.getName(), JavaTypes.of(field.getGenericType()), field.getModifiers(), annotations));
         }
         for (Constructor<?> constructor : type.getDeclaredConstructors()) {
             MethodId id = new MethodId(
@@ -140,7 +150,10 @@ public final class ClassDescriber {
         if (method != null && method.instructions.size() > 0) {
             OriginalInstructions instructions = new OriginalInstructions(method);
             describeFlow(instructions, info);
-            info.is_focal = MethodRole.of(code, method, instructions) == MethodRole.FOCAL;
+            info.annotations = namesOf(method.visibleAnnotations, method.invisibleAnnotations);
+            MethodRole role = MethodRole.of(code, method, instructions);
+            info.is_focal = role == MethodRole.FOCAL;
+            info.has_probes = role == MethodRole.FOCAL || role == MethodRole.HELPER;
             info.only_checks = PreconditionDetector.onlyChecks(code, method);
             MethodScanner.scan(code, instructions, info);
         }
@@ -152,5 +165,17 @@ public final class ClassDescriber {
         ControlFlow flow = new ControlFlow(code);
         info.fingerprint(Fingerprint.of(code)).branch_lines(flow.branchLines);
         flow.sites.forEach(site -> info.site_lines.add(site.line));
+        info.branch_comparisons.add("");
+        flow.branches.forEach(branch -> info.branch_comparisons.add(Comparisons.of(branch)));
+    }
+
+    /** ASM gives null for a list that is empty. */
+    private static List<String> namesOf(List<AnnotationNode> visible, List<AnnotationNode> invisible) {
+        return Stream.of(visible, invisible)
+                .filter(Objects::nonNull)
+                .flatMap(List::stream)
+                .map(annotation ->
+                        org.objectweb.asm.Type.getType(annotation.desc).getClassName())
+                .collect(Collectors.toList());
     }
 }

@@ -61,7 +61,7 @@ public final class GeneratedTestRunner {
 
     /** Returns the exception that failed the test, or null if it passed. */
     @SuppressWarnings("try")
-    private static Throwable runOnce(RunTest test, ProjectClassLoader loader) throws Exception {
+    public static Throwable runOnce(RunTest test, ProjectClassLoader loader) throws Exception {
         Class<?> type = loader.type(test.class_name);
         Constructor<?> constructor = type.getDeclaredConstructor();
         Method method = type.getDeclaredMethod(test.method);

@@ -26,6 +26,21 @@ import java.util.Objects;
 public final class Interpreter {
     private static final int RESULT_VARIABLE = 0;
 
+    /**
+     * These create an instance without running a constructor of its class, as the bundle's helper class does. They are
+     * kept because the JDK defines a new class for each.
+     */
+    private static final ClassValue<Constructor<?>> BLANK_CONSTRUCTORS = new ClassValue<>() {
+        @Override
+        protected Constructor<?> computeValue(Class<?> type) {
+            try {
+                return blankConstructor(type);
+            } catch (ReflectiveOperationException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    };
+
     private final ProjectClassLoader loader;
     private final ReplayMocks mocks;
     private final Map<Integer, Object> variables = new HashMap<>();
@@ -65,7 +80,9 @@ public final class Interpreter {
                 }
                 return array;
             case BLANK:
-                return instantiateWithoutConstructor(loader.type(expression.member.class_name));
+                return BLANK_CONSTRUCTORS
+                        .get(loader.type(expression.member.class_name))
+                        .newInstance();
             case MOCK:
                 return mocks.mock(loader.type(expression.member.class_name), expression.variable);
             case MOCK_STATIC:
@@ -79,6 +96,15 @@ public final class Interpreter {
                 return expression.data.toByteArray();
         }
         throw new IllegalArgumentException("no such expression: " + expression.kind);
+    }
+
+    /** Returns the value in an array of one, so that it may be null, or returns null if the expression throws. */
+    public Object[] tryEvaluate(Expression expression) {
+        try {
+            return new Object[] {evaluate(expression)};
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError threw) {
+            return null;
+        }
     }
 
     /** Evaluates the operands of an expression, from left to right. */
@@ -119,7 +145,7 @@ public final class Interpreter {
     }
 
     /** Lets later expressions refer to the result of the focal call. */
-    void setResult(Object result) {
+    public void setResult(Object result) {
         variables.put(RESULT_VARIABLE, result);
     }
 
@@ -158,11 +184,9 @@ public final class Interpreter {
                 .orElse(null);
     }
 
-    /** Creates an instance without running a constructor, in the same way as the bundle's helper class. */
-    private static Object instantiateWithoutConstructor(Class<?> type) throws ReflectiveOperationException {
+    private static Constructor<?> blankConstructor(Class<?> type) throws ReflectiveOperationException {
         Class<?> factory = Class.forName("sun.reflect.ReflectionFactory");
-        Object constructor = factory.getMethod("newConstructorForSerialization", Class.class, Constructor.class)
+        return (Constructor<?>) factory.getMethod("newConstructorForSerialization", Class.class, Constructor.class)
                 .invoke(factory.getMethod("getReflectionFactory").invoke(null), type, Object.class.getConstructor());
-        return ((Constructor<?>) constructor).newInstance();
     }
 }

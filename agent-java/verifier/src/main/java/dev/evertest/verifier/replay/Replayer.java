@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListSet;
 import org.objectweb.asm.Type;
 
 /** Runs one program, and records its focal call as the agent would have. */
@@ -77,7 +78,7 @@ public final class Replayer {
         } catch (ReflectiveOperationException | RuntimeException | LinkageError error) {
             replay.setup_error = ErrorSummary.of(error);
         }
-        program.teardown.forEach(this::tryEvaluate);
+        program.teardown.forEach(interpreter::tryEvaluate);
         mocks.close();
         return replay.fields_read(List.copyOf(fieldsRead))
                 .stale(staticState.stop())
@@ -100,6 +101,8 @@ public final class Replayer {
         }
         CallObserver.Run run = observer.start();
         Guard.fieldsRead = fieldsRead;
+        Set<String> threadLocalOwners = new ConcurrentSkipListSet<>();
+        Guard.threadLocalOwners = threadLocalOwners;
         boolean hasResult = call.member.name.equals("<init>") || !descriptor.endsWith(")V");
         try {
             interpreter.setResult(interpreter.invoke(call.member, operands));
@@ -110,12 +113,15 @@ public final class Replayer {
         } finally {
             observer.stop();
             Guard.fieldsRead = null;
+            Guard.threadLocalOwners = null;
             mocks.answerWith(interpreter, null);
         }
         run.exceptions.values().stream()
                 .filter(each -> each.handler != null)
                 .distinct()
                 .forEach(replay.caught::add);
+        replay.thread_local_owners = List.copyOf(threadLocalOwners);
+        replay.paths = run.paths.paths();
         replay.last_null_from = run.lastNullFrom;
         replay.statics_assigned = staticState.assignedSinceMark();
         // The mocks' answers have been added to the inputs' heap since it was first taken.
@@ -149,18 +155,9 @@ public final class Replayer {
 
     private void evaluateObserved() {
         for (Expression expression : program.observe) {
-            Object[] value = tryEvaluate(expression);
+            Object[] value = interpreter.tryEvaluate(expression);
             replay.observed.add(
                     value == null ? new State.Builder().build() : before.later().take(value[0]));
-        }
-    }
-
-    /** Returns the value in an array of one, so that it may be null, or returns null if the expression throws. */
-    private Object[] tryEvaluate(Expression expression) {
-        try {
-            return new Object[] {interpreter.evaluate(expression)};
-        } catch (ReflectiveOperationException | RuntimeException | LinkageError threw) {
-            return null;
         }
     }
 }

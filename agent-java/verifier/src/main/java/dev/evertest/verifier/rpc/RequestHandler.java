@@ -4,11 +4,15 @@ import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.BootstrapClasses;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.protocol.Load;
+import dev.evertest.protocol.Mutate;
 import dev.evertest.protocol.VerifierReply;
 import dev.evertest.protocol.VerifierRequest;
 import dev.evertest.verifier.compile.TestCompiler;
 import dev.evertest.verifier.describe.ClassDescriber;
 import dev.evertest.verifier.junit.GeneratedTestRunner;
+import dev.evertest.verifier.mutation.MutantHooks;
+import dev.evertest.verifier.mutation.MutantRunner;
+import dev.evertest.verifier.mutation.MutantSwitch;
 import dev.evertest.verifier.replay.CallObserver;
 import dev.evertest.verifier.replay.Replayer;
 import dev.evertest.verifier.replay.StoredScenarioRedactor;
@@ -45,6 +49,7 @@ final class RequestHandler {
     /** Runs the programs of a search, and measures their branch distances. */
     private volatile ProjectClassLoader searchLoader;
 
+    private volatile MutantRunner mutants;
     private volatile StoredScenarioRedactor redactor;
 
     RequestHandler(Instrumentation instrumentation) {
@@ -73,6 +78,10 @@ final class RequestHandler {
         } else if (request.trials != null) {
             environment.apply(request.trials.programs.get(0).environment, searchLoader);
             reply.trials = TrialRunner.run(request.trials, searchLoader);
+        } else if (request.mutate != null) {
+            Mutate mutate = request.mutate;
+            environment.apply(mutate.test == null ? mutate.program.environment : mutate.test.environment, plainLoader);
+            reply.mutation = mutants.run(mutate);
         } else if (request.run_test != null) {
             ProjectClassLoader loader = request.run_test.with_probes ? probedLoader : plainLoader;
             environment.apply(request.run_test.environment, loader);
@@ -85,6 +94,9 @@ final class RequestHandler {
         if (tools == null) {
             tools = new TestLibraryClassLoader(load, ClassLoader.getPlatformClassLoader());
             ByteBuddyAgent.install(instrumentation, tools);
+            MutantHooks mutantHooks = new MutantHooks(name -> probedLoader.classFile(name));
+            ClassHooks hooks = probeHooks.withMutantsInstead(mutantHooks::addTo, MutantSwitch.class);
+            mutants = new MutantRunner(() -> new ProjectClassLoader(load, hooks, tools, fields), fields);
         }
         probedLoader = new ProjectClassLoader(load, probeHooks, tools, fields);
         if (plainLoader == null || !load.keep_plain) {

@@ -91,12 +91,14 @@ public final class RpcServer {
     private void answer(VerifierRequest request) {
         VerifierReply.Builder reply = new VerifierReply.Builder();
         Guard.refusedAction = null;
+        Guard.refusedInInitializer = false;
         try {
             handler.handle(request, reply);
         } catch (Throwable error) {
             reply.error = error.toString();
         }
         reply.refused = Guard.refusedAction == null ? "" : Guard.refusedAction;
+        reply.broke_a_class = Guard.refusedInInitializer;
         try {
             byte[] bytes = reply.build().encode();
             replies.writeInt(bytes.length);

@@ -48,6 +48,15 @@ public final class ClassHooks {
         return new ClassHooks(watched, new Cache(hooks), null);
     }
 
+    /**
+     * Puts {@code mutants}, which call the class {@code callback}, into watched classes. All classes get the {@link
+     * FieldAccessHooks}, which tell when a static initialiser is running. These hooks must be those with probes.
+     */
+    public ClassHooks withMutantsInstead(UnaryOperator<byte[]> mutants, Class<?> callback) {
+        Cache watched = new Cache(classFile -> otherClasses.rewrite.apply(addIfItFits(mutants, classFile)));
+        return new ClassHooks(watched, otherClasses, callback);
+    }
+
     /** Returns these hooks, followed in watched classes by {@code more}, which call the class {@code callback}. */
     public ClassHooks plus(UnaryOperator<byte[]> more, Class<?> callback) {
         Cache watched = new Cache(classFile -> addIfItFits(more, watchedClasses.rewrite.apply(classFile)));
@@ -66,7 +75,8 @@ public final class ClassHooks {
 
     /**
      * A class that would exceed the JVM's size limits goes without these hooks. That is safe: the analyzer checks by
-     * replay each field that it leaves out as unread, and a search only loses its guidance.
+     * replay each field that it leaves out as unread, a search only loses its guidance, and a test that catches no
+     * mutant is not shipped.
      */
     private static byte[] addIfItFits(UnaryOperator<byte[]> hooks, byte[] classFile) {
         try {

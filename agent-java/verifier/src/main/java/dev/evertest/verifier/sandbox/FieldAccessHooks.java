@@ -1,28 +1,33 @@
 package dev.evertest.verifier.sandbox;
 
 import dev.evertest.bootstrap.Guard;
+import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 
 /**
- * Makes a method report to the {@link Guard} which instance fields it reads and which static fields it uses. A test
- * need not set a field that is never read, and {@link StaticStateTracker} follows the static ones.
+ * Makes a method report to the {@link Guard} which instance fields it reads, which static fields it uses, and
+ * whether it sets a thread-local. A test need not set a field that is never read, and {@link StaticStateTracker} follows the static ones.
  */
 final class FieldAccessHooks extends MethodVisitor {
     private static final String GUARD = Type.getInternalName(Guard.class);
 
+    private final String className;
     private final boolean isStaticInitializer;
 
-    private FieldAccessHooks(MethodVisitor next, boolean isStaticInitializer) {
+    private FieldAccessHooks(MethodVisitor next, String className, boolean isStaticInitializer) {
         super(Opcodes.ASM9, next);
+        this.className = className;
         this.isStaticInitializer = isStaticInitializer;
     }
 
     static byte[] addTo(byte[] classFile) {
+        String className = new ClassReader(classFile).getClassName().replace('/', '.');
         return MethodRewriter.rewrite(
-                classFile, (next, access, name, descriptor) -> new FieldAccessHooks(next, name.equals("<clinit>")));
+                classFile,
+                (next, access, name, descriptor) -> new FieldAccessHooks(next, className, name.equals("<clinit>")));
     }
 
     @Override
@@ -69,6 +74,8 @@ final class FieldAccessHooks extends MethodVisitor {
             callGuard("noteFieldRead", "*");
         } else if (name.equals("getMessage") || name.equals("getLocalizedMessage")) {
             callGuard("noteFieldRead", "detailMessage");
+        } else if (name.equals("set") && owner.endsWith("ThreadLocal")) {
+            callGuard("noteThreadLocalSet", className);
         }
         super.visitMethodInsn(opcode, owner, name, descriptor, isInterface);
     }

@@ -1,0 +1,65 @@
+//! What the core may ask of the project's source files.
+
+use evertest_proto::MethodId;
+
+/// The project's sources. The analyzer implements this with a parser, which keeps I/O out of this crate.
+pub trait Source {
+    fn author_of(&self, method: &MethodId) -> Author;
+
+    /// Returns the conditions of a method on one line, in the order of their jumps in the bytecode.
+    fn conditions(&self, method: &MethodId, line: u32) -> Vec<Condition>;
+
+    /// Returns what the `return` statement on a line returns.
+    fn returned(&self, method: &MethodId, line: u32) -> Option<Term>;
+}
+
+/// Who wrote a method, and to what end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Author {
+    Person,
+    Generator,
+    /// A person wrote it, but only to configure the application or to wire it together.
+    Wiring,
+}
+
+/// A part of a boolean expression that has no `&&`, `||` or `!` around it, and so compiles to one jump.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Condition {
+    pub term: Term,
+    /// The value of `term` that leads into the block which the whole expression guards.
+    pub enters_when: bool,
+    /// With that value no further condition has to hold, as the last of a chain of `&&` does not.
+    pub is_decisive: bool,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Choice,
+    Loop,
+    /// The hidden test of an enhanced `for`. Its term is what the loop runs over.
+    ForEach,
+}
+
+/// An expression of the source, as far as a test's name can use it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Term {
+    Name(String),
+    Field(Box<Term>, String),
+    Call {
+        target: Option<Box<Term>>,
+        name: String,
+        arguments: Vec<Term>,
+    },
+    Binary(Box<Term>, String, Box<Term>),
+    /// The two outcomes of a conditional expression.
+    Either(Box<Term>, Box<Term>),
+    InstanceOf(Box<Term>, String),
+    /// A new object of the class with this simple name.
+    New(String),
+    Null,
+    Number(String),
+    Character(char),
+    Text(String),
+    Other,
+}

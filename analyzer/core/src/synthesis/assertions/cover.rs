@@ -1,0 +1,71 @@
+//! Keeps, of all possible assertions, the fewest that catch the mutants which any of them catches.
+
+use std::{cmp::Reverse, collections::BTreeSet};
+
+use evertest_proto::MutantRun;
+
+use crate::{java::expr::Expr, synthesis::checks::Found, test::Mutants};
+
+const MOST_CHECKS: usize = 12;
+/// Beyond what the mutants ask for, this many checks may show that an input has arrived where it belongs.
+const MOST_OF_INPUTS: usize = 4;
+
+/// Chooses among `found`, whose actual values were the first expressions that `runs` observed. Returns their positions.
+pub fn choose(found: &[Found], runs: &[MutantRun], mutants: &Mutants, inputs: &[Expr]) -> BTreeSet<usize> {
+    let mut open = Vec::from_iter(runs.iter().filter(|run| !run.ends_otherwise));
+    let mut chosen = BTreeSet::new();
+    while chosen.len() < MOST_CHECKS {
+        let catches = |index: usize| {
+            // That a callee's constructor leaves a list empty is no concern of this test.
+            let counts = move |run: &&&MutantRun| mutants.is_own(run.mutant) || !found[index].says_little;
+            let caught = open.iter().filter(move |run| run.changed.contains(&(index as u32))).filter(counts);
+            (caught.clone().filter(|run| mutants.is_own(run.mutant)).count(), caught.count())
+        };
+        let rank = |&index: &usize| (catches(index), Reverse((found[index].plainness(), index)));
+        let Some(best) = (0..found.len()).max_by_key(rank).filter(|&best| catches(best).1 > 0) else { break };
+        open.retain(|run| !run.changed.contains(&(best as u32)));
+        chosen.insert(best);
+    }
+    add_inputs(found, inputs, &mut chosen);
+    add_one_for_each_root(found, &mut chosen);
+    add_sizes(found, &mut chosen);
+    chosen
+}
+
+/// No mutant passes one variable in place of another, so a value that is only handed on is checked for its own sake.
+fn add_inputs(found: &[Found], inputs: &[Expr], chosen: &mut BTreeSet<usize>) {
+    let mut by_plainness = Vec::from_iter(0..found.len());
+    by_plainness.sort_by_key(|&index| found[index].plainness());
+    let limit = MOST_CHECKS.min(chosen.len() + MOST_OF_INPUTS);
+    for index in by_plainness {
+        let shows = |index: usize, input: &Expr| found[index].expected().all().contains(&input);
+        let is_new = |input: &Expr| {
+            shows(index, input) && !chosen.iter().any(|&it| found[it].root() == found[index].root() && shows(it, input))
+        };
+        if chosen.len() < limit && !found[index].says_little && inputs.iter().any(is_new) {
+            chosen.insert(index);
+        }
+    }
+}
+
+/// The result, each input that the call has changed, and each object that it hands to a collaborator get a check.
+fn add_one_for_each_root(found: &[Found], chosen: &mut BTreeSet<usize>) {
+    let mut by_plainness = Vec::from_iter(0..found.len());
+    by_plainness.sort_by_key(|&index| found[index].plainness());
+    for index in by_plainness {
+        let is_needed = found[index].is_result || (!found[index].says_little && chosen.len() < MOST_CHECKS);
+        if is_needed && chosen.iter().all(|&other| found[other].root() != found[index].root()) {
+            chosen.insert(index);
+        }
+    }
+}
+
+/// A test that looks into a list says how long it is.
+fn add_sizes(found: &[Found], chosen: &mut BTreeSet<usize>) {
+    for (index, size) in found.iter().enumerate().filter(|(_, it)| it.is_size_of_a_list()) {
+        let list = &size.position[..size.position.len() - 1];
+        if chosen.iter().any(|&other| found[other].position.starts_with(list)) {
+            chosen.insert(index);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Finds the conditions in the source that decided a call, and says how each came out.
+
+use super::{
+    Hint,
+    phrases::{Phrases, opposite},
+};
+use crate::{
+    java::{Condition, Role, Term},
+    synthesis::context::Context,
+};
+
+/// Whether something is logged is never what a test is about.
+const LOG_LEVEL_CHECKS: [&str; 6] =
+    ["isTraceEnabled", "isDebugEnabled", "isInfoEnabled", "isWarnEnabled", "isErrorEnabled", "isLoggable"];
+
+/// A condition, stated as it came out.
+pub struct Decision {
+    pub text: String,
+    /// The position of its line among the hints.
+    pub hint: usize,
+    pub weight: Weight,
+}
+
+/// How likely a decision is to be what a call is about, the likeliest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// It led into the block that it guards, at least for one element of a loop.
+    Entered,
+    /// It found something missing or empty, and so passed a block by.
+    Missing,
+    /// It led towards a block, but was only a step on the way, or only found that a value is there.
+    Present,
+    Passed,
+}
+
+/// Returns the decisions on the hinted lines. Within a line, the one that was made last comes first.
+pub fn decisions(cx: &Context, hints: &[Hint], phrases: &Phrases) -> Vec<Decision> {
+    let mut decisions = Vec::new();
+    for (position, hint) in hints.iter().enumerate() {
+        let path = cx.behaviour.paths.iter().find(|path| path.method.as_ref() == Some(&hint.method));
+        let (Some(path), Some(method)) = (path, cx.classes.method(&hint.method)) else { continue };
+        let branches = (0..).zip(&method.branch_comparisons).zip(&method.branch_lines);
+        let branches = branches.filter(|((_, comparison), line)| **line == hint.line && !comparison.is_empty());
+        let branches = Vec::from_iter(branches.map(|(branch, _)| branch));
+        let conditions = cx.request.source.conditions(&hint.method, hint.line);
+        // Each jump has two branches. If the counts differ, the compiler has added or left out some.
+        if branches.len() != 2 * conditions.len() {
+            continue;
+        }
+        for (condition, jump) in conditions.iter().zip(branches.chunks(2)).rev() {
+            let taken = jump.iter().filter(|(branch, _)| path.branches.contains(branch));
+            let taken = Vec::from_iter(taken.map(|(_, comparison)| comparison.as_str()));
+            decisions.extend(state(condition, &taken, phrases).map(|(text, weight)| Decision {
+                text,
+                hint: position,
+                weight,
+            }));
+        }
+    }
+    decisions
+}
+
+/// `taken` has the comparisons of the bytecode that held: one, or both within a loop.
+fn state(condition: &Condition, taken: &[&str], phrases: &Phrases) -> Option<(String, Weight)> {
+    let Condition { term, enters_when, is_decisive, role } = condition;
+    if matches!(term, Term::Call { name, .. } if LOG_LEVEL_CHECKS.contains(&name.as_str())) {
+        return None;
+    }
+    let (holds, weight) = match (role, taken) {
+        (Role::ForEach, ["==" | ">="]) => return Some((format!("{}IsEmpty", phrases.noun(term)?), Weight::Missing)),
+        (Role::Choice, [_, _]) => (*enters_when, Weight::Entered),
+        (Role::Choice | Role::Loop, [comparison]) => {
+            let holds = holds(term, comparison)?;
+            (holds, if holds == *enters_when { Weight::Entered } else { Weight::Passed })
+        }
+        _ => return None,
+    };
+    let text = phrases.statement(term, holds)?;
+    let says = |endings: &[&str]| endings.iter().any(|ending| text.ends_with(ending));
+    let weight = match weight {
+        Weight::Passed if says(&["IsNull", "IsEmpty", "IsBlank", "IsNotPresent", "HasNoText", "HasNoLength"]) => {
+            Weight::Missing
+        }
+        Weight::Entered if !is_decisive => Weight::Present,
+        Weight::Entered
+            if !matches!(term, Term::Binary(left, ..) if matches!(&**left, Term::Call { arguments, .. } if !arguments.is_empty()))
+                && says(&["IsNotNull", "IsNotEmpty", "IsNotBlank", "IsPresent", "HasText", "HasLength"]) =>
+        {
+            Weight::Present
+        }
+        weight => weight,
+    };
+    Some((text, weight))
+}
+
+/// Tells a condition's value from the comparison that held in the bytecode.
+fn holds(term: &Term, comparison: &str) -> Option<bool> {
+    let written = match term {
+        Term::Binary(_, operator, _) if opposite(operator).is_some() => operator,
+        // A boolean is true if it differs from zero.
+        _ => "!=",
+    };
+    (comparison == written || Some(comparison) == opposite(written)).then_some(comparison == written)
+}

@@ -1,0 +1,252 @@
+//! Says what follows from a call, going by what its test asserts.
+
+use evertest_proto::{node, simple_name, value::Kind};
+use heck::ToSnakeCase;
+
+use super::{
+    Call,
+    facts::{EMPTY, short_form},
+    phrases::Phrases,
+    words,
+};
+use crate::{
+    java::{
+        Term,
+        classes::{is_jdk, name_of, return_type},
+        expr::{Check, Expr, RESULT, default_value},
+    },
+    values::compare::View,
+    words::third_person,
+};
+
+const MOST_PROPERTIES: usize = 2;
+const MOST_WORDS: usize = 5;
+/// These methods lead to a part of a value without saying what that part is.
+const VAGUE_ACCESSORS: [&str; 13] = [
+    "iterator",
+    "next",
+    "build",
+    "get",
+    "getAllValues",
+    "getClass",
+    "getFirst",
+    "isEmpty",
+    "isPresent",
+    "join",
+    "size",
+    "toByteArray",
+    "toString",
+];
+/// A command whose name starts with one of these reads well as what the call does.
+const VERBS: &str = "accept add append apply cancel clear close commit create delete emit evict execute flush insert \
+    merge notify persist publish put record register reject release remove reset save schedule send set start stop store \
+    submit update write";
+
+/// Returns the words between a test's method and its condition, such as `SavesOwner` or `ReturnsNull`.
+pub fn describe(call: &Call, phrases: &Phrases) -> String {
+    let returns_receiver = call.after.result.is_some()
+        && View::result(call.after)
+            .index()
+            .is_some_and(|it| View::of(call.after, call.after.receiver.as_ref()).index() == Some(it));
+    let result = (call.after.result.is_some() && !returns_receiver).then(|| View::result(call.after));
+    if call.method.id.as_ref().is_some_and(|id| id.is_constructor()) {
+        return properties(call, true).map_or("SetsInitialState".into(), |it| format!("Sets{it}"));
+    }
+    let main_command = call.commands.iter().find(|command| command.writes);
+    main_command
+        .map(|it| command(&it.name, &it.object))
+        .or_else(|| result.and_then(|result| returned(call, result, phrases)))
+        .or_else(|| changes(call))
+        .or_else(|| call.commands.first().map(|it| command(&it.name, &it.object)))
+        .or_else(|| result.map(|result| plain_result(call, result)))
+        .or_else(|| {
+            call.withheld.map(|name| {
+                format!("DoesNot{}", if is_verb(name) { words(name) } else { format!("Call{}", words(name)) })
+            })
+        })
+        .unwrap_or(if returns_receiver { "ReturnsItself" } else { "DoesNothing" }.into())
+}
+
+fn returned(call: &Call, result: View, phrases: &Phrases) -> Option<String> {
+    let written = call.returned.as_ref().and_then(|term| returned_side(term, result));
+    let form = call.short_form(result);
+    let is_plain =
+        !matches!(result.value.kind, Some(Kind::Text(_))) && result.node().is_none_or(|it| it.earlier.is_none());
+    if let Some(Kind::Text(text)) = &result.value.kind
+        && let Some(text) = view_or_words(&text.to_string(), call)
+    {
+        return Some(text);
+    }
+    let is_computed = form.as_ref().is_none_or(|form| form.starts_with(|it: char| it.is_ascii_digit()));
+    let noun = written
+        .filter(|term| (is_computed || !is_plain) && is_simple(term, result))
+        .and_then(|term| phrases.noun(term));
+    // A name such as `getTotalReturnsTotal` would say nothing.
+    let noun = noun.filter(|noun| !name_of(call.method).to_lowercase().ends_with(&noun.to_lowercase()));
+    let value = match result.node().filter(|node| node.kind() == node::Kind::Object && node.earlier.is_none()) {
+        Some(node) => {
+            let status = result.fields().find(|(name, value)| name.starts_with("status") && value.value.kind.is_some());
+            let class = Some(simple_name(&node.r#type))
+                .filter(|it| it.starts_with(char::is_uppercase) && !it.ends_with("Impl"));
+            let class = words(class.unwrap_or(simple_name(&return_type(call.method).name)));
+            status
+                .and_then(|(_, status)| call.short_form(status))
+                .or(properties(call, true).map(|it| format!("{class}With{it}")))
+                .or(matches!(written, Some(Term::New(_) | Term::Either(..))).then(|| format!("New{class}")))
+        }
+        None if form.as_deref() == Some(EMPTY) => form,
+        None => noun.or(form),
+    };
+    Some(format!("Returns{}", value?))
+}
+
+/// Whether an outcome spells out the value that the call returns.
+pub fn is_literal(call: &Call, outcome: &str) -> bool {
+    let form = call.after.result.as_ref().and_then(|_| call.short_form(View::result(call.after)));
+    form.is_some_and(|form| outcome.strip_prefix("Returns") == Some(&form))
+}
+
+/// Whether a returned expression reads well as a noun: a variable, a property, or one sum or product of two variables.
+/// Anything longer would only restate the code.
+fn is_simple(term: &Term, result: View) -> bool {
+    let is_operand = |term: &Term| matches!(term, Term::Name(_) | Term::Number(_) | Term::Field(..));
+    match term {
+        Term::Binary(left, _, right) => {
+            is_operand(left) && is_operand(right) && !matches!(result.value.kind, Some(Kind::Text(_)))
+        }
+        Term::Call { name, arguments, .. } => {
+            arguments.is_empty() && (name.starts_with("get") || ["size", "length", "sum", "count"].contains(&&**name))
+        }
+        _ => true,
+    }
+}
+
+/// Picks the side of a conditional expression that gave the result, if the other side is a literal.
+fn returned_side<'t>(term: &'t Term, result: View) -> Option<&'t Term> {
+    let Term::Either(one, other) = term else { return Some(term) };
+    let is_ruled_out = |side: &Term| match (side, &result.value.kind) {
+        (Term::Null, kind) => kind.is_some(),
+        (Term::Text(text), Some(Kind::Text(actual))) => *text != actual.to_string(),
+        _ => false,
+    };
+    [(one, other), (other, one)]
+        .into_iter()
+        .find(|(_, rest)| is_ruled_out(rest))
+        .and_then(|(it, _)| returned_side(it, result))
+}
+
+/// Describes a string that the source spells out: the name of a view, a redirect, or a few words.
+fn view_or_words(text: &str, call: &Call) -> Option<String> {
+    let plain = |text: &str| {
+        let parts = Vec::from_iter(text.split(|it: char| !it.is_ascii_alphabetic()).filter(|it| !it.is_empty()));
+        let is_short = !parts.is_empty() && parts.len() <= MOST_WORDS;
+        (is_short && parts.iter().all(|it| call.stand_ins.is_absent_from(it))).then(|| words(&parts.join(" ")))
+    };
+    match text.strip_prefix("redirect:") {
+        Some(target) => {
+            Some(plain(target.split(['{', '?']).next()?).map_or("Redirects".into(), |it| format!("RedirectsTo{it}")))
+        }
+        None if call.texts.contains(&text) => Some(format!("Returns{}", plain(text.rsplit('/').next()?)?)),
+        None => None,
+    }
+}
+
+fn plain_result(call: &Call, result: View) -> String {
+    let count = result.node().map_or(0, |node| node.items.len() / if node.kind() == node::Kind::Map { 2 } else { 1 });
+    let is_collection =
+        [node::Kind::List, node::Kind::Set, node::Kind::Map, node::Kind::Array].iter().any(|it| result.is(*it));
+    let held = result.items().next().filter(|_| result.node().is_some_and(|it| it.r#type == "java.util.Optional"));
+    let class = |value: View| value.node().map(|node| node.r#type.clone()).filter(|name| !is_jdk(name));
+    let elements = result.items().last().and_then(class).map_or("Element".into(), |it| words(simple_name(&it)));
+    match (held, &result.value.kind) {
+        (Some(held), _) => format!(
+            "Returns{}",
+            short_form(held)
+                .filter(|_| call.stand_ins.may_name(held))
+                .or(class(held).map(|it| words(simple_name(&it))))
+                .unwrap_or("AValue".into())
+        ),
+        _ if is_collection && count == 1 => format!("ReturnsOne{elements}"),
+        _ if is_collection && count > 1 => format!("Returns{count}{}", third_person(&elements)),
+        (_, Some(Kind::Text(_))) => "ReturnsText".into(),
+        _ => format!("Returns{}", words(simple_name(&return_type(call.method).name).replace("[]", "s").as_str())),
+    }
+}
+
+/// Describes the checks on state, which the call has either changed or left as it was.
+fn changes(call: &Call) -> Option<String> {
+    let properties = properties(call, false).or(call.shows_a_change.then(|| "State".into()))?;
+    Some(if call.shows_a_change { format!("Updates{properties}") } else { format!("Leaves{properties}Unchanged") })
+}
+
+fn command(name: &str, object: &str) -> String {
+    if !is_verb(name) {
+        return format!("Calls{}", words(name));
+    }
+    let snake = name.to_snake_case();
+    let mut parts = snake.split('_').take_while(|word| !["by", "and"].contains(word));
+    let verb = third_person(parts.next().unwrap_or_default());
+    let noun = words(&Vec::from_iter(parts).join("_"));
+    words(&verb) + if noun.is_empty() { object } else { &noun }
+}
+
+fn is_verb(name: &str) -> bool {
+    VERBS.split(' ').any(|verb| name.to_snake_case().split('_').next() == Some(verb))
+}
+
+/// Lists the first properties that are asserted of the result, or else of anything but the result.
+fn properties(call: &Call, of_result: bool) -> Option<String> {
+    let is_of_result = |check: &&Check| check.sides()[1].all().iter().any(|it| matches!(it, Expr::Variable(RESULT, _)));
+    let mut checks = Vec::from_iter(call.checks.iter().filter(|check| is_of_result(check) == of_result));
+    // A result is not named for what it lacks.
+    checks.retain(|check| !of_result || !is_nothing(check.sides()[0]));
+    let mut names: Vec<String> = Vec::new();
+    for name in checks.into_iter().filter_map(|check| property(call, check.sides()[1])) {
+        if !names.contains(&name) && names.len() < MOST_PROPERTIES {
+            names.push(name);
+        }
+    }
+    (!names.is_empty()).then(|| names.join("And"))
+}
+
+fn is_nothing(expected: &Expr) -> bool {
+    match expected {
+        Expr::Literal(value) => *value == default_value(&expected.ty().name),
+        Expr::Array(_, items) => items.is_empty(),
+        Expr::Invoke(made) => made.member.class_name.starts_with("java.util.") && made.arguments.iter().all(is_nothing),
+        _ => false,
+    }
+}
+
+fn property(call: &Call, actual: &Expr) -> Option<String> {
+    match actual {
+        Expr::Invoke(invoke) => match (&invoke.arguments[..], invoke.member.name.as_str()) {
+            ([Expr::Literal(key)], "get" | "getFirst")
+                if let Some(Kind::Text(key)) = &key.kind
+                    && call.stand_ins.is_absent_from(&key.to_string())
+                    && !words(&key.to_string()).is_empty() =>
+            {
+                Some(words(&key.to_string()))
+            }
+            ([copied], "<init>") => property(call, copied),
+            (_, name) if VAGUE_ACCESSORS.contains(&name) || name == "contains" => match &invoke.target {
+                Some(target) => property(call, target),
+                None => Some(words(simple_name(&invoke.member.class_name))),
+            },
+            (_, name) => {
+                let noun = ["get", "is", "has"].iter().find_map(|verb| name.strip_prefix(verb));
+                Some(words(noun.filter(|it| it.starts_with(char::is_uppercase)).unwrap_or(name)))
+            }
+        },
+        Expr::Get(field) => Some(words(&field.name)),
+        Expr::Cast(_, inner) | Expr::Length(inner) | Expr::Index(inner, ..) => property(call, inner),
+        Expr::Variable(RESULT, _) => None,
+        Expr::Variable(_, ty) => {
+            let position = call.inputs.iter().rev().position(|(input, _)| input == actual);
+            let parameter =
+                position.and_then(|it| call.method.parameters.iter().rev().nth(it)).filter(|it| it.name.len() > 2);
+            Some(words(parameter.map_or(simple_name(&ty.name), |it| &it.name)))
+        }
+        _ => None,
+    }
+}

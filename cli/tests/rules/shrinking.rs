@@ -1,0 +1,61 @@
+//! What is left out of a test's setup.
+
+use insta::assert_snapshot;
+
+use crate::harness::check;
+
+#[test]
+fn a_long_list_keeps_two_elements() {
+    let source = "
+        class Bag {
+            private final List<Integer> weights = new ArrayList<>();
+            void add(int weight) { weights.add(weight); }
+            int total() { int total = 0; for (int weight : weights) total += weight; return total; }
+        }
+    ";
+    let call = "Bag bag = new Bag(); for (int i = 1; i < 12; i++) bag.add(i); bag.total()";
+    assert_snapshot!(check(source, call), @"
+    @Test
+    void totalReturns3() {
+        Bag bag = new Bag();
+        bag.add(1);
+        bag.add(2);
+
+        assertEquals(3, bag.total());
+    }
+    ");
+}
+
+#[test]
+fn an_element_that_a_branch_needs_stays() {
+    let source = "
+        class Marks {
+            static int failed(List<Integer> marks) { int count = 0; for (int mark : marks) if (mark < 0) count++; return count; }
+        }
+    ";
+    assert_snapshot!(check(source, "Marks.failed(List.of(5, 6, 7, 8, -1))"), @"
+    @Test
+    void failedReturnsCountWhenMarkIsNegative() {
+        assertEquals(1, Marks.failed(List.of(7, 8, -1)));
+    }
+    ");
+}
+
+#[test]
+fn a_field_that_is_read_and_changes_nothing_is_not_set() {
+    let source = "
+        class Parcel { int grams; String note; }
+        class Post {
+            static int price(Parcel parcel) { String.valueOf(parcel.note); return parcel.grams / 10; }
+        }
+    ";
+    assert_snapshot!(check(source, r#"Parcel p = new Parcel(); p.grams = 250; p.note = "fragile"; Post.price(p)"#), @"
+    @Test
+    void priceReturnsParcelGramsDividedBy10() {
+        Parcel parcel = new Parcel();
+        parcel.grams = 250;
+
+        assertEquals(25, Post.price(parcel));
+    }
+    ");
+}
