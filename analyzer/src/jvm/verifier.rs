@@ -363,6 +363,7 @@ impl<'a> Verifier<'a> {
         } else {
             java.args(self.options.iter().map(|option| jvm_options::elsewhere(option)));
             java.args([format!("-Duser.name={RELOCATED_NAME}"), format!("-Duser.home={}", folder.display())]);
+            java.arg("-Devertest.relocated=true");
             java.envs(["USER", "LOGNAME", "HOSTNAME"].map(|name| (name, RELOCATED_NAME)));
             java.envs(["HOME", "PWD"].map(|name| (name, folder)));
         }

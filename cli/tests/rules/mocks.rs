@@ -212,3 +212,28 @@ fn a_pulsar_producer_is_known_by_its_name() {
     }
     "#);
 }
+
+#[test]
+fn an_argument_that_cannot_be_made_is_mocked_with_the_answers_that_it_gives() {
+    let source = r#"
+        interface Request { String header(String name); }
+        class Parsed implements Request {
+            private final String[] words;
+            private Parsed(String line) { words = line.split(" "); }
+            static class Parser { Request next() { return new Parsed("Accept json"); } }
+            public String header(String name) { return words[0].equals(name) ? words[1] : null; }
+        }
+        class Formats {
+            static String of(Request request) { return "text/" + request.header("Accept"); }
+        }
+    "#;
+    assert_snapshot!(check(source, "Formats.of(new Parsed.Parser().next())"), @r#"
+    @Test
+    void ofReturnsText() {
+        Request request = mock(Request.class);
+        when(request.header("Accept")).thenReturn("json");
+
+        assertEquals("text/json", Formats.of(request));
+    }
+    "#);
+}

@@ -78,7 +78,7 @@ fn what_a_call_leaves_in_a_thread_local_is_asserted_and_cleared() {
     ";
     assert_snapshot!(check(source, r#"Requests.begin("north.shop")"#), @r#"
     @Test
-    void beginDoesNothing() {
+    void beginUpdatesTenant() {
         try {
             Requests.begin("north.shop");
 
@@ -214,5 +214,12 @@ fn a_catch_hides_a_literal_that_the_test_does_not_hold() {
             }
         }
     "#;
-    assert_snapshot!(Case::new(source).call(r#"Doors.opens("", 2)"#).catches(), @"");
+    assert_snapshot!(Case::new(source).call(r#"Doors.opens("", 2)"#).catches(), @r#"
+    Source.java:3, new
+    - return tries < 3 && !word.equals("…") && tries != …;
+    + return tries >= 3 && !word.equals("…") && tries != …;
+    Source.java:2, new
+    - static boolean opens(String word, int tries) {
+    + static boolean opens(String word, int tries) { if (true) return false;
+    "#);
 }

@@ -31,7 +31,6 @@ fn a_comparison_is_named_as_it_came_out_unless_its_number_is_nan() {
     let case = Case::new(source).call("Signs.isSmall(0)").call("Signs.isSmall(12)").call("Signs.isSmall(Double.NaN)");
     assert_snapshot!(case.names(), @"
     isSmallReturnsTrueWhenAmountIsBelow1
-    isSmallReturnsTrueWhenAmountIsBelow1
     isSmallReturnsFalseWhenAmountIsAtLeast1
     isSmallReturnsFalseWhenAmountIsNaN
     ");
@@ -49,8 +48,6 @@ fn text_is_named_if_it_is_null_empty_or_blank() {
     isSetReturnsFalseWhenTextIsNull
     isSetReturnsTrueWhenTextIsEmpty
     isSetReturnsTrueWhenTextIsBlank
-    isSetReturnsTrue
-    isSetReturnsTrue
     ");
 }
 

@@ -78,7 +78,7 @@ fn a_static_field_that_the_call_assigns_is_restored() {
     ";
     assert_snapshot!(check(source, "Seats.sell(2)"), @"
     @Test
-    void sellReturnsSeats() {
+    void sellReturnsSold() {
         int originalSold = Seats.sold;
         Seats.sold = 0;
 
@@ -102,7 +102,7 @@ fn the_content_of_a_constant_map_is_not_set_by_reflection() {
             static int of(String show) { return PRICES.getOrDefault(show, 0); }
         }
     ";
-    assert_snapshot!(check(source, r#"Prices.PRICES.put("opera", 90); Prices.of("opera")"#), @"No test (need-test): it depends on a static field, or changes one, that a test could set only by reflection. A getter and a setter for that field would help");
+    assert_snapshot!(check(source, r#"Prices.PRICES.put("opera", 90); Prices.of("opera")"#), @"No test (need-test): the replay gives another result than production did. It depends on more than its inputs, such as static state, the clock, or code that has changed since. Pass that in as a parameter or a collaborator, or test it by hand");
 }
 
 #[test]

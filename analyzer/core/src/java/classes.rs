@@ -16,7 +16,10 @@ pub mod flag {
     pub const PRIVATE: u32 = 0x2;
     pub const STATIC: u32 = 0x8;
     pub const FINAL: u32 = 0x10;
+    /// A method has this flag as `VARARGS`, and a field as `TRANSIENT`.
     pub const VARARGS: u32 = 0x80;
+    pub const TRANSIENT: u32 = 0x80;
+    pub const INTERFACE: u32 = 0x200;
     pub const ABSTRACT: u32 = 0x400;
     pub const SYNTHETIC: u32 = 0x1000;
     pub const ENUM: u32 = 0x4000;

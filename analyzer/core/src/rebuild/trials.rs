@@ -20,10 +20,17 @@ const MOST_REFUSALS: u32 = 12;
 #[derive(Default)]
 pub struct Trials {
     made: RefCell<HashMap<Vec<u8>, Option<Rc<State>>>>,
+    count: Cell<usize>,
     refusals: Cell<u32>,
 }
 
 impl Trials {
+    /// Allows as many guesses again, and keeps what the earlier ones have made.
+    pub fn renew(&self) {
+        self.count.set(0);
+        self.refusals.set(0);
+    }
+
     /// Runs a setup, and returns the value of `object` after it. Returns `None` if that fails, or the budget is spent.
     pub(super) fn make(
         &self,
@@ -34,7 +41,8 @@ impl Trials {
         let [environment, ..] = environments();
         let program = Program { environment: Some(environment), setup, observe: vec![object], ..Default::default() };
         let (key, mut made) = (program.encode_to_vec(), self.made.borrow_mut());
-        if !made.contains_key(&key) && made.len() < MOST_TRIALS && self.refusals.get() < MOST_REFUSALS {
+        if !made.contains_key(&key) && self.count.get() < MOST_TRIALS && self.refusals.get() < MOST_REFUSALS {
+            self.count.update(|count| count + 1);
             let state = match jvm.replay(program) {
                 Err(RunError::Refused(_)) => {
                     self.refusals.update(|count| count + 1);

@@ -8,7 +8,8 @@
 //! 4. `Assembler` makes the `Draft`: `AssertionPlanner` or `Refuter` chooses its assertions, `MockPlanner` writes its
 //!    stubs and verifications, and [`naming`] gives its name.
 //!
-//! If that fails, [`draft`] tries again with another capture: one with repaired stand-ins, or with guessed answers.
+//! If that fails, [`draft`] tries again with another capture: one with repaired stand-ins, with mocks in place of
+//! objects that cannot be made, or with guessed answers.
 
 mod allowed_classes;
 mod assembler;
@@ -25,6 +26,7 @@ pub mod naming;
 mod repair;
 mod reproduce;
 mod shrinking;
+mod substitution;
 
 use std::collections::BTreeSet;
 
@@ -138,10 +140,17 @@ fn replay_in_full(request: &Request) -> Result<Replay, Skip> {
 /// gives a draft, the reason is that of the first attempt.
 fn draft_with_repairs(request: &Request, capture: &Capture) -> Result<Draft, Skip> {
     let mut allowance = Allowance::default();
+    let mut may_substitute = true;
     let mut attempt = |capture: &Capture| -> Result<_, Skip> {
         let cx = Context::new(request, capture)?;
         let drafter = Drafter::new(&cx);
-        let outcome = drafter.draft();
+        let mut outcome = drafter.draft();
+        if outcome.as_ref().is_err_and(substitution::may_help)
+            && std::mem::take(&mut may_substitute)
+            && let Ok(Some(mocked)) = substitution::with_mocks(&cx)
+        {
+            outcome = Drafter::new(&Context::new(request, &prepared(request, mocked))?).draft().or(outcome);
+        }
         Ok((drafter.repaired(outcome.is_ok(), &mut allowance), outcome))
     };
     let (mut repaired, mut best) = attempt(capture)?;

@@ -6,7 +6,10 @@ use evertest_proto::{Behaviour, Capture, MockCall, Path, State, Thrown, node, si
 
 use super::{InputUsage, Moment, Pinner, Replay};
 use crate::{
-    java::{RunError, classes::name_of},
+    java::{
+        ClassScope, RunError,
+        classes::{flag, name_of},
+    },
     judge::suite::covers,
     synthesis::context::Context,
     test::{Divergence, DivergenceCause},
@@ -179,6 +182,7 @@ impl Comparison<'_> {
             let field_paths = differences(recorded, replayed, &|_| false).into_iter().filter(|field_path| {
                 !is_cached_hash(field_path)
                     && !left_out.is_some_and(|gaps| overlaps(field_path, gaps))
+                    && !self.is_in_a_librarys_cache(recorded, field_path)
                     && !self.is_untouched(recorded, field_path)
                     && !self.is_made_up_output(recorded, field_path)
             });
@@ -194,6 +198,24 @@ impl Comparison<'_> {
         let is_for_subclass = self.cx.behaviour.focal().is_constructor()
             && self.cx.capture.after.as_ref().is_some_and(|after| class_of(View::result(after)) != class_of(replayed));
         !is_for_subclass && !self.cx.is_hash_code()
+    }
+
+    /// Whether a field path leads through a transient field of a library's object, which holds views and caches that depend
+    /// on what else has run.
+    fn is_in_a_librarys_cache(&self, mut value: View, field_path: &FieldPath) -> bool {
+        field_path.iter().any(|step| {
+            let owner = value.node().filter(|node| node.kind() == node::Kind::Object);
+            value = value.step(step).unwrap_or(value);
+            owner.is_some_and(|owner| {
+                self.cx.request.jvm.scope_of(&owner.r#type) != ClassScope::Watched
+                    && self
+                        .cx
+                        .classes
+                        .fields(&owner.r#type)
+                        .iter()
+                        .any(|(_, it)| it.name == *step && it.modifiers & flag::TRANSIENT != 0)
+            })
+        })
     }
 
     /// Whether a field path leads through a part of an input that the call left as it was.

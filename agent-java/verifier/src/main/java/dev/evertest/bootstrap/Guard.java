@@ -95,6 +95,14 @@ public final class Guard {
             if (Arrays.stream(stack).anyMatch(frame -> frame.getClassName().equals("sun.font.FcFontConfiguration"))) {
                 throw new UnknownHostException(action);
             }
+            // Many libraries ask for the machine's own name as they start. A test that depends on the answer fails in
+            // the JVM that plays another machine, since there is none.
+            if (Arrays.stream(stack).anyMatch(Guard::asksForLocalHost)) {
+                if (Boolean.getBoolean("evertest.relocated")) {
+                    throw new UnknownHostException(action);
+                }
+                return;
+            }
             refusedAction = refusedAction == null ? action : refusedAction;
             if (Arrays.stream(stack).anyMatch(frame -> frame.getMethodName().equals("<clinit>"))) {
                 refusedInInitializer = true;
@@ -102,6 +110,10 @@ public final class Guard {
             // This is an Error, so that a retry loop that catches IOException does not spin.
             throw new AssertionError("evertest's verifier does not let code " + action);
         }
+    }
+
+    private static boolean asksForLocalHost(StackTraceElement frame) {
+        return frame.getClassName().equals("java.net.InetAddress") && frame.getMethodName().equals("getLocalHost");
     }
 
     /** Refuses a change to any file outside the scratch folder. */

@@ -39,6 +39,9 @@ public final class ReplayMocks implements CollaboratorPredicate {
     private volatile CallListener callListener;
     private boolean createdAny;
 
+    /** A delegate is running, and what it asks of other mocks is not reported. */
+    private boolean isForwarding;
+
     /** Is told of each call of a mock before it is answered. */
     public interface CallListener {
         /** The arguments are not yet in {@code call}, since only some listeners need a snapshot of them. */
@@ -55,9 +58,10 @@ public final class ReplayMocks implements CollaboratorPredicate {
         this.stubs = stubs;
     }
 
-    Object mock(Class<?> type, int node) throws ReflectiveOperationException {
+    /** Creates a mock that passes its calls on to {@code delegate} or, if that is null, answers from the stubs. */
+    Object mock(Class<?> type, int node, Object delegate) throws ReflectiveOperationException {
         createdAny = true;
-        Object mock = mockito.create("mock", type, this::answer);
+        Object mock = mockito.create("mock", type, delegate == null ? this::answer : call -> forward(call, delegate));
         nodeByMock.put(mock, node);
         typeByMock.put(mock, type.getName());
         return mock;
@@ -109,11 +113,39 @@ public final class ReplayMocks implements CollaboratorPredicate {
                 && (node == null || activeListener == null || method.getName().equals("toString"))) {
             return node == null ? invocation.realAnswer() : invocation.defaultAnswer();
         }
+        currentArguments = invocation.arguments;
+        if (isForwarding) {
+            return position == null ? invocation.defaultAnswer() : applyStub(stubs.get(position), invocation);
+        }
+        return reported(invocation, position, call -> position == null ? call.defaultAnswer() : applyStub(stubs.get(position), call));
+    }
+
+    private Object forward(MockitoBridge.Invocation invocation, Object delegate) throws ReflectiveOperationException {
+        CallListener activeListener = callListener;
+        MockitoBridge.Answer real = call -> {
+            boolean wasForwarding = isForwarding;
+            isForwarding = true;
+            callListener = activeListener;
+            try {
+                call.method.setAccessible(true);
+                return call.method.invoke(delegate, call.arguments);
+            } finally {
+                isForwarding = wasForwarding;
+            }
+        };
+        return activeListener == null || isForwarding ? real.to(invocation) : reported(invocation, null, real);
+    }
+
+    /** Answers a call that the focal call makes, and tells the listeners. {@code position} is that of its stub. */
+    private Object reported(MockitoBridge.Invocation invocation, Integer position, MockitoBridge.Answer source)
+            throws ReflectiveOperationException {
         if (callArguments.size() == MAX_CALLS) {
             throw new InvocationTargetException(new AssertionError("a mock was called " + MAX_CALLS + " times"));
         }
         callArguments.add(invocation.arguments);
-        currentArguments = invocation.arguments;
+        Method method = invocation.method;
+        Integer node = nodeByMock.get(invocation.mock);
+        CallListener activeListener = callListener;
         MethodId id =
                 new MethodId(method.getDeclaringClass().getName(), method.getName(), Type.getMethodDescriptor(method));
         // The listener and the stub's expressions may call mocks themselves, and those calls are not the focal call's.
@@ -121,8 +153,8 @@ public final class ReplayMocks implements CollaboratorPredicate {
         try {
             activeListener.called(
                     new MockCall.Builder().collaborator(node).method(id).stub(position),
-                    Arrays.asList(currentArguments));
-            Object answer = position == null ? invocation.defaultAnswer() : applyStub(stubs.get(position), invocation);
+                    Arrays.asList(invocation.arguments));
+            Object answer = source.to(invocation);
             answerListener.answered(invocation, id, answer, false);
             return answer;
         } catch (InvocationTargetException thrown) {
