@@ -237,3 +237,27 @@ fn an_argument_that_cannot_be_made_is_mocked_with_the_answers_that_it_gives() {
     }
     "#);
 }
+
+#[test]
+fn a_guess_that_asks_a_mock_for_ever_is_given_up() {
+    let source = "
+        interface ByteClient { int read(); }
+        class Counter {
+            final ByteClient bytes;
+            int count;
+            Counter(ByteClient bytes) { this.bytes = bytes; while (bytes.read() != -1) count++; }
+            Counter(ByteClient bytes, int count) { this.bytes = bytes; this.count = count; }
+            int next() { return count + bytes.read(); }
+        }
+    ";
+    assert_snapshot!(check(source, "new Counter(() -> 4, 3).next()"), @"
+    @Test
+    void nextReturns7WhenReadReturns4() {
+        ByteClient bytes = mock(ByteClient.class);
+        Counter counter = new Counter(bytes, 3);
+        when(bytes.read()).thenReturn(4);
+
+        assertEquals(7, counter.next());
+    }
+    ");
+}

@@ -88,7 +88,7 @@ fn an_interface_gets_an_implementation_of_the_project() {
     }
 
     @Test
-    void fitReturnsZeroWhenUnitIsFoot() {
+    void fitReturnsZeroWhenShapeWidthIsAtMost3() {
         assertEquals(0, Doors.fit(new Square(2), Unit.FOOT));
     }
 
@@ -114,7 +114,7 @@ fn collections_and_arrays_are_filled() {
     }
 
     @Test
-    void compareReturnsZeroWhenNamesSizeIsAbove1() {
+    void compareReturnsZeroWhenScoresLengthIsNot2() {
         assertEquals(0, Stats.compare(List.of("abc", "abc"), new int[] {3}));
     }
 

@@ -21,6 +21,7 @@ const ORDINALS: [&str; 10] =
 
 /// Returns the wanted name or, if that says little, one that is made from the type.
 pub fn plain_name(wanted: &str, ty: &JavaType) -> String {
+    let wanted = wanted.trim_start_matches('_');
     if wanted.len() > 2 && !VAGUE_NAMES.contains(&wanted) && wanted.chars().all(|c| c.is_alphanumeric() || c == '_') {
         return wanted.into();
     }

@@ -188,7 +188,10 @@ impl<'a> Planner<'a> {
             element_type(parameter)
                 .is_some_and(|element| view.items().all(|item| self.is_instance(item, &element.name)))
         };
-        self.is_instance(view, &parameter.name) || (holds_items && takes_its_items())
+        match holds_items && element_type(parameter).is_some() {
+            true => takes_its_items(),
+            false => self.is_instance(view, &parameter.name),
+        }
     }
 
     pub(super) fn is_instance(&self, view: View, type_name: &str) -> bool {

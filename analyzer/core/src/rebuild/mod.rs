@@ -89,6 +89,11 @@ impl<'a> Planner<'a> {
         let (Some(index), Some(node)) = (view.index(), view.node()) else {
             return Ok(literal(&self.classes, value));
         };
+        // The JDK has one empty list for all element types, so one variable would not do for all its uses.
+        let is_shared = collections::interface_of(node.kind()) == Some(&node.r#type) && node.items.is_empty();
+        if is_shared && !node.cut {
+            return Ok(self.collection(index, view, declared)?.map(|recipe| recipe.init));
+        }
         if self.open.contains(&index) {
             let guess = self.recipes.get(&index).and_then(Option::as_ref).map(|recipe| recipe.ty.clone());
             return Ok(Some(Expr::Node(index, guess.unwrap_or_else(|| self.classes.nameable(&named(&node.r#type))))));

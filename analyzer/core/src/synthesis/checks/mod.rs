@@ -3,7 +3,7 @@
 mod expected;
 mod parts;
 
-use evertest_proto::{ClassInfo, JavaType, MethodId, State, node};
+use evertest_proto::{ClassInfo, JavaType, MethodId, Node, State, node};
 
 use super::{context::Context, reproduce::Moment};
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
         expr::{Check, Expr},
         types::{COLLECTION, LIST, MAP, named},
     },
+    rebuild::jdk,
     values::compare::{View, alike},
 };
 
@@ -199,6 +200,9 @@ impl<'a> CheckChooser<'a> {
             let is_its_own_part = candidate.is_state && actual.all().contains(&input);
             return if is_its_own_part {
                 Inspection::Into(Vec::new())
+            } else if !is_root && value.node().is_some_and(has_content_equality) {
+                // The code may come to keep a copy, which would be as right.
+                Inspection::Check(self.equality(input.clone(), actual, value.node()))
             } else {
                 Inspection::Check(Check::Same { expected: input.clone(), actual })
             };
@@ -238,6 +242,14 @@ impl<'a> CheckChooser<'a> {
     pub fn input(&self, value: View) -> Option<&Expr> {
         let recorded = value.node()?.recorded?;
         self.inputs.iter().find(|(node, _)| *node == recorded).map(|(_, input)| input)
+    }
+}
+
+fn has_content_equality(node: &Node) -> bool {
+    match node.kind() {
+        node::Kind::JdkValue => jdk::has_equals(&node.r#type),
+        node::Kind::List => node.r#type.ends_with("List"),
+        kind => [node::Kind::Array, node::Kind::Set, node::Kind::Map].contains(&kind),
     }
 }
 

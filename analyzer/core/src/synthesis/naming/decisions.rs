@@ -26,10 +26,9 @@ pub struct Decision {
 pub enum Weight {
     /// It led into the block that it guards, at least for one element of a loop.
     Entered,
-    /// It found something missing or empty, and so passed a block by.
-    Missing,
-    /// It led towards a block, but was only a step on the way, or only found that a value is there.
-    Present,
+    /// It only found that something is missing or empty and passed a block by, or that something is there and entered one.
+    Presence,
+    /// It passed a block by, or was only a step on the way into one.
     Passed,
 }
 
@@ -67,7 +66,7 @@ fn state(condition: &Condition, taken: &[&str], phrases: &Phrases) -> Option<(St
         return None;
     }
     let (holds, weight) = match (role, taken) {
-        (Role::ForEach, ["==" | ">="]) => return Some((format!("{}IsEmpty", phrases.noun(term)?), Weight::Missing)),
+        (Role::ForEach, ["==" | ">="]) => return Some((format!("{}IsEmpty", phrases.noun(term)?), Weight::Presence)),
         (Role::Choice, [_, _]) => (*enters_when, Weight::Entered),
         (Role::Choice | Role::Loop, [comparison]) => {
             let holds = holds(term, comparison)?;
@@ -79,14 +78,14 @@ fn state(condition: &Condition, taken: &[&str], phrases: &Phrases) -> Option<(St
     let says = |endings: &[&str]| endings.iter().any(|ending| text.ends_with(ending));
     let weight = match weight {
         Weight::Passed if says(&["IsNull", "IsEmpty", "IsBlank", "IsNotPresent", "HasNoText", "HasNoLength"]) => {
-            Weight::Missing
+            Weight::Presence
         }
-        Weight::Entered if !is_decisive => Weight::Present,
+        Weight::Entered if !is_decisive => Weight::Passed,
         Weight::Entered
             if !matches!(term, Term::Binary(left, ..) if matches!(&**left, Term::Call { arguments, .. } if !arguments.is_empty()))
                 && says(&["IsNotNull", "IsNotEmpty", "IsNotBlank", "IsPresent", "HasText", "HasLength"]) =>
         {
-            Weight::Present
+            Weight::Presence
         }
         weight => weight,
     };

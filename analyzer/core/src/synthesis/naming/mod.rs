@@ -110,7 +110,7 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
         condition => condition.or_else(edge_case).or_else(only_input),
     };
     decisions.sort_by_key(|decision| decision.weight);
-    let (deciding, others): (Vec<_>, Vec<_>) = decisions.into_iter().partition(|it| it.weight <= Weight::Missing);
+    let (deciding, others): (Vec<_>, Vec<_>) = decisions.into_iter().partition(|it| it.weight == Weight::Entered);
     let others = others.into_iter().map(|decision| decision.text).chain(facts.into_iter().map(|fact| fact.text));
     Name {
         text: format!("{subject}{outcome}{}", condition.map(|it| format!("When{it}")).unwrap_or_default()),
@@ -169,9 +169,10 @@ fn cause_of_result(cx: &Context, decisions: &[Decision], hinted: &[(usize, &Fact
     });
     let mentioned = unexplained
         .map(|(hint, it)| (if is_switch(*hint) { Weight::Entered } else { Weight::Passed }, *hint, &it.text));
-    let best = decided
-        .chain(mentioned)
-        .min_by_key(|&(weight, hint, _)| (weight > Weight::Missing, is_in_helper(hint), weight, hint));
+    let telling = decided.chain(mentioned).filter(|&(weight, hint, _)| {
+        weight != Weight::Passed || !is_in_helper(hint) || cx.focal.branch_lines.len() == 1
+    });
+    let best = telling.min_by_key(|&(weight, hint, _)| (weight == Weight::Passed, is_in_helper(hint), weight, hint));
     best.map(|(.., text)| text.clone())
 }
 

@@ -20,6 +20,7 @@ use crate::{
 };
 
 const MOST_PROPERTIES: usize = 2;
+const LONGEST_OUTCOME: usize = 32;
 const MOST_WORDS: usize = 5;
 /// These methods lead to a part of a value without saying what that part is.
 const VAGUE_ACCESSORS: [&str; 13] = [
@@ -91,13 +92,21 @@ fn returned(call: &Call, result: View, phrases: &Phrases) -> Option<String> {
             let class = words(class.unwrap_or(simple_name(&return_type(call.method).name)));
             status
                 .and_then(|(_, status)| call.short_form(status))
-                .or(properties(call, true).map(|it| format!("{class}With{it}")))
+                .or_else(|| with_properties(call, &class))
                 .or(matches!(written, Some(Term::New(_) | Term::Either(..))).then(|| format!("New{class}")))
         }
         None if form.as_deref() == Some(EMPTY) => form,
         None => noun.or(form),
     };
     Some(format!("Returns{}", value?))
+}
+
+/// Names a returned object by its class, and by as many of its asserted properties as keep that short.
+fn with_properties(call: &Call, class: &str) -> Option<String> {
+    let both = properties(call, true)?;
+    let first = both.split_once("And").map_or(both.as_str(), |(first, _)| first);
+    let mut forms = [&both, first].into_iter().map(|it| format!("{class}With{it}"));
+    Some(forms.find(|it| it.len() <= LONGEST_OUTCOME).unwrap_or(class.into()))
 }
 
 /// Whether an outcome spells out the value that the call returns.
@@ -234,7 +243,7 @@ fn property(call: &Call, actual: &Expr) -> Option<String> {
                 None => Some(words(simple_name(&invoke.member.class_name))),
             },
             (_, name) => {
-                let noun = ["get", "is", "has"].iter().find_map(|verb| name.strip_prefix(verb));
+                let noun = ["get", "is", "has", "as"].iter().find_map(|verb| name.strip_prefix(verb));
                 Some(words(noun.filter(|it| it.starts_with(char::is_uppercase)).unwrap_or(name)))
             }
         },

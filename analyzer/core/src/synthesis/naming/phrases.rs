@@ -154,6 +154,10 @@ impl Phrases<'_> {
             && object.as_ref().is_some_and(|object| subject.ends_with(object) || object.ends_with(&subject))
         {
             return Some(matching(&subject, holds));
+        } else if name.starts_with("equals")
+            && matches!(objects, [other @ Term::Name(own)] if !is_class(other) && own.contains(char::is_lowercase))
+        {
+            return Some(format!("{subject}{}{}", if holds { "Matches" } else { "DiffersFrom" }, object?));
         } else if name.starts_with("equals") {
             return Some(format!("{subject}Is{}{}", if holds { "" } else { "Not" }, object?));
         }

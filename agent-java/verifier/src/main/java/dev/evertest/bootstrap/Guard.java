@@ -113,7 +113,8 @@ public final class Guard {
     }
 
     private static boolean asksForLocalHost(StackTraceElement frame) {
-        return frame.getClassName().equals("java.net.InetAddress") && frame.getMethodName().equals("getLocalHost");
+        return frame.getClassName().equals("java.net.InetAddress")
+                && frame.getMethodName().equals("getLocalHost");
     }
 
     /** Refuses a change to any file outside the scratch folder. */

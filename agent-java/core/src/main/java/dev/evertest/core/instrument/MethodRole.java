@@ -37,7 +37,8 @@ public enum MethodRole {
                 || isGenerated(type, method, code)) {
             return IGNORED;
         }
-        if (isTrivial(method, code)) {
+        // Which view a route shows is behaviour, even if its method only returns that name.
+        if (isTrivial(method, code) && !hasAnnotation(Catalog.ROUTE_ANNOTATIONS, method.visibleAnnotations)) {
             return HandlerMethods.isHandler(type, method) ? ENTRY_POINT : IGNORED;
         }
         if (method.name.equals("<clinit>") || isMain(method)) {

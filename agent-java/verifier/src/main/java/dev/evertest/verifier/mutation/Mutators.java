@@ -146,11 +146,7 @@ final class Mutators {
         } else if (instruction instanceof IincInsnNode) {
             IincInsnNode increment = (IincInsnNode) instruction;
             String sign = increment.incr < 0 ? "-" : "+";
-            add(
-                    Mutant.Kind.OPERATOR,
-                    sign,
-                    OTHER_OPERATOR.get(sign),
-                    out -> out.iinc(increment.var, -increment.incr));
+            add(Mutant.Kind.OPERATOR, sign, OTHER_OPERATOR.get(sign), out -> out.iinc(increment.var, -increment.incr));
         } else if (opcode >= Opcodes.IRETURN && opcode <= Opcodes.ARETURN) {
             mutateResult(Type.getReturnType(method.desc));
         } else if (opcode == Opcodes.PUTFIELD) {

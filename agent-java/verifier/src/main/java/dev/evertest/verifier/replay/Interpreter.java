@@ -84,7 +84,10 @@ public final class Interpreter {
                         .get(loader.type(expression.member.class_name))
                         .newInstance();
             case MOCK:
-                return mocks.mock(loader.type(expression.member.class_name), expression.variable, operands.isEmpty() ? null : operands.get(0));
+                return mocks.mock(
+                        loader.type(expression.member.class_name),
+                        expression.variable,
+                        operands.isEmpty() ? null : operands.get(0));
             case MOCK_STATIC:
                 return mocks.mockStatic(loader.type(expression.member.class_name));
             case ARGUMENT:

@@ -21,6 +21,9 @@ public final class ReplayMocks implements CollaboratorPredicate {
     /** Without this limit, a loop that waits for another answer would fill the memory. */
     private static final int MAX_CALLS = 500;
 
+    /** The limit of all calls, since a constructor in the setup may wait for another answer too. */
+    private static final int MAX_CALLS_WITH_UNREPORTED = 2_000;
+
     private final MockitoBridge mockito;
 
     /** For each mock, the node of the recording that it stands for. */
@@ -38,6 +41,7 @@ public final class ReplayMocks implements CollaboratorPredicate {
     private Interpreter interpreter;
     private volatile CallListener callListener;
     private boolean createdAny;
+    private int answerCount;
 
     /** A delegate is running, and what it asks of other mocks is not reported. */
     private boolean isForwarding;
@@ -106,6 +110,9 @@ public final class ReplayMocks implements CollaboratorPredicate {
         Method method = invocation.method;
         Integer node = nodeByMock.get(invocation.mock);
         CallListener activeListener = callListener;
+        if (node != null && ++answerCount > MAX_CALLS_WITH_UNREPORTED) {
+            throw new InvocationTargetException(new AssertionError("mocks were called " + answerCount + " times"));
+        }
         Integer position = activeListener == null ? null : stubFor(node, method);
         // A static method without a stub runs for real. A mock gives Mockito's default, unreported, outside the focal
         // call and for a toString without a stub.
@@ -117,7 +124,10 @@ public final class ReplayMocks implements CollaboratorPredicate {
         if (isForwarding) {
             return position == null ? invocation.defaultAnswer() : applyStub(stubs.get(position), invocation);
         }
-        return reported(invocation, position, call -> position == null ? call.defaultAnswer() : applyStub(stubs.get(position), call));
+        return reported(
+                invocation,
+                position,
+                call -> position == null ? call.defaultAnswer() : applyStub(stubs.get(position), call));
     }
 
     private Object forward(MockitoBridge.Invocation invocation, Object delegate) throws ReflectiveOperationException {

@@ -29,8 +29,11 @@ class MutantHooksTest {
         List<String> rejected = new ArrayList<>();
         List<Method> methods = new ArrayList<>();
         for (String member : ONE_CLASS_OF_EACH_LIBRARY) {
-            MutatingLoader loader = new MutatingLoader(new File(
-                    Class.forName(member).getProtectionDomain().getCodeSource().getLocation().toURI()));
+            MutatingLoader loader = new MutatingLoader(new File(Class.forName(member)
+                    .getProtectionDomain()
+                    .getCodeSource()
+                    .getLocation()
+                    .toURI()));
             assertTrue(loader.classFiles.containsKey(member));
             for (String name : loader.classFiles.keySet()) {
                 try {
