@@ -87,8 +87,6 @@ fn statics_thread_locals_and_the_clock_are_pinned_and_restored() {
         "Tickets.fee = 25;",
         "Tickets.fee = originalFee;",
         "Tickets.setClosed(true);",
-        "Recorded.pin(Tickets.class, \"PRICES\", Map.of(\"matinee\", 900));",
-        "assertEquals(\"T42\", ",
         "Tickets.TENANT.set(\"north\");",
         "Tickets.TENANT.remove();",
         "clock.when(() -> LocalDate.now(ZoneOffset.UTC)).thenReturn(today);",
@@ -97,7 +95,8 @@ fn statics_thread_locals_and_the_clock_are_pinned_and_restored() {
     ] {
         assert_contains(&code, expected);
     }
-    assert!(!code.contains("UUID") && !code.contains("isLucky"), "{code}");
+    assert!(!code.contains("UUID") && !code.contains("isLucky") && !code.contains("Recorded."), "{code}");
+    assert_eq!(of_method(&manifest["skipped"], "Tickets#sell", "code"), ["private_static_field"]);
 
     // This test runs last, and must find all static state as a new JVM has it.
     sandbox.write(

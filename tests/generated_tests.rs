@@ -107,6 +107,7 @@ fn a_replay_does_no_harm_and_what_varies_is_not_asserted() {
             ("Unstable#price", "varies between runs"),
             ("Unstable#first", "varies between runs"),
             ("Unstable#firstMethod", "varies between runs"),
+            ("Unstable#ticket", "could restore only by reflection"),
             ("Unstable#isSet", "another result than production"),
         ] {
             let reasons = of_method(&manifest["skipped"], method, "reason").concat();
@@ -116,7 +117,6 @@ fn a_replay_does_no_harm_and_what_varies_is_not_asserted() {
         assert!(listener.accept().is_err() && !sandbox.path("spawned").exists());
         let code = sandbox.code();
         assert_contains(&code, "assertEquals(900, result.deposit);");
-        assert_contains(&code, "assertEquals(1, Unstable.ticket(1));");
         assert!(!code.contains("result.id") && !code.contains("result.expires"), "{code}");
         for harmless in ["Harm#temporary", "Harm#hasGlyph"] {
             assert_eq!(of_method(&manifest["tests"], harmless, "expect"), ["pass"], "{}", manifest["skipped"]);
@@ -138,9 +138,9 @@ fn newer_java_and_awkward_inputs_get_tests_or_a_reason() {
         let manifest = sandbox.bundle();
         sandbox.assert_bundle_matches_manifest(&manifest);
         let code = sandbox.code();
-        assert_contains(&code, "new Shapes.Pair(new Shapes.Square(2), new Shapes.Square(1)), Shapes.grown(");
+        assert_contains(&code, "assertEquals(new Shapes.Pair(right, left), Shapes.grown(");
         assert_contains(&code, "assertEquals(new Shapes.Square(1000), ");
-        assert_contains(&code, "assertEquals(49, Recorded.get(result, \"area\"));");
+        assert_eq!(of_method(&manifest["skipped"], "Shapes#hidden", "code"), ["result_shows_nothing"]);
         assert_contains(of_method(&manifest["skipped"], "Shapes#filled", "reason")[0], "too many to review");
 
         // Each of the concurrent calls must have recorded its own collaborator's answer, and no other's.

@@ -73,6 +73,7 @@ fn a_tester_and_an_operator_need_only_a_keyboard() {
     browser.shows(".source .untested", "grams > 100");
     browser.shows(".source .tested", "grams > 2_000");
     browser.shows(".pairs", "no test takes its branches at Rates.java:14");
+    browser.shows(".catches ins", "grams");
     browser.check_and_screenshot("scenario");
     let marked_up = daemon.of("#label").into_iter().find(|entry| entry.to_string().contains("onerror")).unwrap();
     browser.go(&format!("{}/scenarios/{}", daemon.web, marked_up["id"].as_str().unwrap()));

@@ -226,7 +226,10 @@ fn a_forged_scenario_chooses_no_code_and_its_text_stays_text() {
             .count()
     };
     assert_eq!(stopped(&manifest), 0, "{manifest:#}");
-    let code = project.code();
+    // The bundle keeps only one of these like tests, so all that were written are read.
+    let scenarios = project.json(&["scenarios"]);
+    let code =
+        String::from_iter(scenarios.as_array().unwrap().iter().flat_map(|it| it["analysis"]["test"]["code"].as_str()));
     assert!(!code.contains("library") && !code.contains("FileOutputStream") && code.contains("[2J"), "{code}");
     assert_contains(&manifest.to_string(), "needs a library.Bomb, which the project's code never refers to");
     project.assert_bundle_matches_manifest(&manifest);

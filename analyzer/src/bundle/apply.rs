@@ -58,7 +58,10 @@ fn apply_folder(config: &Config, bundle: &Path) -> Result<Applied> {
     let adopted = adopted_ids(&project.all(|module| &module.test_sources))?;
     let mut applied = Applied::default();
     let (mut offered, mut classes, mut files) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-    for entry in &manifest.tests {
+    // As in the bundle's own classes, the tests of one method stand together.
+    let mut by_method = Vec::from_iter(&manifest.tests);
+    by_method.sort_by_key(|entry| &entry.method);
+    for entry in by_method {
         if adopted.iter().any(|id| id.0 == entry.id) {
             applied.already_there += 1;
             continue;

@@ -233,11 +233,46 @@ mod tests {
     }
 
     #[test]
-    fn findings_then_the_fewest_covering_tests_then_new_shapes() {
+    fn findings_come_first_and_then_the_fewest_covering_tests() {
         let all = ordinary();
-        assert_eq!(ids(&all, &ROOMY), ["bug", "often", "rare", "shape"]);
-        assert_eq!(selected(&all, &Caps { tests_per_method: 3, ..ROOMY }).2, 1);
+        assert_eq!(ids(&all, &ROOMY), ["bug", "often", "rare"]);
+        assert_eq!(selected(&all, &Caps { tests_per_method: 2, ..ROOMY }).2, 1);
         assert_eq!(ids(&all, &Caps { tests: 2, ..ROOMY }), ["bug", "often"]);
+    }
+
+    fn catching(mut candidate: Candidate, method: &str, own: &[u64], others: &[u64]) -> Candidate {
+        let test = GeneratedTest { own_catches: own.into(), other_catches: others.into(), ..Default::default() };
+        (candidate.method, candidate.analysis.test) = (method.into(), Some(test));
+        candidate
+    }
+
+    #[test]
+    fn a_test_on_a_covered_path_ships_only_if_it_catches_a_further_mutant() {
+        let all = [
+            catching(need_test("first", 9, "a", "some"), "A#b", &[1, 2], &[]),
+            catching(need_test("boundary", 1, "", "zero"), "A#b", &[1, 3], &[]),
+            catching(need_test("alike", 5, "", "negative"), "A#b", &[2], &[]),
+        ];
+        assert_eq!(ids(&all, &ROOMY), ["first", "boundary"]);
+    }
+
+    #[test]
+    fn a_callers_test_stands_for_what_it_catches_in_its_callee() {
+        let all = [
+            catching(need_test("caller", 1, "a", ""), "A#outer", &[1], &[7]),
+            catching(need_test("callee", 9, "", ""), "A#inner", &[7], &[]),
+        ];
+        assert_eq!(ids(&all, &ROOMY), ["caller"]);
+    }
+
+    #[test]
+    fn each_method_gets_its_first_test_before_any_gets_a_second() {
+        let all = [
+            catching(need_test("hot", 9_000, "a", ""), "A#hot", &[1, 2], &[]),
+            catching(need_test("hot again", 8_000, "b", ""), "A#hot", &[3, 4], &[]),
+            catching(need_test("cold", 1, "c", ""), "A#cold", &[5], &[]),
+        ];
+        assert_eq!(ids(&all, &Caps { tests: 2, ..ROOMY }), ["hot", "cold"]);
     }
 
     #[test]
@@ -301,7 +336,7 @@ mod tests {
         all[4].analysis.set_verdict(Verdict::NeedTest);
         all[4].analysis.symptom.as_mut().unwrap().fixed_at = 20;
         assert_eq!(ids(&all, &none), ["bug"]);
-        assert_eq!(ids(&all, &ROOMY), ["bug", "often", "rare", "shape"]);
+        assert_eq!(ids(&all, &ROOMY), ["bug", "often", "rare"]);
 
         all[4] = Candidate { is_adopted: true, ..bug("bug", 0) };
         assert_eq!(ids(&all, &none), [""; 0]);

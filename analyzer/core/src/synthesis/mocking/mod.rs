@@ -103,8 +103,9 @@ impl MockPlanner<'_> {
                 let own = chosen.checks.iter().filter(|check| call_of(check) == Some(call as u32));
                 response.checks.extend(own.cloned().map(within_answer));
             }
-            // A test that only gets back what its stub returns says at least that the stub was asked.
-            let is_passed_on = matches!(&chosen.checks[..], [only] if responses.iter().any(|it| it.reply == Reply::Returns(only.sides()[0].clone())));
+            // A test that only gets back what its stub returns says at least how often the stub was asked, as in a retry.
+            let is_passed_on = group.calls.len() > 1
+                && matches!(&chosen.checks[..], [only] if responses.iter().any(|it| it.reply == Reply::Returns(only.sides()[0].clone())));
             writer
                 .write(replay, group, responses, is_stubbed, is_passed_on)
                 .ok_or_else(|| Skip::UnstubbableMethod { method: name_of(&group.method).into() })?;

@@ -118,7 +118,10 @@ pub fn is_literal(call: &Call, outcome: &str) -> bool {
 /// Whether a returned expression reads well as a noun: a variable, a property, or one sum or product of two variables.
 /// Anything longer would only restate the code.
 fn is_simple(term: &Term, result: View) -> bool {
-    let is_operand = |term: &Term| matches!(term, Term::Name(_) | Term::Number(_) | Term::Field(..));
+    let is_operand = |term: &Term| match term {
+        Term::Field(owner, _) => matches!(**owner, Term::Name(_)),
+        other => matches!(other, Term::Name(_) | Term::Number(_)),
+    };
     match term {
         Term::Binary(left, _, right) => {
             is_operand(left) && is_operand(right) && !matches!(result.value.kind, Some(Kind::Text(_)))

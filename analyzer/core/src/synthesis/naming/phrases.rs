@@ -68,7 +68,7 @@ impl Phrases<'_> {
             Term::Name(name) | Term::New(name) => words(name),
             Term::Field(target, name) => self.owner(Some(target)).unwrap_or_default() + &words(name),
             Term::Call { target: Some(target), name, arguments }
-                if arguments.is_empty() && TRANSPARENT.contains(&&**name) =>
+                if (arguments.is_empty() || name.ends_with("Case")) && TRANSPARENT.contains(&&**name) =>
             {
                 self.noun(target)?
             }
@@ -171,6 +171,9 @@ impl Phrases<'_> {
             // `mail.isMuted(customer)` says something about the customer.
             Some(object) if objects.len() == 1 && target.is_some_and(|it| !is_class(it)) => {
                 Some(format!("{object}{predicate}"))
+            }
+            None if wants_object && matches!(objects, [Term::Text(_), ..]) => {
+                Some(format!("{subject}{predicate}Keyword"))
             }
             None if !objects.is_empty() && PREPOSITIONS.iter().any(|word| name.ends_with(word)) => None,
             _ => Some(format!("{subject}{predicate}")),
