@@ -400,7 +400,7 @@ impl Obstacle {
                 ("unrecordable_receiver", format!("its receiver is a {class}, which cannot be recorded"), BY_HAND)
             }
             Obstacle::Unrecordable { class } => {
-                ("unrecordable_input", format!("{input} needs a {class}, which cannot be recorded"), MOCK_IT)
+                ("unrecordable_input", format!("{input} needs a {class}, which cannot be recorded"), mock_advice(class))
             }
             Obstacle::NoConstructor { class } => (
                 "no_constructor",
@@ -432,9 +432,11 @@ impl DivergenceCause {
                 "Its input was cut at a limit".into(),
                 "Raise `depth`, `elements` or `scenario_kib` under [sampling]",
             ),
-            DivergenceCause::Unrecordable { class } => {
-                ("unrecordable_input", format!("Its input holds a {class}, which cannot be recorded"), MOCK_IT)
-            }
+            DivergenceCause::Unrecordable { class } => (
+                "unrecordable_input",
+                format!("Its input holds a {class}, which cannot be recorded"),
+                mock_advice(class),
+            ),
             DivergenceCause::TooManyCalls => {
                 ("too_many_calls", "It calls its collaborators more often than a scenario holds".into(), BY_HAND)
             }
@@ -463,6 +465,11 @@ impl DivergenceCause {
             ),
         }
     }
+}
+
+/// A mock can take the place of a service or a stream, but not of a collection or a date.
+fn mock_advice(class: &str) -> &'static str {
+    if ["java.util.", "java.time.", "java.net.URL"].iter().any(|it| class.starts_with(it)) { BY_HAND } else { MOCK_IT }
 }
 
 fn run_texts(error: &RunError) -> Texts {

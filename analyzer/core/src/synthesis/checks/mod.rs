@@ -95,7 +95,7 @@ impl Found {
 }
 
 enum Inspection {
-    Check(Check),
+    Check(Box<Check>),
     /// The candidate is to be looked at again, through a copy.
     Copy,
     Into(Vec<(Expr, bool)>),
@@ -171,7 +171,7 @@ impl<'a> CheckChooser<'a> {
                     .is_some_and(|again| self.expected(again, 0).is_some_and(|it| self.expected(value, 0) == Some(it)));
             match self.inspect(candidate, value, is_stable) {
                 Inspection::Check(check) => found.push(Found {
-                    check,
+                    check: *check,
                     position: candidate.position.clone(),
                     says_little: candidate.says_little
                         || (!candidate.is_state && candidate.position.len() > 1 && is_blank(value)),
@@ -202,16 +202,16 @@ impl<'a> CheckChooser<'a> {
                 Inspection::Into(Vec::new())
             } else if !is_root && value.node().is_some_and(has_content_equality) {
                 // The code may come to keep a copy, which would be as right.
-                Inspection::Check(self.equality(input.clone(), actual, value.node()))
+                Inspection::Check(self.equality(input.clone(), actual, value.node()).into())
             } else {
-                Inspection::Check(Check::Same { expected: input.clone(), actual })
+                Inspection::Check(Check::Same { expected: input.clone(), actual }.into())
             };
         }
         let whole = (is_stable && !(is_root && self.is_constructor && !candidate.is_state))
             .then(|| self.expected(value, 0))
             .flatten();
         match (whole.filter(|expected| expected.all().len() <= LARGEST_EXPECTED), value.node()) {
-            (Some(expected), _) => Inspection::Check(self.equality(expected, actual, value.node())),
+            (Some(expected), _) => Inspection::Check(self.equality(expected, actual, value.node()).into()),
             (None, Some(node)) if self.hides_content(value) => match self.classes.is_subtype(&node.r#type, MAP) {
                 true => Inspection::Copy,
                 false => {

@@ -64,10 +64,10 @@ impl Comparison<'_> {
             DivergenceCause::InputCut
         } else if let Some(node) = unread {
             DivergenceCause::Unrecordable { class: node.r#type.clone() }
-        } else if self.cx.capture.calls_cut {
-            DivergenceCause::TooManyCalls
         } else if let Some(field_path) = self.usage().read_gaps().next() {
             DivergenceCause::FieldNotRebuilt { field: field_path.join(".") }
+        } else if self.cx.capture.calls_cut {
+            DivergenceCause::TooManyCalls
         } else if self.usage().reads_stand_ins() {
             DivergenceCause::Redacted
         } else if !self.replay.mock_calls.is_empty() {
