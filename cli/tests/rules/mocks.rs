@@ -261,3 +261,30 @@ fn a_guess_that_asks_a_mock_for_ever_is_given_up() {
     }
     ");
 }
+
+#[test]
+fn a_collaborator_in_a_generic_superclass_is_mocked_as_the_type_that_the_constructor_takes() {
+    let source = "
+        interface Dao { int count(); }
+        interface BookDao extends Dao {}
+        class Books implements BookDao { public int count() { return 4; } }
+        abstract class Report<D extends Dao> {
+            final D dao;
+            Report(D dao) { this.dao = dao; }
+        }
+        class Stock extends Report<BookDao> {
+            Stock(BookDao dao) { super(dao); }
+            int pairs() { return dao.count() / 2; }
+        }
+    ";
+    assert_snapshot!(check(source, "new Stock(new Books()).pairs()"), @"
+    @Test
+    void pairsReturns2WhenCountReturns4() {
+        BookDao dao = mock(BookDao.class);
+        Stock stock = new Stock(dao);
+        when(dao.count()).thenReturn(4);
+
+        assertEquals(2, stock.pairs());
+    }
+    ");
+}

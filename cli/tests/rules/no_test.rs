@@ -41,7 +41,7 @@ fn an_input_that_cannot_be_recorded_is_named() {
             static long count(Stream<String> words) { return words.count(); }
         }
     ";
-    assert_snapshot!(check(source, r#"Streams.count(Stream.of("a"))"#), @"No test (need-test): its argument `words` needs a java.util.stream.ReferencePipeline$Head, which cannot be recorded. List its type in `collaborators.add` to have it mocked");
+    assert_snapshot!(check(source, r#"Streams.count(Stream.of("a"))"#), @"No test (need-test): its argument `words` needs a java.util.stream.ReferencePipeline$Head, which cannot be recorded. Test it by hand");
 }
 
 #[test]

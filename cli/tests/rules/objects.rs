@@ -375,7 +375,7 @@ fn a_cycle_is_closed_after_both_objects_exist() {
     let call = "Person a = new Person(40), b = new Person(37); a.setPartner(b); b.setPartner(a); a.ageGap()";
     assert_snapshot!(check(source, call), @"
     @Test
-    void ageGapReturnsAgeMinusPartnerAge() {
+    void ageGapReturns3() {
         Person person = new Person(40);
         Person partner = new Person(37);
         partner.setPartner(person);

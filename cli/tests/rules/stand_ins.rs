@@ -46,7 +46,7 @@ fn a_stand_in_gets_the_prefix_that_the_code_compares_with() {
     let case = Case::new(source).call(r#"Router.queueOf("EXPORTED")"#).with_user_input();
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void queueOfReturns1() {
+    void queueOfReturns1WhenCodeStartsWithKeyword() {
         assertEquals(1, Router.queueOf("EXP"));
     }
     "#);
@@ -159,7 +159,7 @@ fn the_answer_of_a_collaborator_is_repaired_like_an_argument() {
     let case = Case::new(source).call(r#"new Router(id -> "EXPORTED").queueOf(4)"#).with_user_input();
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void queueOfReturns1() {
+    void queueOfReturns1WhenFindStartsWithKeyword() {
         CodeRepository codes = mock(CodeRepository.class);
         Router router = new Router(codes);
         when(codes.find(4)).thenReturn("EXP");

@@ -272,10 +272,7 @@ fn a_late_capture_borrows_the_answers_of_an_exact_one() {
         Greeter greeter = new Greeter(users);
         when(users.findName(1)).thenReturn("ada");
 
-        String result = greeter.greet(1, false);
-
-        assertEquals("ada", result);
-        verify(users).findName(1);
+        assertEquals("ada", greeter.greet(1, false));
     }
 
     @Test

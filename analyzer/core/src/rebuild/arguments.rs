@@ -195,7 +195,10 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn is_instance(&self, view: View, type_name: &str) -> bool {
-        self.classes.accepts(type_name, view.node().map_or(literal_type(view.value), |node| &node.r#type))
+        let recorded = view.node().map_or(literal_type(view.value), |node| &node.r#type);
+        // A collaborator is recorded as the type that held it, which in a generic class is only a bound.
+        let may_be_narrower = view.is(node::Kind::Collaborator) && recorded != OBJECT;
+        self.classes.accepts(type_name, recorded) || (may_be_narrower && self.classes.is_subtype(type_name, recorded))
     }
 
     /// Returns a constant of this type, or a call that makes such an object without arguments.
