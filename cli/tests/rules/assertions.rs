@@ -341,3 +341,20 @@ fn a_collection_that_the_call_leaves_alone_is_asserted_unchanged() {
     }
     "#);
 }
+
+#[test]
+fn a_result_without_accessors_is_read_by_the_class_around_it() {
+    let source = "
+        class Boxes {
+            private static class Size { private int litres; }
+            static Size of(int side) { Size size = new Size(); size.litres = side * side; return size; }
+            static int litresOf(Size size) { return size.litres; }
+        }
+    ";
+    assert_snapshot!(check(source, "Boxes.of(3)"), @"
+    @Test
+    void ofReturnsSizeWithLitresOf() {
+        assertEquals(9, Boxes.litresOf(Boxes.of(3)));
+    }
+    ");
+}

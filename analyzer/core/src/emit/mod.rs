@@ -21,6 +21,7 @@ use self::{
 use crate::{
     java::{
         Classes, Jvm,
+        classes::is_jdk,
         expr::{Check, Expr, RESULT, Statement},
         types::named,
     },
@@ -152,7 +153,12 @@ impl Writer<'_> {
         let (call, mut checks) = (&draft.call, draft.checks.clone());
         let result = Expr::Variable(RESULT, call.ty());
         let is_used = checks.iter().flat_map(|check| check.expr().all()).any(|part| *part == result);
+        // A variable could not have the type of a private class, so such a result goes straight to the method that reads it.
+        let is_read = |part: &Expr| matches!(part, Expr::Invoke(it) if !it.imported && it.target.is_none() && it.arguments == [result.clone()] && !is_jdk(&it.member.class_name));
         match &mut checks[..] {
+            [Statement::Do(first), ..] if first.parts().iter().flat_map(|side| side.all()).any(is_read) => {
+                first.replace(&mut |part| (*part == result).then(|| call.clone()));
+            }
             [Statement::Do(check)]
                 if draft.verifications.is_empty()
                     && matches!(check.parts()[..], [expected, actual] if *actual == result && tidy::fits_in_assertion(call, expected)) =>

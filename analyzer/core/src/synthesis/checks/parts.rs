@@ -8,8 +8,8 @@ use evertest_proto::{MethodInfo, Node, node};
 use super::{Candidate, CheckChooser};
 use crate::{
     java::{
-        classes::{is_inspector, is_lazy_getter, name_of},
-        expr::{Expr, default_value, literal_type},
+        classes::{id_of, is_inspector, is_lazy_getter, name_of, return_type},
+        expr::{Expr, Invoke, RESULT, default_value, literal_type},
         types::{self, COLLECTION, LIST, MAP, OBJECT, STRING, generic, named},
     },
     rebuild::likeness,
@@ -78,6 +78,9 @@ impl CheckChooser<'_> {
                 built.filter(|built| shown.iter().all(|(other, _)| other != built)).map(|built| (built, false)),
             );
         }
+        if shown.is_empty() && matches!(actual, Expr::Variable(RESULT, _)) {
+            shown.extend(self.read_by_outer_class(actual, node).map(|reading| (reading, false)));
+        }
         if shown.is_empty()
             && !candidate.is_state
             && actual.ty().name != node.r#type
@@ -89,6 +92,24 @@ impl CheckChooser<'_> {
             ));
         }
         shown
+    }
+
+    /// A nested class without accessors may be read by a static method of the class around it, such as `describe(schedule)`.
+    fn read_by_outer_class(&self, actual: &Expr, node: &Node) -> Option<Expr> {
+        let (outer, _) = node.r#type.rsplit_once('$')?;
+        let reader = self.classes.static_methods(outer).into_iter().find(|method| {
+            let changes_nothing = method.writes.is_empty() && !method.mutates && method.throws_types.is_empty();
+            changes_nothing
+                && return_type(method).name != "void"
+                && id_of(method).parameter_types() == [node.r#type.clone()]
+        })?;
+        let ty = self.classes.nameable(&return_type(&reader));
+        Some(Expr::Invoke(Box::new(Invoke {
+            member: id_of(&reader),
+            arguments: vec![actual.clone()],
+            ty,
+            ..Invoke::default()
+        })))
     }
 
     /// Reads each header of a header map. Its first inner map is an index from each name in lower case to the name
