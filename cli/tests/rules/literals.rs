@@ -79,7 +79,7 @@ fn big_numbers_are_made_from_their_digits() {
     ";
     assert_snapshot!(check(source, r#"Tax.add(new BigDecimal("19.90"), BigInteger.ZERO)"#), @r#"
     @Test
-    void addReturnsBigDecimalWhenFeeIsZero() {
+    void addReturns19Point90WhenFeeIsZero() {
         assertEquals(new BigDecimal("19.90"), Tax.add(new BigDecimal("19.90"), BigInteger.ZERO));
     }
     "#);

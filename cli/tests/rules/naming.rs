@@ -178,3 +178,18 @@ fn an_input_that_passes_several_guards_is_called_valid() {
     checkThrowsIllegalArgumentWhenHighIsBelowLow
     ");
 }
+
+#[test]
+fn an_amount_is_spelled_with_its_point() {
+    let source = r#"
+        enum Tier { BASIC, PREMIUM }
+        class FeePolicy {
+            BigDecimal lateFee(long daysLate, Tier tier) {
+                long charged = tier == Tier.PREMIUM ? daysLate - 7 : daysLate;
+                if (charged <= 0) return BigDecimal.ZERO;
+                return new BigDecimal("0.25").multiply(BigDecimal.valueOf(charged));
+            }
+        }
+    "#;
+    assert_snapshot!(Case::new(source).call("new FeePolicy().lateFee(8, Tier.PREMIUM)").names(), @"lateFeeReturns0Point25WhenTierIsPremium");
+}

@@ -21,6 +21,7 @@ use crate::{
 
 const MOST_PROPERTIES: usize = 2;
 const LONGEST_OUTCOME: usize = 32;
+const LONGEST_NUMBER: usize = 7;
 const MOST_WORDS: usize = 5;
 /// These methods lead to a part of a value without saying what that part is.
 const VAGUE_ACCESSORS: [&str; 13] = [
@@ -180,9 +181,21 @@ fn plain_result(call: &Call, result: View) -> String {
         ),
         _ if is_collection && count == 1 => format!("ReturnsOne{elements}"),
         _ if is_collection && count > 1 => format!("Returns{count}{}", third_person(&elements)),
+        _ if let Some(digits) = fraction(result).filter(|_| call.stand_ins.may_name(result)) => {
+            format!("Returns{digits}")
+        }
         (_, Some(Kind::Text(_))) => "ReturnsText".into(),
         _ => format!("Returns{}", words(simple_name(&return_type(call.method).name).replace("[]", "s").as_str())),
     }
+}
+
+/// Spells a short positive `BigDecimal` for a name, as in `49Point72`.
+fn fraction(value: View) -> Option<String> {
+    value.node().filter(|node| node.r#type == "java.math.BigDecimal")?;
+    let Some(Kind::Text(digits)) = &value.items().next()?.value.kind else { return None };
+    let is_short =
+        digits.utf8.len() <= LONGEST_NUMBER && digits.utf8.chars().all(|it| it.is_ascii_digit() || it == '.');
+    is_short.then(|| digits.utf8.replace('.', "Point"))
 }
 
 /// Describes the checks on state, which the call has either changed or left as it was.
