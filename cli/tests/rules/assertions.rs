@@ -358,3 +358,22 @@ fn a_result_without_accessors_is_read_by_the_class_around_it() {
     }
     ");
 }
+
+#[test]
+fn a_protected_field_is_read_through_a_method() {
+    let source = "
+        class Timer {
+            protected int seconds;
+            Timer(int minutes) { seconds = minutes * 60; }
+            int getMillis() { return seconds * 1000; }
+        }
+    ";
+    assert_snapshot!(check(source, "new Timer(2)"), @"
+    @Test
+    void constructorSetsMillis() {
+        Timer timer = new Timer(2);
+
+        assertEquals(120_000, timer.getMillis());
+    }
+    ");
+}

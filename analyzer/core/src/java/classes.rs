@@ -14,6 +14,7 @@ use crate::java::{
 pub mod flag {
     pub const PUBLIC: u32 = 0x1;
     pub const PRIVATE: u32 = 0x2;
+    pub const PROTECTED: u32 = 0x4;
     pub const STATIC: u32 = 0x8;
     pub const FINAL: u32 = 0x10;
     /// A method has this flag as `VARARGS`, and a field as `TRANSIENT`.

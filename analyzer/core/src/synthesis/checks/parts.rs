@@ -8,7 +8,7 @@ use evertest_proto::{MethodInfo, Node, node};
 use super::{Candidate, CheckChooser};
 use crate::{
     java::{
-        classes::{id_of, is_inspector, is_lazy_getter, name_of, return_type},
+        classes::{flag, id_of, is_inspector, is_lazy_getter, name_of, return_type},
         expr::{Expr, Invoke, RESULT, default_value, literal_type},
         types::{self, COLLECTION, LIST, MAP, OBJECT, STRING, generic, named},
     },
@@ -45,6 +45,7 @@ impl CheckChooser<'_> {
         let mut shown: Vec<_> = message.into_iter().map(|message| (message, false)).collect();
         let mut fields: Vec<_> = value.fields().filter(|(name, _)| !is_cached_hash(&[(*name).into()])).collect();
         fields.sort_by_key(|(name, _)| !name.starts_with("status"));
+        let declared = self.classes.fields(&node.r#type);
         for (name, field) in fields {
             let mut readers = Vec::from_iter(inspectors.iter().filter(|it| it.reads.iter().any(|read| read == name)));
             readers.sort_by_key(|method| Reverse(likeness(name_of(method).trim_start_matches("get"), name)));
@@ -56,7 +57,10 @@ impl CheckChooser<'_> {
                 actual.clone()
             };
             let access = self.classes.field(owner, &node.r#type, name);
-            let direct = access.filter(|access| !access.reflective).map(|access| Expr::Get(Box::new(access)));
+            // A test in the same package could read a protected field, but that is meant for subclasses.
+            let is_protected = declared.iter().any(|(_, it)| it.name == name && it.modifiers & flag::PROTECTED != 0);
+            let direct =
+                access.filter(|access| !access.reflective && !is_protected).map(|access| Expr::Get(Box::new(access)));
             let text = readers.clone().find(|method| name_of(method) == "toString").and_then(call);
             let mut views: Vec<_> = match getter.or(direct) {
                 // A buffer's capacity is an implementation detail, so its owner's `toString` is asserted instead.
