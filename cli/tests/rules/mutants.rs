@@ -4,6 +4,17 @@ use insta::assert_snapshot;
 
 use crate::harness::{Case, Libraries, check};
 
+const FEES: &str = "
+    class Fees {
+        static int of(int cents) {
+            if (cents >= 100) {
+                return cents / 10;
+            }
+            return 5;
+        }
+    }
+";
+
 #[test]
 fn an_assertion_reaches_into_what_a_collaborator_is_given() {
     let source = r#"
@@ -144,17 +155,7 @@ fn one_property_of_each_element_is_extracted() {
 
 #[test]
 fn a_catch_is_shown_as_a_line_before_and_after() {
-    let source = "
-        class Fees {
-            static int of(int cents) {
-                if (cents >= 100) {
-                    return cents / 10;
-                }
-                return 5;
-            }
-        }
-    ";
-    assert_snapshot!(Case::new(source).call("Fees.of(100)").catches(), @"
+    assert_snapshot!(Case::new(FEES).call("Fees.of(100)").catches(), @"
     Source.java:3, new
     - if (cents >= 100) {
     + if (cents > 100) {
@@ -169,17 +170,7 @@ fn a_catch_is_shown_as_a_line_before_and_after() {
 
 #[test]
 fn only_the_catches_beyond_the_suite_are_shown_if_there_are_any() {
-    let source = "
-        class Fees {
-            static int of(int cents) {
-                if (cents >= 100) {
-                    return cents / 10;
-                }
-                return 5;
-            }
-        }
-    ";
-    assert_snapshot!(Case::new(source).call("Fees.of(100)").tested_by("Fees.of(7)").catches(), @"
+    assert_snapshot!(Case::new(FEES).call("Fees.of(100)").tested_by("Fees.of(7)").catches(), @"
     Source.java:4, new
     - return cents / 10;
     + return cents * 10;

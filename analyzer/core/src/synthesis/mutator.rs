@@ -1,6 +1,6 @@
 //! Runs a fixture under mutants, to see what each of them changes.
 
-use evertest_proto::{Mutant, Mutate, Mutation, Program, State};
+use evertest_proto::{Mutant, MutantRun, Mutate, Mutation, Program, State};
 
 use super::{
     context::Context,
@@ -14,6 +14,11 @@ use crate::{
 pub struct Mutator<'a> {
     pub cx: &'a Context<'a>,
     pub fixture: &'a Fixture,
+}
+
+/// Whether a mutant changed how the call ends, what it tells a mock, or an observed value.
+pub fn has_effect(run: &MutantRun) -> bool {
+    run.ends_otherwise || run.calls_differ || !run.changed.is_empty()
 }
 
 impl Mutator<'_> {

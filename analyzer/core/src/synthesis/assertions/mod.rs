@@ -12,7 +12,7 @@ use super::{
     checks::{CheckChooser, Found, value_at},
     context::Context,
     mocking::{MockPlan, writes},
-    mutator::Mutator,
+    mutator::{Mutator, has_effect},
     reproduce::{Fixture, InputUsage, Moment, Replay, Reply},
 };
 use crate::{
@@ -149,7 +149,6 @@ impl AssertionPlanner<'_> {
 
         let mut effective = mutants.clone();
         effective.retain(|mutant| {
-            let has_effect = |run: &MutantRun| run.ends_otherwise || run.calls_differ || !run.changed.is_empty();
             mutation.runs.iter().any(|run| run.mutant == mutant.id && (mutation.varies || has_effect(run)))
         });
         let has_nothing_else = returns && checks.is_empty();

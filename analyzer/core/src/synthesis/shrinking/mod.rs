@@ -9,7 +9,7 @@ use evertest_proto::{MockCall, Mutant, State};
 use self::setup::{Proposal, proposals, without_unused_variables};
 use super::{
     context::Context,
-    mutator::Mutator,
+    mutator::{Mutator, has_effect},
     reproduce::{EVERY_FIELD, Fidelity, Fixture, Replay, ReplayOptions, Reply, Reproducer},
 };
 use crate::{
@@ -116,7 +116,7 @@ impl Shrinker<'_> {
         let observe =
             Vec::from_iter(inputs.iter().map(|(input, _)| input.clone()).chain([Expr::Variable(RESULT, call.ty())]));
         let runs = Mutator { cx: self.cx, fixture: &replay.fixture }.run(mutants, &observe)?.runs;
-        let effective = runs.iter().filter(|run| run.ends_otherwise || run.calls_differ || !run.changed.is_empty());
+        let effective = runs.iter().filter(|run| has_effect(run));
         Ok(effective.map(|run| run.mutant).collect())
     }
 
