@@ -12,6 +12,8 @@ use crate::{
 const COMPARISONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
 /// A local variable with a name no longer than this is described by its initialiser.
 const SHORT_NAME: usize = 3;
+/// A method whose name starts with one of these looks something up, and so does a getter with an argument.
+const LOOKUPS: [&str; 8] = ["fetch", "find", "load", "lookup", "query", "retrieve", "search", "select"];
 const DEEPEST: usize = 6;
 
 impl SourceFile {
@@ -126,7 +128,7 @@ impl SourceFile {
             "parenthesized_expression" => children(node).next().map_or(Term::Other, |it| self.term(it, depth + 1)),
             "cast_expression" => *inner("value"),
             "assignment_expression" => *inner(if self.operator(node) == "=" { "right" } else { "left" }),
-            "identifier" if let Some(value) = self.initialiser(node) => self.term(value, depth + 1),
+            "identifier" if let Some(value) = self.initialiser(node) => self.local(text, value, depth),
             "identifier" | "this" => Term::Name(text.into()),
             "field_access" if syntax.field(node, "object") == "this" => Term::Name(syntax.field(node, "field").into()),
             "field_access" => Term::Field(inner("object"), syntax.field(node, "field").into()),
@@ -152,9 +154,26 @@ impl SourceFile {
         }
     }
 
-    /// Returns the value of a local variable with a short name, such as `len`, if that is a call and is never replaced.
+    /// Describes a local variable by its value, unless its name says as much. A reader of the test does not know the name.
+    fn local(&self, name: &str, value: Node, depth: usize) -> Term {
+        let term = self.term(value, depth + 1);
+        let renames_a_property = match &term {
+            Term::Call { target: Some(target), name: getter, arguments } if arguments.is_empty() => {
+                let property = getter.strip_prefix("get").filter(|property| !property.is_empty());
+                matches!(**target, Term::Name(_)) && property.is_some_and(|it| !it.eq_ignore_ascii_case(name))
+            }
+            _ => false,
+        };
+        match term {
+            _ if is_lookup(&term, name) => Term::Found(name.into()),
+            _ if name.len() <= SHORT_NAME || renames_a_property => term,
+            _ => Term::Name(name.into()),
+        }
+    }
+
+    /// Returns the value of a local variable, if that is a call, a field or an element, and is never replaced.
     fn initialiser<'a>(&'a self, identifier: Node<'a>) -> Option<Node<'a>> {
-        let name = Some(self.syntax.text_of(identifier)).filter(|name| name.len() <= SHORT_NAME)?;
+        let name = self.syntax.text_of(identifier);
         let method = std::iter::successors(Some(identifier), Node::parent)
             .find(|it| it.kind().ends_with("_declaration") && it.child_by_field_name("body").is_some())?;
         let mut writes = descendants(method).filter(|node| match node.kind() {
@@ -166,6 +185,18 @@ impl SourceFile {
         let value = writes.next().filter(|_| writes.next().is_none())?.child_by_field_name("value")?;
         ["method_invocation", "field_access", "array_access"].contains(&value.kind()).then_some(value)
     }
+}
+
+/// Whether a call looks up what a variable is named for. A short name counts only if the method's name has it too.
+fn is_lookup(term: &Term, variable: &str) -> bool {
+    let Term::Call { target, name, arguments } = term else { return false };
+    if name == "orElse" {
+        return arguments[..] == [Term::Null] && target.as_ref().is_some_and(|target| is_lookup(target, variable));
+    }
+    let looks_up =
+        LOOKUPS.iter().any(|verb| name.starts_with(verb)) || (name.starts_with("get") && !arguments.is_empty());
+    let is_in_name = variable.len() == SHORT_NAME && name.to_lowercase().contains(variable);
+    looks_up && (variable.len() > SHORT_NAME || is_in_name)
 }
 
 fn contains(outer: Node, inner: Node) -> bool {

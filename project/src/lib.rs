@@ -2,6 +2,7 @@
 
 mod build_tool;
 mod class_files;
+mod clock;
 mod encoding;
 mod expressions;
 mod faults;

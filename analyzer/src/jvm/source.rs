@@ -1,7 +1,7 @@
 //! Answers the core's questions about the project's sources.
 
 use evertest_core::{
-    java::{Author, Condition, Jvm, Source, Term},
+    java::{Author, Condition, Jvm, Source, Term, TimeUse},
     judge::authorship::{SourceFacts, author_of},
 };
 use evertest_proto::{MethodId, package_of};
@@ -25,6 +25,10 @@ impl Source for ModuleSession<'_> {
 
     fn returned(&self, method: &MethodId, line: u32) -> Option<Term> {
         self.source(&method.class_name).ok()??.returned(method, line)
+    }
+
+    fn uses_of_the_time(&self, method: &MethodId) -> Vec<TimeUse> {
+        self.source(&method.class_name).ok().flatten().map_or(vec![TimeUse::Other], |it| it.uses_of_the_time(method))
     }
 }
 

@@ -114,7 +114,7 @@ fn private_state_is_never_read() {
 }
 
 #[test]
-fn a_setter_that_changes_nothing_still_has_its_field_asserted() {
+fn a_call_that_only_sets_what_is_there_gets_no_test() {
     let source = "
         class Lamp {
             private int level = 3;
@@ -122,16 +122,7 @@ fn a_setter_that_changes_nothing_still_has_its_field_asserted() {
             int getLevel() { return level; }
         }
     ";
-    assert_snapshot!(check(source, "new Lamp().setLevel(3)"), @"
-    @Test
-    void setLevelLeavesLevelUnchanged() {
-        Lamp lamp = new Lamp();
-
-        lamp.setLevel(3);
-
-        assertEquals(3, lamp.getLevel());
-    }
-    ");
+    assert_snapshot!(check(source, "new Lamp().setLevel(3)"), @"No test (need-test): it returns nothing and changes nothing that a test can see, so there is nothing to assert. Test it by hand if its effect matters");
 }
 
 #[test]
@@ -374,6 +365,104 @@ fn a_protected_field_is_read_through_a_method() {
         Timer timer = new Timer(2);
 
         assertEquals(120_000, timer.getMillis());
+    }
+    ");
+}
+
+#[test]
+fn a_result_is_asked_what_its_type_leaves_to_each_implementation() {
+    let source = "
+        abstract class Verdict {
+            final List<String> notes = new ArrayList<>();
+            abstract boolean isAccepted();
+        }
+        class Judge {
+            static Verdict judge(int score) {
+                return new Verdict() {
+                    boolean isAccepted() { return score > 5; }
+                };
+            }
+        }
+    ";
+    assert_snapshot!(check(source, "Judge.judge(9)"), @"
+    @Test
+    void judgeReturnsVerdictThatIsAccepted() {
+        Verdict result = Judge.judge(9);
+
+        assertTrue(result.isAccepted());
+    }
+    ");
+}
+
+#[test]
+fn a_result_that_the_call_also_stores_is_asserted_where_it_is_stored() {
+    let source = "
+        class Ticket { String note; }
+        class Counter {
+            final List<Ticket> waiting = new ArrayList<>();
+            Ticket draw() {
+                Ticket ticket = new Ticket();
+                waiting.add(ticket);
+                return ticket;
+            }
+        }
+    ";
+    assert_snapshot!(check(source, "new Counter().draw()"), @"
+    @Test
+    void drawUpdatesWaiting() {
+        Counter counter = new Counter();
+
+        Ticket result = counter.draw();
+
+        assertNull(result.note);
+        assertEquals(List.of(result), counter.waiting);
+    }
+    ");
+}
+
+#[test]
+fn a_new_object_with_nothing_to_read_is_asserted_by_its_class() {
+    let source = "
+        interface Rule {}
+        class Strict implements Rule {}
+        class Form {
+            Rule rule;
+            void tighten() { rule = new Strict(); }
+        }
+    ";
+    assert_snapshot!(check(source, "new Form().tighten()"), @"
+    @Test
+    void tightenUpdatesRule() {
+        Form form = new Form();
+
+        form.tighten();
+
+        assertEquals(Strict.class, form.rule.getClass());
+    }
+    ");
+}
+
+#[test]
+fn getters_that_read_an_inner_object_are_asserted_in_its_place() {
+    let source = "
+        class Cells {
+            private final int[] values;
+            Cells(int... values) { this.values = values; }
+            int at(int index) { return values[index]; }
+        }
+        class Box {
+            private final Cells cells;
+            Box(int left, int right) { cells = new Cells(left, right + 1); }
+            Cells getCells() { return cells; }
+            int getWidth() { return cells.at(1) - cells.at(0); }
+        }
+    ";
+    assert_snapshot!(check(source, "new Box(2, 7)"), @"
+    @Test
+    void constructorSetsWidth() {
+        Box box = new Box(2, 7);
+
+        assertEquals(6, box.getWidth());
     }
     ");
 }

@@ -14,7 +14,7 @@ fn primitives_have_their_suffixes_and_casts() {
     let call = r"Show.all((byte) -1, (short) 2, '\'', 86400000L, 0.5f, Double.NEGATIVE_INFINITY)";
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void allReturnsTextWhenInputIsMinusOne() {
+    void allReturnsText() {
         assertEquals(
                 "-12'864000000.5-Infinity",
                 Show.all((byte) -1, (short) 2, '\'', 86_400_000L, 0.5f, Double.NEGATIVE_INFINITY));

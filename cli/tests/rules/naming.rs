@@ -193,3 +193,68 @@ fn an_amount_is_spelled_with_its_point() {
     "#;
     assert_snapshot!(Case::new(source).call("new FeePolicy().lateFee(8, Tier.PREMIUM)").names(), @"lateFeeReturns0Point25WhenTierIsPremium");
 }
+
+#[test]
+fn a_lookup_is_named_for_whether_it_found_something() {
+    let source = r#"
+        class Shelf {
+            static String findBook(int id) { return id > 0 ? "atlas" : null; }
+        }
+        class Desk {
+            static int status(int id) {
+                String currentBook = Shelf.findBook(id);
+                if (currentBook == null) return 404;
+                return 200;
+            }
+        }
+    "#;
+    assert_snapshot!(Case::new(source).call("Desk.status(0)").call("Desk.status(1)").names(), @"
+    statusReturns404WhenNoBookIsFound
+    statusReturns200WhenBookIsFound
+    ");
+}
+
+#[test]
+fn a_local_variable_is_named_for_the_property_that_it_holds() {
+    let source = "
+        class Parcel {
+            int grams;
+            int getGrams() { return grams; }
+        }
+        class Scales {
+            static boolean isHeavy(Parcel parcel) {
+                int measured = parcel.getGrams();
+                return measured > 500;
+            }
+        }
+    ";
+    assert_snapshot!(Case::new(source).call("Scales.isHeavy(new Parcel())").names(), @"isHeavyReturnsFalseWhenParcelGramsIsAtMost500");
+}
+
+#[test]
+fn a_condition_that_makes_no_difference_names_no_test() {
+    let source = "
+        class Fees {
+            static int fee(int weight, int copies) {
+                int base = weight > 5 ? 9 : 3;
+                if (copies > 0) base = Math.max(base, 1);
+                return base;
+            }
+        }
+    ";
+    assert_snapshot!(Case::new(source).call("Fees.fee(7, 2)").names(), @"feeReturnsBaseWhenWeightIsAbove5");
+}
+
+#[test]
+fn a_lazy_getter_is_named_for_its_first_call() {
+    let source = "
+        class Basket {
+            private List<String> items;
+            List<String> getItems() {
+                if (items == null) items = new ArrayList<>();
+                return items;
+            }
+        }
+    ";
+    assert_snapshot!(Case::new(source).call("new Basket().getItems()").names(), @"getItemsReturnsEmptyWhenFirstCalled");
+}

@@ -136,3 +136,13 @@ fn a_method_that_was_removed_needs_nothing() {
     let case = Case::new(source).call("Fees.withFee(100)").then_edit("withFee", "plusFee");
     assert_snapshot!(case.tests(), @"No test (need-test): the method has been removed or made private. Nothing needs doing");
 }
+
+#[test]
+fn a_missing_file_is_named_as_the_reason() {
+    let source = "
+        class Notes {
+            static int size(Path file) throws IOException { return Files.readAllBytes(file).length + 1; }
+        }
+    ";
+    assert_snapshot!(Case::new(source).call(r#"Path file = Files.createTempFile("note", ".txt"); try { Notes.size(file); } finally { file.toFile().delete(); }"#).of_method("size").tests(), @"No test (need-test): in production it returned, but the replay threw NoSuchFileException. It needs a file or a folder that production had. Test it by hand, with a file of your own");
+}

@@ -492,3 +492,75 @@ fn a_finding_sets_any_field_by_reflection() {
     }
     "#);
 }
+
+#[test]
+fn a_constant_that_is_named_for_an_objects_text_is_found_among_many() {
+    let source = r#"
+        class Key {
+            static final Key A = new Key("a"), B = new Key("b"), C = new Key("c"), D = new Key("d"), E = new Key("e"),
+                F = new Key("f"), G = new Key("g"), H = new Key("h"), I = new Key("i"), J = new Key("j"),
+                K = new Key("k"), L = new Key("l"), M = new Key("m"), N = new Key("n"), O = new Key("o"),
+                P = new Key("p"), Q = new Key("q"), R = new Key("r"), S = new Key("s"), T = new Key("t"),
+                U = new Key("u"), V = new Key("v"), W = new Key("w"), X = new Key("x"), Y = new Key("y"), MEDIA_BOX = new Key("MediaBox");
+            private final byte[] bytes;
+            Key(String name) { bytes = name.getBytes(StandardCharsets.UTF_8); }
+            int length() { return bytes.length + 1; }
+        }
+    "#;
+    assert_snapshot!(check(source, "Key.MEDIA_BOX.length()"), @"
+    @Test
+    void lengthReturnsBytesLengthPlus1() {
+        assertEquals(9, Key.MEDIA_BOX.length());
+    }
+    ");
+}
+
+#[test]
+fn setters_are_preferred_to_a_constructor_full_of_nulls() {
+    let source = r#"
+        class Mail {
+            private String from, to, cc, bcc, subject, body;
+            Mail() {}
+            Mail(String from, String to, String cc, String bcc, String subject, String body) {
+                this.from = from; this.to = to; this.cc = cc; this.bcc = bcc; this.subject = subject; this.body = body;
+            }
+            void setSubject(String subject) { this.subject = subject; }
+            boolean isReply() { return subject.startsWith("Re"); }
+        }
+    "#;
+    assert_snapshot!(check(source, r#"new Mail(null, null, null, null, "Re", null).isReply()"#), @r#"
+    @Test
+    void isReplyReturnsTrue() {
+        Mail mail = new Mail();
+        mail.setSubject("Re");
+
+        assertTrue(mail.isReply());
+    }
+    "#);
+}
+
+#[test]
+fn a_stream_that_cannot_be_made_is_replaced_by_one_in_memory() {
+    let source = "
+        class Tags {
+            static void write(int tag, OutputStream out) throws IOException { out.write(tag + 1); }
+        }
+        class Wire {
+            OutputStream open() {
+                return new OutputStream() {
+                    public void write(int value) {}
+                };
+            }
+        }
+    ";
+    assert_snapshot!(check(source, "Tags.write(7, new Wire().open())"), @"
+    @Test
+    void writeUpdatesOut() throws Exception {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+
+        Tags.write(7, out);
+
+        assertArrayEquals(new byte[] {8}, out.toByteArray());
+    }
+    ");
+}

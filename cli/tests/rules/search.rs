@@ -119,7 +119,7 @@ fn collections_and_arrays_are_filled() {
     }
 
     @Test
-    void compareReturnsZeroWhenNamesSizeIsAtMost1() {
+    void compareReturnsZeroWhenNamesIsEmpty() {
         assertEquals(0, Stats.compare(List.of(), new int[] {1}));
     }
     "#);

@@ -59,3 +59,30 @@ fn a_field_that_is_read_and_changes_nothing_is_not_set() {
     }
     ");
 }
+
+#[test]
+fn an_argument_that_takes_much_to_make_and_is_not_needed_is_mocked() {
+    let source = "
+        interface Store {}
+        record Folder(String name) {}
+        record Drive(Folder root) {}
+        record DiskStore(Drive drive) implements Store {}
+        class Cache {
+            private final int limit;
+            private final Store store;
+            Cache(Store store, int limit) {
+                this.store = Objects.requireNonNull(store);
+                this.limit = limit;
+            }
+            boolean isFull(int size) { return store != null && size >= limit; }
+        }
+    ";
+    assert_snapshot!(check(source, r#"new Cache(new DiskStore(new Drive(new Folder("data"))), 3).isFull(4)"#), @"
+    @Test
+    void isFullReturnsTrueWhenSizeIsAtLeastLimit() {
+        Cache cache = new Cache(mock(Store.class), 3);
+
+        assertTrue(cache.isFull(4));
+    }
+    ");
+}

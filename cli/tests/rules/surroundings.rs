@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::harness::check;
+use crate::harness::{Case, check};
 
 #[test]
 fn a_static_field_is_set_and_restored() {
@@ -158,14 +158,14 @@ fn a_context_holder_is_set_and_cleared() {
 fn the_clock_is_mocked_when_the_call_reckons_with_it() {
     let source = "
         class Coupons {
-            static boolean hasExpired(LocalDate last) { return LocalDate.now().isAfter(last); }
+            static boolean hasExpired(LocalDate last) { return LocalDate.now().getYear() > last.getYear(); }
         }
     ";
     let test = check(source, "Coupons.hasExpired(LocalDate.of(2999, 1, 1))");
     let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).strftime("%Y, %-m, %-d").to_string();
     assert_snapshot!(test.replace(&today, "TODAY"), @"
     @Test
-    void hasExpiredReturnsFalse() {
+    void hasExpiredReturnsFalseWhenYearIsAtMostLastYear() {
         LocalDate today = LocalDate.of(TODAY);
 
         try (MockedStatic<LocalDate> clock = mockStatic(LocalDate.class, CALLS_REAL_METHODS)) {
@@ -194,4 +194,38 @@ fn an_id_that_the_call_only_stores_is_neither_mocked_nor_asserted() {
         assertEquals(6, booking.seats);
     }
     ");
+}
+
+#[test]
+fn the_clock_is_left_alone_when_it_is_only_compared_with_a_time_far_away() {
+    let source = "
+        class Coupons {
+            static boolean hasExpired(LocalDate last) {
+                LocalDate today = LocalDate.now();
+                return last != null && today.minusDays(2).isAfter(last);
+            }
+        }
+    ";
+    assert_snapshot!(Case::new(source).call("Coupons.hasExpired(LocalDate.of(2020, 1, 1))").call("Coupons.hasExpired(LocalDate.of(2999, 1, 1))").tests(), @"
+    @Test
+    void hasExpiredReturnsTrueWhenMinusDaysIsAfterLast() {
+        assertTrue(Coupons.hasExpired(LocalDate.of(2020, 1, 1)));
+    }
+
+    @Test
+    void hasExpiredReturnsFalseWhenMinusDaysIsNotAfterLast() {
+        assertFalse(Coupons.hasExpired(LocalDate.of(2999, 1, 1)));
+    }
+    ");
+}
+
+#[test]
+fn the_clock_is_mocked_when_it_is_compared_with_a_time_that_will_come() {
+    let source = "
+        class Coupons {
+            static boolean hasExpired(LocalDate last) { return LocalDate.now().isAfter(last); }
+        }
+    ";
+    let test = check(source, "Coupons.hasExpired(LocalDate.now().plusYears(20))");
+    assert!(test.contains("clock.when(LocalDate::now).thenReturn(today);"), "{test}");
 }

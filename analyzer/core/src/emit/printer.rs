@@ -294,7 +294,7 @@ impl<'a> Printer<'a> {
     fn bytes(&mut self, bytes: &[u8]) -> Doc {
         let text = str::from_utf8(bytes)
             .ok()
-            .filter(|text| text.len() > 3 && !text.chars().any(|c| c.is_control() && !c.is_whitespace()));
+            .filter(|text| text.len() > 1 && !text.chars().any(|c| c.is_control() && !c.is_whitespace()));
         match text {
             _ if bytes.iter().all(|&byte| byte == 0) => Doc::Atom(format!("new byte[{}]", bytes.len())),
             Some(text) => {

@@ -11,5 +11,5 @@ pub(crate) mod types;
 pub use self::{
     classes::Classes,
     jvm::{ClassScope, Jvm, RunError, branch_id, environments},
-    source::{Author, Condition, Role, Source, Term},
+    source::{Author, Condition, Role, Source, Term, TimeUse},
 };

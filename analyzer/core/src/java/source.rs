@@ -11,6 +11,9 @@ pub trait Source {
 
     /// Returns what the `return` statement on a line returns.
     fn returned(&self, method: &MethodId, line: u32) -> Option<Term>;
+
+    /// Lists what a method does with each time that it reads from the clock.
+    fn uses_of_the_time(&self, method: &MethodId) -> Vec<TimeUse>;
 }
 
 /// Who wrote a method, and to what end.
@@ -20,6 +23,13 @@ pub enum Author {
     Generator,
     /// A person wrote it, but only to configure the application or to wire it together.
     Wiring,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TimeUse {
+    /// The code asks only whether it is before or after another time, so the answer changes once at most.
+    Compared,
+    Other,
 }
 
 /// A part of a boolean expression that has no `&&`, `||` or `!` around it, and so compiles to one jump.
@@ -45,6 +55,8 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Term {
     Name(String),
+    /// A local variable of this name that holds what a lookup such as `findById(id)` has answered.
+    Found(String),
     Field(Box<Term>, String),
     Call {
         target: Option<Box<Term>>,

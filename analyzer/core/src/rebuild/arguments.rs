@@ -11,7 +11,7 @@ use crate::{
         expr::{Expr, default_value, literal_type},
         types::{self, COLLECTION, LIST, OBJECT, SET, STRING, generic, named},
     },
-    values::compare::View,
+    values::{compare::View, stand_ins::text_of},
 };
 
 const DEEPEST: usize = 3;
@@ -47,6 +47,17 @@ pub fn sources(object: View<'_>) -> Vec<Source<'_>> {
 pub fn parts_of<'a>(name: &'a str, view: View<'a>) -> Vec<Source<'a>> {
     let items = view.items().take(FEW_ITEMS).map(|view| Source { name, view, depth: 0 });
     with_parts(view.fields().map(|(name, view)| Source { name, view, depth: 0 }).chain(items).collect(), view)
+}
+
+/// Returns the texts among the sources, also those that are kept as bytes.
+pub fn texts(sources: &[Source]) -> Vec<String> {
+    sources.iter().filter_map(|source| text_of(source.view.value).or_else(|| text_in_bytes(source.view))).collect()
+}
+
+fn text_in_bytes(value: View) -> Option<String> {
+    let bytes = value.node().filter(|node| node.r#type == "byte[]" && !node.cut && node.length.is_none())?;
+    let text = str::from_utf8(&bytes.data).ok()?;
+    (!text.is_empty() && !text.chars().any(|it| it.is_control() && !it.is_whitespace())).then(|| text.into())
 }
 
 fn with_parts<'a>(mut sources: Vec<Source<'a>>, object: View) -> Vec<Source<'a>> {
@@ -101,7 +112,7 @@ impl<'a> Planner<'a> {
                     || likeness(&parameter.name, source.name) > 0
                     || parameter.name.is_empty()
             });
-            fitting.sort_by_key(|source| {
+            fitting.sort_by_cached_key(|source| {
                 let is_taken = taken.contains(&(source.view.value as *const _)) || is_named_elsewhere(source);
                 (Reverse(likeness(&parameter.name, source.name)), is_taken, source.depth)
             });
@@ -111,9 +122,10 @@ impl<'a> Planner<'a> {
             let invented = self.plausible_values(&ty, method, sources).into_iter().map(Guess::Invented);
             let piece = pieces.get(position).and_then(|piece| as_type(piece, &ty.name)).map(Guess::Invented);
             let recorded = fitting.into_iter().take(MOST_GUESSES / 2).map(|source| Guess::Recorded(*source));
-            for guess in
-                piece.into_iter().chain(recorded).chain(invented).chain(self.any_instance(&ty).map(Guess::Made))
-            {
+            let decoded = sources.iter().filter(|_| ty.name == STRING).find_map(|it| text_in_bytes(it.view));
+            let decoded = decoded.and_then(|text| as_type(&text, STRING)).map(Guess::Invented);
+            let made = self.any_instance(&ty).map(Guess::Made);
+            for guess in piece.into_iter().chain(recorded).chain(decoded).chain(invented).chain(made) {
                 if guesses.len() < MOST_GUESSES && guesses.iter().all(|known| known.value() != guess.value()) {
                     guesses.push(guess);
                 }
@@ -204,7 +216,7 @@ impl<'a> Planner<'a> {
     /// Returns a constant of this type, or a call that makes such an object without arguments.
     fn any_instance(&self, ty: &JavaType) -> Option<Expr> {
         let class = self.classes.get(&ty.name).filter(|class| !crate::java::classes::is_jdk(&class.name))?;
-        let starts = super::starts::find(&self.classes, &class, &class.name);
+        let starts = super::starts::find(&self.classes, &class, &class.name, &[]);
         let plain = starts.creators.iter().find(|creator| creator.parameters.is_empty());
         starts.constants.first().cloned().or_else(|| self.classes.call(plain?, None, Vec::new()))
     }
@@ -260,8 +272,6 @@ impl Guess<'_> {
 /// Splits a text of the object that was put together from the method's arguments, as a message is, into one piece for
 /// each argument.
 fn pieces(method: &MethodInfo, sources: &[Source]) -> Vec<String> {
-    let text_of =
-        |value: &'_ Value| if let Some(Kind::Text(text)) = &value.kind { Some(text.utf8.clone()) } else { None };
     let texts: Vec<_> = sources.iter().filter_map(|source| text_of(source.view.value)).collect();
     // javac marks each gap in a string concatenation with U+0001.
     let patterns = method

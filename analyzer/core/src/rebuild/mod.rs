@@ -13,7 +13,7 @@ mod trials;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use evertest_proto::{JavaType, Node, Value, node, value::Kind};
+use evertest_proto::{JavaType, Node, Value, node, simple_name, value::Kind};
 
 pub use arguments::likeness;
 pub use script::Script;
@@ -157,6 +157,8 @@ impl<'a> Planner<'a> {
                     ))
                 }))
             }
+            // The agent reads no logger, and a method that is given one needs some.
+            node::Kind::Opaque if self.open.len() == 1 && is_logger(&declared.name) => Ok(self.mock(index, declared)),
             node::Kind::Opaque => Ok(jdk::sink(&self.classes, &node.r#type, declared).map(Recipe::of)),
             node::Kind::Collaborator => Ok(self.mock(index, declared)),
             node::Kind::Object => self.object(index, view, declared),
@@ -184,6 +186,10 @@ impl Recipe {
     fn of(init: Expr) -> Recipe {
         Recipe { ty: init.ty(), init, steps: Vec::new(), name: String::new(), is_constant: false }
     }
+}
+
+fn is_logger(type_name: &str) -> bool {
+    ["Log", "Logger"].contains(&simple_name(type_name))
 }
 
 /// Writes a value that is no object of the heap. Returns `None` if a test cannot name it.

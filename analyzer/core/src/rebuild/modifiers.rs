@@ -99,7 +99,7 @@ impl<'a> Planner<'a> {
         let chain_type = from.chain.ty().name;
         let mut methods = self.classes.methods(if from.finish.is_some() { &chain_type } else { goal.class_name });
         methods.retain(|method| relevance(method, field) > 0);
-        methods.sort_by_key(|method| {
+        methods.sort_by_cached_key(|method| {
             (Reverse(relevance(method, field)), method.is_deprecated, method.parameters.is_empty())
         });
         let mut attempts = Vec::new();

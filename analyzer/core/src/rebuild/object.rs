@@ -8,7 +8,7 @@ use evertest_proto::{FieldInfo, JavaType, MethodInfo, node};
 use super::{
     Planner, Recipe,
     arguments::{self, Guess},
-    starts,
+    jdk, starts,
 };
 use crate::{
     java::{
@@ -22,6 +22,7 @@ use crate::{
 
 /// Only this many of the nearest constructors and factories are improved by setters, and tried with other arguments.
 const MOST_IMPROVED: usize = 3;
+const MOST_NULLS: usize = 4;
 
 /// A way to make the object, and how close its result is to the recorded state.
 #[derive(Clone)]
@@ -51,6 +52,11 @@ impl Attempt {
 
     pub fn wrong_fields(&self) -> BTreeSet<&str> {
         self.wrong.iter().filter_map(|field_path| field_path.first()).map(String::as_str).collect()
+    }
+
+    /// Whether it passes so many nulls that setters or a builder would read better.
+    fn is_mostly_null(&self) -> bool {
+        self.chain.all().into_iter().filter(|part| **part == Expr::NULL).count() > MOST_NULLS
     }
 
     /// A difference counts for less the deeper it is, so a list with a few flawed elements is nearer than an empty one.
@@ -90,7 +96,10 @@ impl<'a> Planner<'a> {
                 best = self.set_by_reflection(goal, start)?.or(best);
             }
         }
-        let Some(mut attempt) = best else { return Ok(None) };
+        let Some(mut attempt) = best else {
+            let is_argument = self.open.len() == 1 && self.options.receiver != Some(index);
+            return Ok(jdk::sink(&self.classes, goal.class_name, declared).filter(|_| is_argument).map(Recipe::of));
+        };
         self.close_cycles(goal, &mut attempt)?;
         let mut recipe = self.recipe_of(&attempt);
         // The declared type arguments win over inferred ones, since `new Box<>(1)` may have been a `Box<Number>`.
@@ -119,11 +128,12 @@ impl<'a> Planner<'a> {
             || self.classes.fields(goal.class_name).iter().any(|(_, field)| field.name == name && is_injected(field))
     }
 
-    /// Returns the first attempt that is exact, or else the nearest.
+    /// Returns the first attempt that is exact and reads well, or else the nearest.
     fn search(&mut self, goal: Goal<'a, '_>) -> Result<Option<Attempt>, RunError> {
         let Some(class) = self.classes.get(goal.class_name) else { return Ok(None) };
-        let starts = starts::find(&self.classes, &class, &self.options.focal_class);
         let sources = arguments::sources(goal.view);
+        let texts = arguments::texts(&sources);
+        let starts = starts::find(&self.classes, &class, &self.options.focal_class, &texts);
         let is_final = |(_, field): &(String, FieldInfo)| field.modifiers & flag::FINAL != 0;
         let is_immutable = self.classes.fields(goal.class_name).iter().all(is_final)
             || self.classes.methods(goal.class_name).iter().all(|method| method.writes.is_empty() && !method.mutates);
@@ -131,14 +141,17 @@ impl<'a> Planner<'a> {
         macro_rules! consider {
             ($attempt:expr) => {
                 match $attempt {
-                    Some(attempt) if attempt.wrong.is_empty() => return Ok(Some(attempt)),
+                    Some(attempt) if attempt.wrong.is_empty() && !attempt.is_mostly_null() => return Ok(Some(attempt)),
                     attempt => tried.extend(attempt),
                 }
             };
         }
         let constant = |expr: &Expr| Attempt { is_constant: true, ..Attempt::starting(expr.clone()) };
 
-        for expr in starts.constants.iter().filter(|_| is_immutable) {
+        // A constant that is named for the object's text is what a person would write, even if its class can change.
+        let is_namesake = |expr: &Expr| texts.iter().any(|text| starts::likeness_to(expr, text) == 2);
+        let (early, late): (Vec<_>, Vec<_>) = starts.constants.iter().partition(|it| is_immutable || is_namesake(it));
+        for expr in early {
             consider!(self.trial(goal, constant(expr))?);
         }
         let mut creators = Vec::new();
@@ -150,7 +163,7 @@ impl<'a> Planner<'a> {
             consider!(attempt);
         }
         tried.sort_by_key(Attempt::distance);
-        let nearest: Vec<_> = tried.iter().take(MOST_IMPROVED).cloned().collect();
+        let nearest = Vec::from_iter(tried.iter().filter(|it| !it.wrong.is_empty()).take(MOST_IMPROVED).cloned());
         for start in nearest {
             consider!(Some(self.improve(goal, start)?));
         }
@@ -163,8 +176,11 @@ impl<'a> Planner<'a> {
             }
         }
         // A mutable constant is shared with other tests, so it is tried late, and only if it needs no change.
-        for expr in starts.constants.iter().filter(|_| !is_immutable) {
+        for expr in late {
             consider!(self.trial(goal, constant(expr))?.filter(|attempt| attempt.wrong.is_empty()));
+        }
+        if let Some(exact) = tried.iter().find(|attempt| attempt.wrong.is_empty()) {
+            return Ok(Some(exact.clone()));
         }
         creators.retain(|(_, creator, _)| !creator.parameters.is_empty());
         creators.sort_by_key(|(distance, creator, _)| {

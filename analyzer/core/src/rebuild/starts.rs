@@ -1,9 +1,10 @@
 //! Finds the constants, constructors, factories and builders that can give an object of a class.
 
-use std::rc::Rc;
+use std::{cmp::Reverse, rc::Rc};
 
 use evertest_proto::{ClassInfo, MethodInfo, java_type::Kind};
 
+use super::likeness;
 use crate::java::{
     Classes,
     classes::{flag, id_of, is_jdk, name_of, return_type},
@@ -12,6 +13,7 @@ use crate::java::{
 };
 
 const MOST_OF_A_KIND: usize = 24;
+const MOST_BUILDERS: usize = 4;
 
 pub struct Starts {
     pub constants: Vec<Expr>,
@@ -21,7 +23,8 @@ pub struct Starts {
     pub builders: Vec<(MethodInfo, MethodInfo)>,
 }
 
-pub fn find(classes: &Classes, class: &ClassInfo, focal_class: &str) -> Starts {
+/// `texts` are those within the object. A constant that is named for one of them is tried first.
+pub fn find(classes: &Classes, class: &ClassInfo, focal_class: &str, texts: &[String]) -> Starts {
     let gives = |ty: &evertest_proto::JavaType| {
         ty.kind() == Kind::Class && ty.name != OBJECT && classes.is_subtype(&class.name, &ty.name)
     };
@@ -65,15 +68,24 @@ pub fn find(classes: &Classes, class: &ClassInfo, focal_class: &str) -> Starts {
             method.is_deprecated,
             !has(method.modifiers, flag::PUBLIC),
             method.parameters.len(),
+            id_of(method).parameter_types().iter().any(|it| it == "byte[]"),
             !id_of(method).is_constructor(),
         )
     };
     creators.sort_by_key(rank);
     builders.sort_by_key(|(start, _)| (start.parameters.len(), id_of(start).is_constructor()));
+    builders.dedup_by_key(|(start, finish)| (id_of(start).parameter_types(), id_of(finish)));
+    constants.sort_by_cached_key(|constant| Reverse(texts.iter().map(|text| likeness_to(constant, text)).max()));
     constants.truncate(MOST_OF_A_KIND);
     creators.truncate(MOST_OF_A_KIND);
-    builders.truncate(2);
+    builders.truncate(MOST_BUILDERS);
     Starts { constants, creators, builders }
+}
+
+/// Tells how like a text a constant's name is, as `MEDIA_BOX` is like `MediaBox`. See [`likeness`].
+pub fn likeness_to(constant: &Expr, text: &str) -> u8 {
+    let Expr::Get(field) = constant else { return 0 };
+    likeness(&field.name, &text.replace(['-', '/', ' ', '.'], "_"))
 }
 
 /// Returns the classes to search: the class, its supertypes, its enclosing classes, its builders, classes with related

@@ -76,6 +76,7 @@ impl Assembler<'_> {
         };
         let is_last_word = |it: &&Mutant| it.kind() == Kind::Result && it.method == self.cx.behaviour.method;
         let last_return = mutants.own.iter().rfind(is_last_word);
+        let is_idle_negation = |it: &&Mutant| it.kind() == Kind::Negation && !chosen.mutants.is_own(it.id);
         let answers =
             replay.fixture.stubs.iter().map(|stub| &self.cx.capture.collaborator_calls[stub.position]).collect();
         let call = naming::Call {
@@ -90,6 +91,7 @@ impl Assembler<'_> {
             withheld: mocking.withheld.as_deref(),
             returned: last_return.and_then(|it| self.cx.request.source.returned(self.cx.behaviour.focal(), it.line)),
             texts: mutants.own.iter().filter(|it| it.kind() == Kind::Text).map(|it| it.token.as_str()).collect(),
+            idle_negations: mutants.own.iter().filter(is_idle_negation).collect(),
             shows_a_change: chosen.shows_a_change,
             fields_read: &replay.fields_read,
             stand_ins: StandIns::of(self.cx.capture),
@@ -144,7 +146,13 @@ impl Assembler<'_> {
         // That a fluent setter returns its receiver says nothing of what it set.
         let is_setter =
             self.cx.before.receiver.is_some() && !self.cx.focal.writes.is_empty() && !self.cx.focal.throws_itself;
+        // With no decision to leave things alone, a call that an empty body could replace has only set what was there.
+        let is_body = |it: &&Mutant| it.kind() == Kind::Body && it.method == self.cx.behaviour.method;
+        let is_idle = !has_result
+            && self.cx.behaviour.paths.iter().all(|path| path.branches.len() == 1)
+            && mutants.own.iter().find(is_body).is_some_and(|body| !chosen.mutants.is_own(body.id));
         match &chosen.checks[..] {
+            [_, ..] if is_idle => Err(Skip::NoVisibleEffect),
             [only] if only_forwards && is_answer(only.sides()[0]) && mocking.commands.is_empty() => {
                 Err(Skip::OnlyForwards)
             }

@@ -159,6 +159,7 @@ pub enum Divergence {
 #[derive(Clone, Debug, PartialEq)]
 pub enum DivergenceCause {
     NeedsMockito { class: String },
+    MissingFile,
     LateCapture,
     InputCut,
     Unrecordable { class: String },
@@ -422,6 +423,11 @@ impl DivergenceCause {
             DivergenceCause::NeedsMockito { class } => {
                 ("needs_mockito", format!("It needs a mock of {class}"), ADD_MOCKITO)
             }
+            DivergenceCause::MissingFile => (
+                "missing_file",
+                "It needs a file or a folder that production had".into(),
+                "Test it by hand, with a file of your own",
+            ),
             DivergenceCause::LateCapture => (
                 "late_capture",
                 "It was captured at its exit, when the call may have changed its inputs".into(),

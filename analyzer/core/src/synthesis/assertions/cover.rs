@@ -4,7 +4,11 @@ use std::{cmp::Reverse, collections::BTreeSet};
 
 use evertest_proto::MutantRun;
 
-use crate::{java::expr::Expr, synthesis::checks::Found, test::Mutants};
+use crate::{
+    java::expr::{Expr, RESULT},
+    synthesis::checks::Found,
+    test::Mutants,
+};
 
 const MOST_CHECKS: usize = 12;
 /// Beyond what the mutants ask for, this many checks may show that an input has arrived where it belongs.
@@ -27,6 +31,7 @@ pub fn choose(found: &[Found], runs: &[MutantRun], mutants: &Mutants, inputs: &[
         chosen.insert(best);
     }
     add_inputs(found, inputs, &mut chosen);
+    add_first_question(found, &mut chosen);
     add_one_for_each_root(found, &mut chosen);
     add_sizes(found, &mut chosen);
     chosen
@@ -48,13 +53,23 @@ fn add_inputs(found: &[Found], inputs: &[Expr], chosen: &mut BTreeSet<usize>) {
     }
 }
 
+/// If a result can say whether it is present, valid or the like, a reader looks for that first.
+fn add_first_question(found: &[Found], chosen: &mut BTreeSet<usize>) {
+    let is_question = |it: &Found| it.is_result && it.position == [0, 0] && it.actual().ty().name == "boolean";
+    chosen.extend(found.iter().position(|it| is_question(it) && !it.says_little));
+}
+
 /// The result, each input that the call has changed, and each object that it hands to a collaborator get a check.
 fn add_one_for_each_root(found: &[Found], chosen: &mut BTreeSet<usize>) {
+    let is_result = |part: &Expr| matches!(part, Expr::Variable(RESULT, _));
     let mut by_plainness = Vec::from_iter(0..found.len());
     by_plainness.sort_by_key(|&index| found[index].plainness());
     for index in by_plainness {
-        let is_needed = found[index].is_result || (!found[index].says_little && chosen.len() < MOST_CHECKS);
-        if is_needed && chosen.iter().all(|&other| found[other].root() != found[index].root()) {
+        let is_stored = chosen.iter().any(|&it| found[it].expected().all().into_iter().any(is_result));
+        let is_needed =
+            (found[index].is_result && !is_stored) || (!found[index].says_little && chosen.len() < MOST_CHECKS);
+        let is_repeat = !found[index].is_result && chosen.iter().any(|&other| found[other].reads_like(&found[index]));
+        if is_needed && !is_repeat && chosen.iter().all(|&other| found[other].root() != found[index].root()) {
             chosen.insert(index);
         }
     }

@@ -103,6 +103,11 @@ impl AssertionPlanner<'_> {
         let (replay, fixture) = (&*replay, &replay.fixture);
         let observe = |moment, exprs: &[Expr]| Ok(fixture.run(self.cx.request.jvm, moment, None, exprs)?.observed);
         let before = replay.capture.before.as_ref().unwrap_or(self.cx.before);
+        let has_result = replay.capture.after.as_ref().is_some_and(|after| after.result.is_some());
+        let result = has_result.then(|| Expr::Variable(RESULT, fixture.call.ty()));
+        let is_new_object =
+            replay.capture.after.as_ref().is_some_and(|after| View::result(after).is(node::Kind::Object));
+        let stored = result.clone().filter(|_| is_new_object);
         let chooser = CheckChooser {
             receiver: before.receiver.as_ref().map(|receiver| View::of(before, Some(receiver))),
             is_constructor: self.cx.behaviour.focal().is_constructor(),
@@ -110,10 +115,8 @@ impl AssertionPlanner<'_> {
         };
         let returns = replay.capture.failure.is_none();
         let thread_locals = if returns { thread_locals::find(self.cx, replay, &chooser)? } else { Default::default() };
-        let has_result = replay.capture.after.as_ref().is_some_and(|after| after.result.is_some());
-        let result = has_result.then(|| Expr::Variable(RESULT, fixture.call.ty()));
         let state = if returns { [self.state(replay, known), thread_locals.getters].concat() } else { Vec::new() };
-        let mut found = chooser.find(result.clone(), &state)?;
+        let mut found = CheckChooser { result: stored.as_ref(), ..chooser }.find(result.clone(), &state)?;
         // That a stub has done what the test tells it to do says nothing of the call.
         let stubbed = Vec::from_iter(fixture.stubs.iter().flat_map(|stub| &stub.effects).flat_map(Expr::parts));
         found.retain(|found| self.is_sound(replay, found) && (found.is_result || !stubbed.contains(&found.expected())));

@@ -24,6 +24,9 @@ const LONGEST_PATH: usize = 8;
 const MOST_CANDIDATES_A_ROUND: usize = 40;
 const MOST_CANDIDATES: usize = 160;
 
+/// The verifier labels the call's result with this in place of a recorded node.
+const RESULT_NODE: u32 = u32::MAX;
+
 /// An expected value with more parts is checked by its size and its first elements.
 const LARGEST_EXPECTED: usize = 80;
 
@@ -33,6 +36,8 @@ pub struct CheckChooser<'a> {
     pub release: u32,
     /// The objects that the test has variables for and may name in an assertion, each with its recorded node.
     pub inputs: &'a [(u32, Expr)],
+    /// The call's result, if an assertion may name it where the call has also stored it.
+    pub result: Option<&'a Expr>,
     /// The receiver before the call. A part of the result that is only copied from it is not worth asserting.
     pub receiver: Option<View<'a>>,
     /// The call is a constructor's. Its result is not compared with another object made the same way, which could not
@@ -88,6 +93,15 @@ impl Found {
         (self.says_little, is_text_form, self.actual().all().len())
     }
 
+    /// Whether two checks expect the same of the same accessor, and so most likely reach one object by two ways.
+    pub fn reads_like(&self, other: &Found) -> bool {
+        let is_deep = self.position.len() > 2 || other.position.len() > 2;
+        let accessors = (self.actual(), other.actual());
+        is_deep
+            && self.expected() == other.expected()
+            && matches!(accessors, (Expr::Invoke(one), Expr::Invoke(other)) if one.member == other.member)
+    }
+
     pub fn is_size_of_a_list(&self) -> bool {
         let is_size = |member: &MethodId| member.name == "size" && member.class_name == LIST;
         matches!(self.actual(), Expr::Length(_)) || matches!(self.actual(), Expr::Invoke(it) if is_size(&it.member))
@@ -107,6 +121,7 @@ impl<'a> CheckChooser<'a> {
             classes: cx.classes,
             release: cx.request.release,
             inputs,
+            result: None,
             receiver: None,
             is_constructor: false,
             observe,
@@ -169,12 +184,13 @@ impl<'a> CheckChooser<'a> {
             let is_stable = is_like(again)
                 || again
                     .is_some_and(|again| self.expected(again, 0).is_some_and(|it| self.expected(value, 0) == Some(it)));
-            match self.inspect(candidate, value, is_stable) {
+            let is_new = old.is_none_or(|old| old.value.kind.is_none());
+            let chooser = CheckChooser { result: self.result.filter(|_| candidate.is_state), ..*self };
+            match chooser.inspect(candidate, value, is_stable, is_new) {
                 Inspection::Check(check) => found.push(Found {
                     check: *check,
                     position: candidate.position.clone(),
-                    says_little: candidate.says_little
-                        || (!candidate.is_state && candidate.position.len() > 1 && is_blank(value)),
+                    says_little: candidate.says_little || (is_new && candidate.position.len() > 1 && is_blank(value)),
                     is_result: !candidate.is_state,
                 }),
                 Inspection::Copy => next.push(Candidate { is_copied: true, ..candidate.clone() }),
@@ -183,7 +199,7 @@ impl<'a> CheckChooser<'a> {
                         actual,
                         is_state: candidate.is_state,
                         position: [&candidate.position[..], &[index]].concat(),
-                        says_little: !candidate.is_state && (says_little || candidate.says_little),
+                        says_little: is_new && (says_little || candidate.says_little),
                         is_copied: false,
                     }));
                 }
@@ -193,7 +209,8 @@ impl<'a> CheckChooser<'a> {
         Ok(next)
     }
 
-    fn inspect(&self, candidate: &Candidate, value: View, is_stable: bool) -> Inspection {
+    /// A value `is_new` if the call has made it or put it there.
+    fn inspect(&self, candidate: &Candidate, value: View, is_stable: bool, is_new: bool) -> Inspection {
         let actual = candidate.actual.clone();
         let is_root = candidate.position.len() == 1;
         if let Some(input) = self.input(value).filter(|_| !(is_root && candidate.is_state)) {
@@ -219,7 +236,7 @@ impl<'a> CheckChooser<'a> {
                 }
             },
             (None, Some(node)) if node.kind() == node::Kind::Object => {
-                Inspection::Into(self.accessors(candidate, value, node))
+                Inspection::Into(self.accessors(&actual, value, node, is_new))
             }
             (None, Some(node)) => {
                 Inspection::Into(self.parts(actual, value, node).into_iter().map(|part| (part, false)).collect())
@@ -241,6 +258,9 @@ impl<'a> CheckChooser<'a> {
 
     pub fn input(&self, value: View) -> Option<&Expr> {
         let recorded = value.node()?.recorded?;
+        if recorded == RESULT_NODE {
+            return self.result;
+        }
         self.inputs.iter().find(|(node, _)| *node == recorded).map(|(_, input)| input)
     }
 }

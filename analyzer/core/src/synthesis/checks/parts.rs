@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use evertest_catalog::HEADER_MAP_CLASSES;
 use evertest_proto::{MethodInfo, Node, node};
 
-use super::{Candidate, CheckChooser};
+use super::CheckChooser;
 use crate::{
     java::{
+        ClassScope,
         classes::{flag, id_of, is_inspector, is_lazy_getter, name_of, return_type},
         expr::{Expr, Invoke, RESULT, default_value, literal_type},
         types::{self, COLLECTION, LIST, MAP, OBJECT, STRING, generic, named},
@@ -19,20 +20,21 @@ use crate::{
 const ITERATOR: &str = "java.util.Iterator";
 const THROWABLE: &str = "java.lang.Throwable";
 const MOST_READERS: usize = 3;
+const MOST_PROPERTIES: usize = 6;
 const FIRST_ELEMENTS: usize = 3;
 
 impl CheckChooser<'_> {
     /// Returns expressions that show an object's fields, each with whether it says little, as a default or a copied
     /// value does.
-    pub(super) fn accessors(&self, candidate: &Candidate, value: View, node: &Node) -> Vec<(Expr, bool)> {
-        let actual = &candidate.actual;
+    pub(super) fn accessors(&self, actual: &Expr, value: View, node: &Node, is_new: bool) -> Vec<(Expr, bool)> {
         if let Some(class) = HEADER_MAP_CLASSES.entries().find(|class| self.classes.is_subtype(&node.r#type, class)) {
             return self.headers(class, actual, value);
         }
         let mut inspectors = self.classes.methods(&node.r#type);
         inspectors.retain(|method| method.parameters.is_empty() && (is_inspector(method) || is_lazy_getter(method)));
         inspectors.sort_by_key(|method| {
-            (method.is_deprecated, name_of(method) == "toString", !method.plain_getter, method.reads.len())
+            let is_getter = ["get", "is", "has"].iter().any(|verb| name_of(method).starts_with(verb));
+            (method.is_deprecated, name_of(method) == "toString", !method.plain_getter, method.reads.len(), !is_getter)
         });
         let call = |method: &MethodInfo| self.classes.call(method, Some(actual.clone()), Vec::new());
         let message = self
@@ -43,6 +45,7 @@ impl CheckChooser<'_> {
             self.receiver.filter(|receiver| receiver.node().is_some_and(|receiver| receiver.r#type == node.r#type));
 
         let mut shown: Vec<_> = message.into_iter().map(|message| (message, false)).collect();
+        shown.extend(self.defining_questions(actual).into_iter().map(|question| (question, false)));
         let mut fields: Vec<_> = value.fields().filter(|(name, _)| !is_cached_hash(&[(*name).into()])).collect();
         fields.sort_by_key(|(name, _)| !name.starts_with("status"));
         let declared = self.classes.fields(&node.r#type);
@@ -65,13 +68,18 @@ impl CheckChooser<'_> {
             let mut views: Vec<_> = match getter.or(direct) {
                 // A buffer's capacity is an implementation detail, so its owner's `toString` is asserted instead.
                 _ if field.node().is_some_and(|array| array.length.is_some()) && text.is_some() => Vec::from_iter(text),
+                // A part that is itself an object is often only the store behind the getters that callers use.
+                Some(plain) if field.is(node::Kind::Object) || field.is(node::Kind::Array) => {
+                    let derived = readers.filter(|it| is_derived_property(it)).filter_map(call).take(MOST_PROPERTIES);
+                    [plain].into_iter().chain(derived).collect()
+                }
                 Some(plain) => vec![plain],
                 // Several methods may read the field, and each may show only a part of it.
                 None => readers.filter_map(call).take(MOST_READERS).collect(),
             };
             let is_default = *field.value == default_value(literal_type(field.value));
             let is_copied = origin.and_then(|origin| origin.field(name)).map(|original| same(original, field));
-            views.retain(|view| shown.iter().all(|(other, _)| other != view));
+            views.retain(|view| shown.iter().all(|(other, _)| !reads_the_same(other, view)));
             shown.extend(views.into_iter().map(|view| (view, is_copied.unwrap_or(is_default))));
         }
         if node.r#type.ends_with("Builder") && shown.len() < value.fields().count() {
@@ -85,8 +93,8 @@ impl CheckChooser<'_> {
         if shown.is_empty() && matches!(actual, Expr::Variable(RESULT, _)) {
             shown.extend(self.read_by_outer_class(actual, node).map(|reading| (reading, false)));
         }
-        if shown.is_empty()
-            && !candidate.is_state
+        if shown.iter().all(|(_, says_little)| *says_little)
+            && is_new
             && actual.ty().name != node.r#type
             && self.classes.can_name(&node.r#type)
         {
@@ -96,6 +104,26 @@ impl CheckChooser<'_> {
             ));
         }
         shown
+    }
+
+    /// Returns the calls that tell what a result is, whichever fields hold it: whether it is present, and the getters that
+    /// its declared type leaves to each implementation. The answers of true or false come first.
+    fn defining_questions(&self, actual: &Expr) -> Vec<Expr> {
+        let Expr::Variable(RESULT, declared) = actual else { return Vec::new() };
+        let is_own = self.classes.jvm.scope_of(&declared.name) == ClassScope::Watched;
+        let asks = |method: &MethodInfo| {
+            let is_abstract_getter = method.modifiers & flag::ABSTRACT != 0
+                && (is_derived_property(method) || (name_of(method).starts_with("is") && is_question(method)));
+            (is_own && is_abstract_getter) || (name_of(method) == "isPresent" && is_question(method))
+        };
+        let mut methods = self.classes.methods(&declared.name);
+        methods.retain(|method| method.parameters.is_empty() && asks(method));
+        methods.sort_by_key(|method| !is_question(method));
+        methods
+            .iter()
+            .filter_map(|it| self.classes.call(it, Some(actual.clone()), Vec::new()))
+            .take(MOST_READERS)
+            .collect()
     }
 
     /// A nested class without accessors may be read by a static method of the class around it, such as `describe(schedule)`.
@@ -204,4 +232,20 @@ impl CheckChooser<'_> {
         }
         actual.cast(self.classes.nameable(&generic(type_name, vec![types::wildcard(); variables])))
     }
+}
+
+/// Whether a method is a getter that works out a number, a truth value or a string.
+fn is_derived_property(method: &MethodInfo) -> bool {
+    let returned = return_type(method).name;
+    !method.plain_getter && name_of(method).starts_with("get") && (returned == STRING || types::is_primitive(&returned))
+}
+
+fn is_question(method: &MethodInfo) -> bool {
+    return_type(method).name == "boolean"
+}
+
+/// Whether two accessors of one object are the same, though they may be called through different types.
+fn reads_the_same(one: &Expr, other: &Expr) -> bool {
+    one == other
+        || matches!((one, other), (Expr::Invoke(one), Expr::Invoke(other)) if one.member.name == other.member.name)
 }

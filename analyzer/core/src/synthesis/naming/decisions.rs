@@ -1,11 +1,13 @@
 //! Finds the conditions in the source that decided a call, and says how each came out.
 
+use evertest_proto::{MethodInfo, Mutant};
+
 use super::{
-    Hint,
+    Call,
     phrases::{Phrases, opposite},
 };
 use crate::{
-    java::{Condition, Role, Term},
+    java::{Condition, Role, Term, classes::return_type},
     synthesis::context::Context,
 };
 
@@ -32,10 +34,10 @@ pub enum Weight {
     Passed,
 }
 
-/// Returns the decisions on the hinted lines. Within a line, the one that was made last comes first.
-pub fn decisions(cx: &Context, hints: &[Hint], phrases: &Phrases) -> Vec<Decision> {
+/// Returns the decisions on the hinted lines that make a difference. Within a line, the one that was made last comes first.
+pub fn decisions(cx: &Context, call: &Call, phrases: &Phrases) -> Vec<Decision> {
     let mut decisions = Vec::new();
-    for (position, hint) in hints.iter().enumerate() {
+    for (position, hint) in cx.request.hints.iter().enumerate() {
         let path = cx.behaviour.paths.iter().find(|path| path.method.as_ref() == Some(&hint.method));
         let (Some(path), Some(method)) = (path, cx.classes.method(&hint.method)) else { continue };
         let branches = (0..).zip(&method.branch_comparisons).zip(&method.branch_lines);
@@ -46,17 +48,29 @@ pub fn decisions(cx: &Context, hints: &[Hint], phrases: &Phrases) -> Vec<Decisio
         if branches.len() != 2 * conditions.len() {
             continue;
         }
-        for (condition, jump) in conditions.iter().zip(branches.chunks(2)).rev() {
+        for (index, (condition, jump)) in conditions.iter().zip(branches.chunks(2)).enumerate().rev() {
+            let negates_it = |it: &&Mutant| {
+                (it.method.as_ref(), it.line, it.position as usize, it.on_line as usize)
+                    == (Some(&hint.method), hint.line, index, conditions.len())
+            };
             let taken = jump.iter().filter(|(branch, _)| path.branches.contains(branch));
             let taken = Vec::from_iter(taken.map(|(_, comparison)| comparison.as_str()));
-            decisions.extend(state(condition, &taken, phrases).map(|(text, weight)| Decision {
-                text,
-                hint: position,
-                weight,
-            }));
+            let stated = match guards_lazy_field(&condition.term, &method) {
+                _ if call.idle_negations.iter().any(negates_it) => None,
+                true => (taken == ["=="]).then(|| ("FirstCalled".into(), Weight::Presence)),
+                false => state(condition, &taken, phrases),
+            };
+            decisions.extend(stated.map(|(text, weight)| Decision { text, hint: position, weight }));
         }
     }
     decisions
+}
+
+/// Whether a term compares a field with null, and the method, which is given nothing, fills that field.
+fn guards_lazy_field(term: &Term, method: &MethodInfo) -> bool {
+    let Term::Binary(left, _, right) = term else { return false };
+    let is_filled = matches!(&**left, Term::Name(field) if method.writes.contains(field));
+    is_filled && **right == Term::Null && method.parameters.is_empty() && return_type(method).name != "void"
 }
 
 /// `taken` has the comparisons of the bytecode that held: one, or both within a loop.
@@ -76,7 +90,9 @@ fn state(condition: &Condition, taken: &[&str], phrases: &Phrases) -> Option<(St
     };
     let text = phrases.statement(term, holds)?;
     let says = |endings: &[&str]| endings.iter().any(|ending| text.ends_with(ending));
+    let is_missing = text.starts_with("No") && says(&["Found"]);
     let weight = match weight {
+        Weight::Passed if is_missing => Weight::Presence,
         Weight::Passed if says(&["IsNull", "IsEmpty", "IsBlank", "IsNotPresent", "HasNoText", "HasNoLength"]) => {
             Weight::Presence
         }

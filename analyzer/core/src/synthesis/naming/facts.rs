@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 
 use evertest_proto::{MethodId, collaborator_call::Outcome, node, simple_name, value::Kind};
 
-use super::{Call, words};
-use crate::values::compare::{View, reachable};
+use super::{Call, phrases::found, words};
+use crate::values::{
+    compare::{View, reachable},
+    primitives::number_of,
+};
 
 const MAX_TEXT_CHARS: usize = 20;
 /// Replaces a redacted text in a name, as in `WhenEmailIsGiven`.
@@ -70,6 +73,7 @@ pub struct Fact {
     pub is_direct: bool,
     /// It gives the value itself, and not only a size or a trait.
     pub is_exact: bool,
+    pub is_number: bool,
 }
 
 impl Fact {
@@ -99,7 +103,8 @@ pub fn facts(call: &Call) -> Vec<Fact> {
             Some(Outcome::Thrown(_)) => (Some(format!("{}Fails", words(&id.name))), None),
             Some(Outcome::Answer(value)) if answer.collaborator.is_some() && !answer.answer_unused => {
                 let value = View::of(recorded, Some(value));
-                (call.short_form(value).map(|form| answer_text(&id, &form)), Some(value))
+                let form = call.short_form(value);
+                (lookup_text(&id, value, form.as_deref()).or(form.map(|it| answer_text(&id, &it))), Some(value))
             }
             _ => continue,
         };
@@ -111,6 +116,7 @@ pub fn facts(call: &Call) -> Vec<Fact> {
             is_a_case,
             is_direct: true,
             is_exact: true,
+            is_number: false,
         }));
         owners.extend(value);
     }
@@ -148,19 +154,24 @@ fn fact(call: &Call, owner: &str, name: &str, value: View) -> Option<Fact> {
         is_a_case,
         is_direct: false,
         is_exact: call.short_form(value).is_some(),
+        is_number: number_of(value.value).is_some(),
     })
 }
 
-fn answer_text(method: &MethodId, form: &str) -> String {
+/// Says whether a repository's finder has found something. A list with elements is no news, so it gets no such text.
+fn lookup_text(method: &MethodId, answer: View, form: Option<&str>) -> Option<String> {
     let sought = ["Repository", "Dao"].iter().find_map(|role| simple_name(&method.class_name).strip_suffix(role));
-    match sought.filter(|sought| !sought.is_empty() && method.name.starts_with("find") && [NULL, EMPTY].contains(&form))
-    {
-        Some(sought) => format!("No{}IsFound", words(sought)),
-        None => match (method.name.strip_prefix("has"), method.name.strip_prefix("is"), form) {
-            (Some(what), _, TRUE | FALSE) => format!("ItHas{}{what}", if form == TRUE { "" } else { "No" }),
-            (_, Some(what), TRUE | FALSE) => format!("ItIs{}{what}", if form == TRUE { "" } else { "Not" }),
-            _ => format!("{}Returns{form}", words(&method.name)),
-        },
+    let sought = sought.filter(|sought| !sought.is_empty() && method.name.starts_with("find"))?;
+    let is_missing = [Some(NULL), Some(EMPTY)].contains(&form);
+    let is_optional = answer.node().is_some_and(|node| node.r#type == "java.util.Optional");
+    (is_missing || is_optional).then(|| found(sought, !is_missing))
+}
+
+fn answer_text(method: &MethodId, form: &str) -> String {
+    match (method.name.strip_prefix("has"), method.name.strip_prefix("is"), form) {
+        (Some(what), _, TRUE | FALSE) => format!("ItHas{}{what}", if form == TRUE { "" } else { "No" }),
+        (_, Some(what), TRUE | FALSE) => format!("ItIs{}{what}", if form == TRUE { "" } else { "Not" }),
+        _ => format!("{}Returns{form}", words(&method.name)),
     }
 }
 

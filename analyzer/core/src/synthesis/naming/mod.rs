@@ -7,8 +7,8 @@ mod phrases;
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{CollaboratorCall, GeneratedTest, MethodId, MethodInfo, State, simple_name};
-use heck::ToUpperCamelCase;
+use evertest_proto::{CollaboratorCall, GeneratedTest, MethodId, MethodInfo, Mutant, State, node, simple_name};
+use heck::{ToSnakeCase, ToUpperCamelCase};
 
 use self::{
     decisions::{Decision, Weight, decisions},
@@ -55,6 +55,8 @@ pub(crate) struct Call<'a> {
     pub returned: Option<Term>,
     /// The string constants that the call came to in its own method and its helpers.
     pub texts: Vec<&'a str>,
+    /// The mutants that negate a condition and change nothing. Such a condition does not decide the call.
+    pub idle_negations: Vec<&'a Mutant>,
     /// Some check is on state that the call changes.
     pub shows_a_change: bool,
     pub fields_read: &'a BTreeSet<String>,
@@ -73,12 +75,12 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
     let subject = if name_of(call.method) == "<init>" { "constructor" } else { name_of(call.method) };
     let outcome = match ending {
         Ending::Crashes { .. } => "DoesNotCrash".into(),
-        Ending::Throws { exception, .. } => format!("Throws{}", simple_name(exception).trim_end_matches("Exception")),
+        Ending::Throws { exception, .. } => format!("Throws{}", exception_words(simple_name(exception))),
         Ending::DoesNotThrow => "DoesNotThrow".into(),
         Ending::Returns if cx.is_hash_code() => "IsTheSameForEqualObjects".into(),
         Ending::Returns => outcome::describe(call, &phrases),
     };
-    let (mut decisions, mut facts) = (decisions(cx, cx.request.hints, &phrases), facts(call));
+    let (mut decisions, mut facts) = (decisions(cx, call, &phrases), facts(call));
     let hint_of = |fact: &Fact| cx.request.hints.iter().position(|hint| fact.is_mentioned_in(&hint.text));
     facts.sort_by_key(|fact| (hint_of(fact).unwrap_or(usize::MAX), !fact.is_edge_case, !fact.is_direct));
     let hinted = Vec::from_iter(facts.iter().filter_map(|fact| Some((hint_of(fact)?, fact))));
@@ -87,7 +89,13 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
         _ if cx.behaviour.thrown.is_some() => cause_of_exception(cx, call, ending, &decisions, &hinted),
         _ => cause_of_result(cx, &decisions, &hinted),
     };
-    let edge_case = || facts.iter().find(|fact| fact.is_edge_case && fact.is_direct).map(|fact| fact.text.clone());
+    // A zero among several inputs, or an edge case that is only stored in a new object, explains nothing.
+    let makes_an_object = View::result(call.after).is(node::Kind::Object) && decisions.is_empty();
+    let is_chance = |fact: &Fact| {
+        cx.behaviour.thrown.is_none() && (makes_an_object || (fact.is_number && call.method.parameters.len() > 1))
+    };
+    let edge_case =
+        || facts.iter().find(|it| it.is_edge_case && it.is_direct && !is_chance(it)).map(|it| it.text.clone());
     // If nothing in the source decides, an exception or a literal result follows from the one input that there is.
     let only_input = || {
         let follows =
@@ -99,6 +107,7 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
             .filter(|_| follows && (call.method.parameters.len() + call.answers.len() == 1 || cx.request.is_finding()));
         in_line.or(only).map(|fact| fact.text.clone())
     };
+    let lookup = || facts.iter().find(|fact| fact.text.ends_with("Found")).map(|fact| fact.text.clone());
     let accepts = outcome == "DoesNotThrow" || outcome.starts_with("DoesNotReject");
     let guards = BTreeSet::from_iter(decisions.iter().map(|decision| decision.hint)).len();
     let condition = match condition {
@@ -107,7 +116,7 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
         _ if let Some(fact) = facts.iter().find(|fact| fact.text.ends_with("IsNaN")) => Some(fact.text.clone()),
         // None of several guards is the reason why the input passes them all.
         _ if accepts && guards > 1 => Some("InputIsValid".into()),
-        condition => condition.or_else(edge_case).or_else(only_input),
+        condition => condition.or_else(edge_case).or_else(only_input).or_else(lookup),
     };
     decisions.sort_by_key(|decision| decision.weight);
     let (deciding, others): (Vec<_>, Vec<_>) = decisions.into_iter().partition(|it| it.weight == Weight::Entered);
@@ -174,6 +183,12 @@ fn cause_of_result(cx: &Context, decisions: &[Decision], hinted: &[(usize, &Fact
     });
     let best = telling.min_by_key(|&(weight, hint, _)| (weight == Weight::Passed, is_in_helper(hint), weight, hint));
     best.map(|(.., text)| text.clone())
+}
+
+/// Leaves out the word `Exception` unless only one word would remain, as in `ThrowsParse`.
+fn exception_words(class: &str) -> &str {
+    let stem = class.trim_end_matches("Exception");
+    if stem.to_snake_case().contains('_') { stem } else { class }
 }
 
 /// Returns a message's first clause as part of a name, if it is short and states something in plain words.

@@ -93,6 +93,7 @@ fn returned(call: &Call, result: View, phrases: &Phrases) -> Option<String> {
             let class = words(class.unwrap_or(simple_name(&return_type(call.method).name)));
             status
                 .and_then(|(_, status)| call.short_form(status))
+                .or_else(|| with_answer(call))
                 .or_else(|| with_properties(call, &class))
                 .or(matches!(written, Some(Term::New(_) | Term::Either(..))).then(|| format!("New{class}")))
         }
@@ -100,6 +101,18 @@ fn returned(call: &Call, result: View, phrases: &Phrases) -> Option<String> {
         None => noun.or(form),
     };
     Some(format!("Returns{}", value?))
+}
+
+/// Names a returned object by the first thing that is asserted of it, if that is a question such as `isPresent()`.
+fn with_answer(call: &Call) -> Option<String> {
+    let [Expr::Literal(answer), Expr::Invoke(question)] = call.checks.first()?.sides() else { return None };
+    let (Some(Kind::BooleanValue(answer)), Some(Expr::Variable(RESULT, ty))) = (&answer.kind, &question.target) else {
+        return None;
+    };
+    let quality = question.member.name.strip_prefix("is").filter(|it| it.starts_with(char::is_uppercase))?;
+    let class = simple_name(&ty.name);
+    let noun = &class[class.rfind(char::is_uppercase)?..];
+    Some(format!("{noun}ThatIs{}{quality}", if *answer { "" } else { "Not" }))
 }
 
 /// Names a returned object by its class, and by as many of its asserted properties as keep that short.
@@ -120,8 +133,8 @@ pub fn is_literal(call: &Call, outcome: &str) -> bool {
 /// Anything longer would only restate the code.
 fn is_simple(term: &Term, result: View) -> bool {
     let is_operand = |term: &Term| match term {
-        Term::Field(owner, _) => matches!(**owner, Term::Name(_)),
-        other => matches!(other, Term::Name(_) | Term::Number(_)),
+        Term::Field(owner, _) => matches!(**owner, Term::Name(_) | Term::Found(_)),
+        other => matches!(other, Term::Name(_) | Term::Found(_) | Term::Number(_)),
     };
     match term {
         Term::Binary(left, _, right) => {

@@ -1,5 +1,7 @@
 //! Puts expressions of the source into the words of a test's name.
 
+use heck::ToSnakeCase;
+
 use super::{facts::character_name, words};
 use crate::java::Term;
 
@@ -9,6 +11,8 @@ const MOST_DIGITS: usize = 4;
 /// These names, and shorter ones, say nothing about a value.
 const SHORT_NAME: usize = 2;
 const VAGUE_NAMES: [&str; 8] = ["result", "res", "ret", "retval", "tmp", "temp", "buf", "this"];
+const LOOKUP_WORDS: [&str; 9] =
+    ["current", "existing", "found", "maybe", "opt", "optional", "results", "stored", "value"];
 
 /// Each comparison with its opposite, and its words.
 const COMPARISONS: [(&str, &str, &str); 6] = [
@@ -65,6 +69,7 @@ impl Phrases<'_> {
             Term::Name(name) if (name.len() <= SHORT_NAME && name != "id") || VAGUE_NAMES.contains(&name.as_str()) => {
                 return None;
             }
+            Term::Found(name) => self.noun(&Term::Name(name.clone()))?,
             Term::Name(name) | Term::New(name) => words(name),
             Term::Field(target, name) => self.owner(Some(target)).unwrap_or_default() + &words(name),
             Term::Call { target: Some(target), name, arguments }
@@ -102,6 +107,7 @@ impl Phrases<'_> {
     fn comparison(&self, left: &Term, operator: &str, right: &Term) -> Option<String> {
         let is_zero = *right == Term::Number("0".into());
         match left {
+            Term::Found(name) if *right == Term::Null => return Some(found(name, operator == "!=")),
             Term::Null | Term::Number(_) if ["==", "!="].contains(&operator) && self.noun(right).is_some() => {
                 return (!matches!(right, Term::Null | Term::Number(_)))
                     .then(|| self.comparison(right, operator, left))?;
@@ -115,8 +121,7 @@ impl Phrases<'_> {
             Term::Call { target: Some(target), name, .. } | Term::Field(target, name)
                 if is_zero && SIZES.contains(&&**name) && !["<", ">="].contains(&operator) =>
             {
-                let not = if ["==", "<="].contains(&operator) { "" } else { "Not" };
-                return Some(format!("{}Is{not}Empty", self.subject(target)));
+                return self.question(Some(target), "isEmpty", &[], ["==", "<="].contains(&operator));
             }
             Term::Call { target, name, arguments } if *right == Term::Null && !arguments.is_empty() => {
                 if let Some(noun) = name.strip_prefix("get").filter(|noun| !noun.is_empty()) {
@@ -148,6 +153,9 @@ impl Phrases<'_> {
             (None, [first, rest @ ..]) => (Some(first), rest),
             (target, _) => (target, arguments),
         };
+        if let (Some(Term::Found(sought)), "isEmpty" | "isPresent") = (subject, name) {
+            return Some(found(sought, holds == (name == "isPresent")));
+        }
         let subject = subject.map_or("It".into(), |subject| self.subject(subject));
         let object = objects.first().and_then(|object| self.noun(object));
         if name.starts_with("equals")
@@ -184,7 +192,7 @@ impl Phrases<'_> {
     fn named(&self, term: &Term) -> Option<String> {
         self.noun(term).or_else(|| match term {
             Term::Call { name, .. } => Some(words(name)),
-            Term::Name(name) if name.len() > SHORT_NAME && name != "this" => Some(words(name)),
+            Term::Name(name) | Term::Found(name) if name.len() > SHORT_NAME && name != "this" => Some(words(name)),
             Term::Name(name) if name != "this" => Some("Value".into()),
             _ => None,
         })
@@ -196,8 +204,30 @@ impl Phrases<'_> {
 
     /// Names the object that has a property, if it is a plain variable.
     fn owner(&self, target: Option<&Term>) -> Option<String> {
-        target.filter(|target| matches!(target, Term::Name(_)) && !is_class(target)).and_then(|it| self.noun(it))
+        match target? {
+            Term::Found(name) => sought(name),
+            variable @ Term::Name(_) if !is_class(variable) => self.noun(variable),
+            _ => None,
+        }
     }
+}
+
+/// Says whether a lookup has found what a variable is to hold, as in `OwnerIsFound` or `NoPetsAreFound`.
+pub fn found(variable: &str, is_found: bool) -> String {
+    let noun = sought(variable);
+    let is_plural = noun.as_ref().is_some_and(|it| it.ends_with('s') && !it.ends_with("ss") && !it.ends_with("us"));
+    let subject = match noun {
+        Some(noun) => format!("{}{noun}", if is_found { "" } else { "No" }),
+        None => if is_found { "Something" } else { "Nothing" }.into(),
+    };
+    format!("{subject}{}Found", if is_plural { "Are" } else { "Is" })
+}
+
+/// Returns a variable's name without the words that only say that it holds a lookup's answer.
+fn sought(variable: &str) -> Option<String> {
+    let snake = variable.to_snake_case();
+    let parts = snake.split('_').filter(|word| !LOOKUP_WORDS.contains(word) && !VAGUE_NAMES.contains(word));
+    Some(words(&Vec::from_iter(parts).join("_"))).filter(|noun| !noun.is_empty())
 }
 
 fn matching(subject: &str, holds: bool) -> String {

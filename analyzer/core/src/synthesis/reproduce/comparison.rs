@@ -58,13 +58,15 @@ impl Comparison<'_> {
             used.iter().filter_map(|value| value.node()).find(|node| node.kind() == node::Kind::Opaque && !node.cut);
         if let Some(class) = self.cx.unmockable(&used) {
             DivergenceCause::NeedsMockito { class }
+        } else if misses_a_file(&self.replay.capture) && !misses_a_file(self.cx.capture) {
+            DivergenceCause::MissingFile
         } else if self.cx.capture.late {
             DivergenceCause::LateCapture
         } else if used.iter().any(|value| value.is_cut()) {
             DivergenceCause::InputCut
         } else if let Some(node) = unread {
             DivergenceCause::Unrecordable { class: node.r#type.clone() }
-        } else if let Some(field_path) = self.usage().read_gaps().next() {
+        } else if let Some(field_path) = self.usage().read_gaps().find(|path| !path.is_empty()) {
             DivergenceCause::FieldNotRebuilt { field: field_path.join(".") }
         } else if self.cx.capture.calls_cut {
             DivergenceCause::TooManyCalls
@@ -291,6 +293,11 @@ fn produced<'a>(after: Option<&'a State>, calls: &'a [MockCall]) -> Vec<(Place, 
 /// Returns the result, and then the inputs as the call left them.
 fn outputs(after: &State) -> impl Iterator<Item = View<'_>> {
     std::iter::once(View::result(after)).chain(inputs(after))
+}
+
+fn misses_a_file(capture: &Capture) -> bool {
+    let mut thrown = capture.failure.iter().chain(&capture.cause).flat_map(|failure| &failure.types);
+    thrown.any(|it| ["java.io.FileNotFoundException", "java.nio.file.NoSuchFileException"].contains(&it.as_str()))
 }
 
 fn overlaps(field_path: &FieldPath, others: &[FieldPath]) -> bool {

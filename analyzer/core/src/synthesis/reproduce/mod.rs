@@ -21,7 +21,7 @@ pub use self::{
     invented::{FIRST_EXTRA_VARIABLE, has_only_values},
     pins::Pinner,
     replay::{EVERY_FIELD, Replay},
-    stub::Reply,
+    stub::{Reply, Stub},
     usage::InputUsage,
 };
 use super::{context::Context, repair::decision_of};

@@ -4,24 +4,29 @@ mod setup;
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{MockCall, Mutant, State};
+use evertest_proto::{MockCall, Mutant, Path, State, node, value::Kind};
 
 use self::setup::{Proposal, proposals, without_unused_variables};
 use super::{
     context::Context,
     mutator::{Mutator, has_effect},
-    reproduce::{EVERY_FIELD, Fidelity, Fixture, Replay, ReplayOptions, Reply, Reproducer},
+    reproduce::{EVERY_FIELD, Fidelity, Fixture, Replay, ReplayOptions, Reply, Reproducer, Stub},
 };
 use crate::{
     java::{
-        RunError,
+        RunError, TimeUse,
         expr::{Expr, RESULT},
+        types::named,
     },
     test::Mutants,
     values::compare::{View, differences, heap_of, inputs},
 };
 
-const MOST_PROPOSALS: usize = 60;
+const MOST_PROPOSALS: usize = 80;
+const LOOKUP_METHODS: [&str; 3] = ["compareTo", "equals", "hashCode"];
+/// A test without a pinned clock must hold for this long, which is fifty years.
+const LIFETIME_DAYS: i64 = 18_263;
+const CHRONO_UNIT: &str = "java.time.temporal.ChronoUnit";
 
 /// Looks for a smaller fixture in which the call does the same.
 pub struct Shrinker<'a> {
@@ -43,23 +48,33 @@ impl Shrinker<'_> {
         Ok(if lost.is_empty() { Some(smallest) } else { self.without_needless_steps(start, &lost)?.or(lean) })
     }
 
-    /// Lets the call read the real clock if it does nothing with the time, as a null in place of the time shows.
+    /// Lets the call read the real clock if the time makes no difference to it, now or in the life of the test.
     fn without_unused_clock(&self, pinned: &Replay) -> Result<Option<Replay>, RunError> {
         let mut fixture = pinned.fixture.clone();
         if std::mem::take(&mut fixture.pinned.resources).is_empty() {
             return Ok(None);
         }
-        let mut blind = pinned.fixture.clone();
-        blind
-            .stubs
-            .iter_mut()
-            .filter(|it| it.collaborator.is_none())
-            .for_each(|it| it.reply = Reply::Returns(Expr::NULL));
-        if !self.run(pinned, blind)?.is_some_and(|it| takes_same_path(pinned, &it) && gives_the_same(pinned, &it)) {
+        let is_the_same_with = |time: &dyn Fn(&Stub) -> Expr| -> Result<bool, RunError> {
+            let mut other = pinned.fixture.clone();
+            let clocks = other.stubs.iter_mut().filter(|it| it.collaborator.is_none());
+            clocks.for_each(|it| it.reply = Reply::Returns(time(it)));
+            Ok(self.run(pinned, other)?.is_some_and(|it| takes_same_path(pinned, &it) && gives_the_same(pinned, &it)))
+        };
+        if !is_the_same_with(&|_| Expr::NULL)?
+            && !(self.only_compares_the_time(pinned) && is_the_same_with(&much_later)?)
+        {
             return Ok(None);
         }
         fixture.stubs.retain(|stub| stub.collaborator.is_some());
         Ok(self.run(pinned, without_unused_variables(fixture))?.filter(|it| takes_same_path(pinned, it)))
+    }
+
+    /// Whether the source shows that a call reads the clock only to ask if it is before or after another time.
+    fn only_compares_the_time(&self, pinned: &Replay) -> bool {
+        let methods = pinned.paths.iter().filter_map(|path| path.method.as_ref());
+        let uses = Vec::from_iter(methods.flat_map(|method| self.cx.request.source.uses_of_the_time(method)));
+        let reads = pinned.mock_calls.iter().filter(|call| call.collaborator.is_none()).count();
+        uses.len() >= reads && uses.iter().all(|it| *it == TimeUse::Compared)
     }
 
     /// Tries to do without each statement, from the last to the first. The mutants in `kept` must keep their effect.
@@ -69,7 +84,7 @@ impl Shrinker<'_> {
             position -= 1;
             let current = best.as_ref().unwrap_or(start);
             let mut smaller = None;
-            for Proposal { fixture, drops_elements } in proposals(&current.fixture, position) {
+            for Proposal { fixture, drops_elements } in proposals(&self.cx.classes, &current.fixture, position) {
                 tries += 1;
                 let is_as_good = |replay: &Replay| -> Result<bool, RunError> {
                     Ok(takes_same_path(current, replay)
@@ -147,19 +162,29 @@ impl Shrinker<'_> {
     }
 }
 
+/// Returns the time that a stub gives, moved past the end of any test's life. For a time without days, that throws.
+fn much_later(stub: &Stub) -> Expr {
+    let Reply::Returns(time) = &stub.reply else { return Expr::NULL };
+    let days = Expr::constant(CHRONO_UNIT, "DAYS", named(CHRONO_UNIT));
+    let amount = Expr::literal(Kind::LongValue(LIFETIME_DAYS));
+    let plus = "java.time.temporal.Temporal#plus(long,java.time.temporal.TemporalUnit)";
+    Expr::jdk(plus, Some(time.clone()), vec![amount, days], time.ty())
+}
+
+/// Compares the branches of the call and of its callees, but for those that only a collection's lookups run.
 fn takes_same_path(old: &Replay, new: &Replay) -> bool {
-    (&old.behaviour.paths, &old.behaviour.thrown, &old.paths)
-        == (&new.behaviour.paths, &new.behaviour.thrown, &new.paths)
+    let is_lookup = |path: &&Path| path.method.as_ref().is_some_and(|it| LOOKUP_METHODS.contains(&it.name.as_str()));
+    (&old.behaviour.paths, &old.behaviour.thrown) == (&new.behaviour.paths, &new.behaviour.thrown)
+        && old.paths.iter().filter(|it| !is_lookup(it)).eq(new.paths.iter().filter(|it| !is_lookup(it)))
         && old.statics_assigned == new.statics_assigned
 }
 
 /// Whether two calls have the same result and message, and tell their mocks the same, and the new one changes at least as
-/// much. An object
-/// of the setup counts as the same whatever it now holds.
+/// much. An object of the setup counts as the same whatever it now holds.
 fn gives_the_same(old: &Replay, new: &Replay) -> bool {
     let is_same = |old: View, new: View| {
         let is_given = |node: u32| old.heap[node as usize].recorded.is_some();
-        differences(old, new, &is_given).is_empty()
+        differences(old, new, &is_given).is_empty() && given_objects(old) == given_objects(new)
     };
     let told = |replay: &'_ Replay| Vec::from_iter(replay.mock_calls.iter().map(|call: &MockCall| call.method.clone()));
     let arguments =
@@ -173,6 +198,21 @@ fn gives_the_same(old: &Replay, new: &Replay) -> bool {
         && changes(old).iter().all(|(path, value)| {
             changes(new).iter().any(|(other, own)| path.starts_with(other) && (path != other || value == own))
         })
+}
+
+/// Returns the objects of the setup that a value is or holds, without what those hold in turn.
+fn given_objects(value: View) -> BTreeSet<u32> {
+    let (mut given, mut seen, mut waiting) = (BTreeSet::new(), BTreeSet::new(), vec![value]);
+    while let Some(part) = waiting.pop() {
+        match part.node().and_then(|node| node.recorded) {
+            Some(node) if part.is(node::Kind::Object) => drop(given.insert(node)),
+            _ if part.index().is_some_and(|it| seen.insert(it)) => {
+                waiting.extend(part.fields().map(|(_, field)| field).chain(part.items()));
+            }
+            _ => {}
+        }
+    }
+    given
 }
 
 /// Describes each place in the inputs that the call changed, with its new value if that is no object.

@@ -1,17 +1,25 @@
-//! Proposes smaller setups, each with one statement or some elements less.
+//! Proposes smaller setups, each with one statement, one argument or some elements less.
 
 use std::collections::BTreeSet;
 
+use evertest_proto::JavaType;
+
 use crate::{
     java::{
-        classes::is_jdk,
+        Classes,
+        classes::{flag, is_jdk, parameter_types},
         expr::{Expr, Statement, VariableId},
     },
     synthesis::reproduce::{Fixture, Reply},
+    test::MOCKITO,
 };
 
 /// A collection keeps this many elements, since with one a test could not tell a sum from an assignment.
 const FEWEST_ELEMENTS: usize = 2;
+/// An argument that the call does not need stays if it takes no more calls than this to make.
+const MOST_CALLS_IN_UNUSED_ARGUMENT: usize = 2;
+/// This is the node number of a mock that stands for no collaborator. No recording has so many nodes.
+const UNUSED_MOCK: u32 = 6 << 24;
 
 /// A smaller fixture.
 pub struct Proposal {
@@ -21,7 +29,10 @@ pub struct Proposal {
 }
 
 /// Returns the ways to shrink the statement at this position, the boldest first.
-pub fn proposals(fixture: &Fixture, position: usize) -> Vec<Proposal> {
+pub fn proposals(classes: &Classes, fixture: &Fixture, position: usize) -> Vec<Proposal> {
+    if !is_used(&fixture.setup[position], &used_variables(fixture)) {
+        return Vec::new();
+    }
     let edited = |drops_elements, edit: &dyn Fn(&mut Vec<Statement>)| {
         let mut fixture = fixture.clone();
         edit(&mut fixture.setup);
@@ -42,8 +53,13 @@ pub fn proposals(fixture: &Fixture, position: usize) -> Vec<Proposal> {
             (is_last && repeats > FEWEST_ELEMENTS + 1).then_some(only_the_first).into_iter().chain([without]).collect()
         }
         Statement::Let { value, .. } => {
-            let shorter = shorter_lists(value).into_iter().map(|value| (true, value));
-            let all = shorter.chain(shorter_chains(value).into_iter().map(|value| (false, value)));
+            let shorter = shorter_lists(value, &fewer_elements).into_iter().map(|value| (true, value));
+            let alike = [
+                shorter_lists(value, &at_most_one_element),
+                shorter_chains(value),
+                plainer_arguments(classes, fixture, value),
+            ];
+            let all = shorter.chain(alike.into_iter().flatten().map(|value| (false, value)));
             all.map(|(drops, value)| edited(drops, &|setup| *setup[position].expr_mut() = value.clone())).collect()
         }
     }
@@ -51,27 +67,39 @@ pub fn proposals(fixture: &Fixture, position: usize) -> Vec<Proposal> {
 
 /// Takes out the variables that neither the call nor a stub needs, with the statements that complete their objects.
 pub fn without_unused_variables(mut fixture: Fixture) -> Fixture {
+    let used = used_variables(&fixture);
+    fixture.setup.retain(|statement| is_used(statement, &used));
+    fixture.variables.retain(|_, variable| read(variable).iter().all(|it| used.contains(it)));
+    fixture
+}
+
+fn used_variables(fixture: &Fixture) -> BTreeSet<VariableId> {
     let replies = fixture.stubs.iter().filter_map(|stub| match &stub.reply {
         Reply::Returns(expr) | Reply::Throws(expr) => Some(expr),
         Reply::Default => None,
     });
     let roots = fixture.stubs.iter().flat_map(|stub| &stub.effects).chain(replies).chain([&fixture.call]);
-    let mut used: BTreeSet<_> = roots.chain(fixture.pinned.enter.iter().map(Statement::expr)).flat_map(read).collect();
-    let is_used = |statement: &Statement, used: &BTreeSet<VariableId>| match statement {
-        Statement::Let { variable, .. } => used.contains(variable),
-        Statement::Do(step) => read(step).first().is_none_or(|object| used.contains(object)),
-    };
+    let roots = roots.chain(fixture.pinned.enter.iter().map(Statement::expr));
+    with_dependencies(roots.flat_map(read).collect(), &fixture.setup)
+}
+
+/// Adds the variables that it takes to make the objects in these.
+fn with_dependencies(mut used: BTreeSet<VariableId>, setup: &[Statement]) -> BTreeSet<VariableId> {
     loop {
-        let needed = fixture.setup.iter().filter(|it| is_used(it, &used)).flat_map(|it| read(it.expr()));
+        let needed = setup.iter().filter(|it| is_used(it, &used)).flat_map(|it| read(it.expr()));
         let more = Vec::from_iter(needed.filter(|variable| !used.contains(variable)));
         if more.is_empty() {
-            break;
+            return used;
         }
         used.extend(more);
     }
-    fixture.setup.retain(|statement| is_used(statement, &used));
-    fixture.variables.retain(|_, variable| read(variable).iter().all(|it| used.contains(it)));
-    fixture
+}
+
+fn is_used(statement: &Statement, used: &BTreeSet<VariableId>) -> bool {
+    match statement {
+        Statement::Let { variable, .. } => used.contains(variable),
+        Statement::Do(step) => read(step).first().is_none_or(|object| used.contains(object)),
+    }
 }
 
 /// Returns the variables in an expression. In a step, the first is the object that the step completes.
@@ -83,22 +111,67 @@ fn is_same_step(a: &Expr, b: &Expr) -> bool {
     matches!((a, b), (Expr::Invoke(a), Expr::Invoke(b)) if a.member == b.member && a.target == b.target)
 }
 
-/// Shortens the elements of `List.of(…)` and the like, also within a copy constructor.
-fn shorter_lists(value: &Expr) -> Vec<Expr> {
+/// Shortens the elements of `List.of(…)` and the like, also within a copy constructor. `parts` chooses what may be left.
+fn shorter_lists(value: &Expr, parts: &dyn Fn(&[Expr]) -> Vec<&[Expr]>) -> Vec<Expr> {
     let Expr::Invoke(made) = value else { return Vec::new() };
     let with = |argument: Expr| value.clone().with(|made| made.arguments = vec![argument]);
     match &made.arguments[..] {
         _ if !made.member.class_name.starts_with("java.util.") => Vec::new(),
-        [Expr::Array(element, items)] if items.len() > FEWEST_ELEMENTS => {
-            let mut kept =
-                vec![&items[..FEWEST_ELEMENTS], &items[..items.len().div_ceil(2)], &items[..items.len() - 1]];
-            kept.dedup();
-            kept.push(&items[1..]);
-            kept.into_iter().map(|kept| with(Expr::Array(element.clone(), kept.into()))).collect()
+        [Expr::Array(element, items)] => {
+            parts(items).into_iter().map(|kept| with(Expr::Array(element.clone(), kept.into()))).collect()
         }
-        [inner] => shorter_lists(inner).into_iter().map(with).collect(),
+        [inner] => shorter_lists(inner, parts).into_iter().map(with).collect(),
         _ => Vec::new(),
     }
+}
+
+fn fewer_elements(items: &[Expr]) -> Vec<&[Expr]> {
+    if items.len() <= FEWEST_ELEMENTS {
+        return Vec::new();
+    }
+    let mut kept = vec![&items[..FEWEST_ELEMENTS], &items[..items.len().div_ceil(2)], &items[..items.len() - 1]];
+    kept.dedup();
+    kept.push(&items[1..]);
+    kept
+}
+
+/// Objects take lines to make, so a list keeps fewer of them if that changes nothing at all.
+fn at_most_one_element(items: &[Expr]) -> Vec<&[Expr]> {
+    match items {
+        [Expr::Variable(..)] => vec![&[]],
+        [Expr::Variable(..), _] => vec![&items[..1], &items[1..]],
+        _ => Vec::new(),
+    }
+}
+
+/// Replaces one argument at a time that takes much code to make: by a mock if it is of an interface, and else by null.
+fn plainer_arguments(classes: &Classes, fixture: &Fixture, value: &Expr) -> Vec<Expr> {
+    let Expr::Invoke(made) = value else { return Vec::new() };
+    let method = classes
+        .method(&made.member)
+        .filter(|it| !is_jdk(&made.member.class_name) && made.target.is_none() && it.modifiers & flag::VARARGS == 0);
+    let Some(method) = method else { return Vec::new() };
+    let size = |argument: &Expr| -> usize {
+        let used = with_dependencies(read(argument).into_iter().collect(), &fixture.setup);
+        let parts = fixture.setup.iter().filter(|it| is_used(it, &used)).flat_map(|it| it.expr().all());
+        parts.filter(|part| matches!(part, Expr::Invoke(_) | Expr::Mock(..))).count()
+    };
+    let plainer = |(position, parameter): (usize, JavaType)| {
+        let class = classes.get(&parameter.name).filter(|class| !is_jdk(&class.name))?;
+        let is_mockable = class.modifiers & flag::INTERFACE != 0
+            && class.type_variables.is_empty()
+            && classes.can_name(&class.name)
+            && classes.get(MOCKITO).is_some();
+        let mut arguments = made.arguments.clone();
+        let argument = arguments.get_mut(position).filter(|argument| size(argument) > MOST_CALLS_IN_UNUSED_ARGUMENT)?;
+        *argument = if is_mockable { Expr::Mock(UNUSED_MOCK, parameter) } else { Expr::NULL };
+        Some(
+            classes
+                .call(&method, None, arguments)?
+                .with(|call| (call.ty, call.diamond) = (made.ty.clone(), made.diamond)),
+        )
+    };
+    parameter_types(&method).into_iter().enumerate().filter_map(plainer).collect()
 }
 
 /// Leaves out one link of a builder's chain at a time.

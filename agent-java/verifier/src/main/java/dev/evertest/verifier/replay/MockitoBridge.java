@@ -4,11 +4,21 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Calls the project's own Mockito by reflection, since the verifier is not compiled against any version of it. */
 public final class MockitoBridge {
     private static final String MOCKITO_CLASS = "org.mockito.Mockito";
     private static final String ANSWER_CLASS = "org.mockito.stubbing.Answer";
+
+    /** The methods of Mockito's invocations by their names, for each class of invocation. */
+    private static final ClassValue<Map<String, Method>> INVOCATION_METHODS = new ClassValue<>() {
+        @Override
+        protected Map<String, Method> computeValue(Class<?> type) {
+            return new ConcurrentHashMap<>();
+        }
+    };
 
     private final ClassLoader loader;
 
@@ -42,7 +52,11 @@ public final class MockitoBridge {
         }
 
         private Object callOnInvocation(String name) throws ReflectiveOperationException {
-            return type("org.mockito.invocation.Invocation").getMethod(name).invoke(invocation);
+            Map<String, Method> known = INVOCATION_METHODS.get(invocation.getClass());
+            if (!known.containsKey(name)) {
+                known.put(name, type("org.mockito.invocation.Invocation").getMethod(name));
+            }
+            return known.get(name).invoke(invocation);
         }
     }
 

@@ -21,8 +21,11 @@ public final class ReplayMocks implements CollaboratorPredicate {
     /** Without this limit, a loop that waits for another answer would fill the memory. */
     private static final int MAX_CALLS = 500;
 
-    /** The limit of all calls, since a constructor in the setup may wait for another answer too. */
+    /** The limit of all calls, since a delegate or an observed getter may wait for another answer too. */
     private static final int MAX_CALLS_WITH_UNREPORTED = 2_000;
+
+    /** No mock has its stubs during the setup, so a setup that asks this often is waiting for an answer in vain. */
+    private static final int MAX_CALLS_IN_SETUP = 50;
 
     private final MockitoBridge mockito;
 
@@ -110,7 +113,8 @@ public final class ReplayMocks implements CollaboratorPredicate {
         Method method = invocation.method;
         Integer node = nodeByMock.get(invocation.mock);
         CallListener activeListener = callListener;
-        if (node != null && ++answerCount > MAX_CALLS_WITH_UNREPORTED) {
+        boolean isInSetup = interpreter == null;
+        if (node != null && ++answerCount > (isInSetup ? MAX_CALLS_IN_SETUP : MAX_CALLS_WITH_UNREPORTED)) {
             throw new InvocationTargetException(new AssertionError("mocks were called " + answerCount + " times"));
         }
         Integer position = activeListener == null ? null : stubFor(node, method);

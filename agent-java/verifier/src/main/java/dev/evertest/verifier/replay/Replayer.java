@@ -33,6 +33,9 @@ public final class Replayer {
      */
     private static final Limits LIMITS = new Limits(32, 10_000, 4 << 20, 0);
 
+    /** Labels the focal call's result where an observed value holds it, unless the setup has built it. */
+    private static final int RESULT_NODE = -1;
+
     private final Program program;
     private final ReplayMocks mocks;
     private final Interpreter interpreter;
@@ -127,6 +130,9 @@ public final class Replayer {
         // The mocks' answers have been added to the inputs' heap since it was first taken.
         capture.before = capture.collaborator_calls.isEmpty() ? capture.before : before.state();
         capture.after = before.later().take(receiver, arguments, descriptor, hasResult, interpreter.result());
+        if (hasResult) {
+            recordedNodes.putIfAbsent(interpreter.result(), RESULT_NODE);
+        }
         return new Scenario(run.outermost == null ? null : run.outermost.behaviour(), capture.build());
     }
 

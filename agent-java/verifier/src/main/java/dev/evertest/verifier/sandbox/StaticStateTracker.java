@@ -33,6 +33,9 @@ public final class StaticStateTracker {
     private final ProjectClassLoader loader;
     private final FieldReader fields;
 
+    /** Looking a field up copies all fields of its class, so each is looked up once. */
+    private final Map<String, Optional<Field>> fieldsByKey = new ConcurrentHashMap<>();
+
     /** The state of each field when a run first used it. */
     private final Map<String, State> initialStates = new ConcurrentHashMap<>();
 
@@ -117,6 +120,12 @@ public final class StaticStateTracker {
 
     /** Returns null for an interface's constant that is named through a class, and for a field of the JDK. */
     private Field field(String key) {
+        return fieldsByKey
+                .computeIfAbsent(key, absent -> Optional.ofNullable(findField(key)))
+                .orElse(null);
+    }
+
+    private Field findField(String key) {
         String[] classAndField = key.split(" ", -1);
         try {
             for (Class<?> type = loader.type(classAndField[0]); type != null; type = type.getSuperclass()) {
