@@ -193,6 +193,12 @@ fn is_lookup(term: &Term, variable: &str) -> bool {
     if name == "orElse" {
         return arguments[..] == [Term::Null] && target.as_ref().is_some_and(|target| is_lookup(target, variable));
     }
+    // A mapper hands on the null or the empty list that a lookup has answered.
+    if let [found @ Term::Call { .. }] = &arguments[..]
+        && ["to", "map"].iter().any(|verb| name.starts_with(verb))
+    {
+        return is_lookup(found, variable);
+    }
     let looks_up =
         LOOKUPS.iter().any(|verb| name.starts_with(verb)) || (name.starts_with("get") && !arguments.is_empty());
     let is_in_name = variable.len() == SHORT_NAME && name.to_lowercase().contains(variable);

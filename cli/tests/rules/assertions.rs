@@ -466,3 +466,27 @@ fn getters_that_read_an_inner_object_are_asserted_in_its_place() {
     }
     ");
 }
+
+#[test]
+fn a_status_is_asserted_though_no_mutant_changes_it() {
+    let source = "
+        enum Status { OK, CREATED }
+        class Reply {
+            final int size;
+            final Status status;
+            Reply(int size, Status status) { this.size = size; this.status = status; }
+        }
+        class Api {
+            static Reply add(int size) { return new Reply(size + 1, Status.CREATED); }
+        }
+    ";
+    assert_snapshot!(check(source, "Api.add(4)"), @"
+    @Test
+    void addReturnsCreated() {
+        Reply result = Api.add(4);
+
+        assertEquals(Status.CREATED, result.status);
+        assertEquals(5, result.size);
+    }
+    ");
+}

@@ -119,7 +119,7 @@ fn raw_types_are_the_last_resort_when_generics_do_not_compile() {
     assert_snapshot!(check(source, r#"Shelf.addAll((List) new ArrayList<>(List.of("a")), (List) List.of(1))"#), @r#"
     @Test
     @SuppressWarnings({"rawtypes", "unchecked"})
-    void addAllUpdatesItems() {
+    void addAllAddsToItems() {
         List items = new ArrayList(List.of("a"));
 
         Shelf.addAll(items, List.of(1));
@@ -127,4 +127,26 @@ fn raw_types_are_the_last_resort_when_generics_do_not_compile() {
         assertEquals(List.of("a", 1), items);
     }
     "#);
+}
+
+#[test]
+fn an_empty_container_takes_the_type_arguments_of_its_declared_supertype() {
+    let source = "
+        interface Page<T> {}
+        class ListPage<T> implements Page<T> {
+            final List<T> content;
+            ListPage(List<T> content) { this.content = content; }
+        }
+        class Pages {
+            static Page<String> or(Page<String> page, Page<String> fallback) { return page == null ? fallback : page; }
+        }
+    ";
+    assert_snapshot!(check(source, "Pages.or(new ListPage<>(List.of()), null)"), @"
+    @Test
+    void orReturnsPageWhenPageIsNotNull() {
+        ListPage<String> page = new ListPage<>(List.of());
+
+        assertSame(page, Pages.or(page, null));
+    }
+    ");
 }

@@ -258,3 +258,26 @@ fn a_lazy_getter_is_named_for_its_first_call() {
     ";
     assert_snapshot!(Case::new(source).call("new Basket().getItems()").names(), @"getItemsReturnsEmptyWhenFirstCalled");
 }
+
+#[test]
+fn a_change_is_named_for_what_it_leaves() {
+    let source = "
+        enum Stage { OPEN, PAID }
+        class Bill {
+            Stage stage = Stage.OPEN;
+            void pay() { stage = Stage.values()[stage.ordinal() + 1]; }
+        }
+    ";
+    assert_snapshot!(Case::new(source).call("new Bill().pay()").names(), @"paySetsStageToPaid");
+}
+
+#[test]
+fn a_collection_that_ends_up_empty_is_named_so() {
+    let source = r#"
+        class Tray {
+            final List<String> letters = new ArrayList<>(List.of("a"));
+            void sweep() { letters.clear(); }
+        }
+    "#;
+    assert_snapshot!(Case::new(source).call("new Tray().sweep()").names(), @"sweepEmptiesLetters");
+}

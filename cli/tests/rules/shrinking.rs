@@ -86,3 +86,26 @@ fn an_argument_that_takes_much_to_make_and_is_not_needed_is_mocked() {
     }
     ");
 }
+
+#[test]
+fn a_stub_gives_no_id_that_the_call_never_reads() {
+    let source = "
+        class Note { int id; }
+        interface NoteRepository { void save(Note note); }
+        record Notes(NoteRepository notes) {
+            void keep(Note note) { notes.save(note); }
+        }
+    ";
+    assert_snapshot!(check(source, "new Notes(note -> note.id = 4).keep(new Note())"), @"
+    @Test
+    void keepSavesNote() {
+        NoteRepository noteRepository = mock(NoteRepository.class);
+        Notes notes = new Notes(noteRepository);
+        Note note = new Note();
+
+        notes.keep(note);
+
+        verify(noteRepository).save(note);
+    }
+    ");
+}

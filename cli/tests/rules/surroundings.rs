@@ -208,12 +208,12 @@ fn the_clock_is_left_alone_when_it_is_only_compared_with_a_time_far_away() {
     ";
     assert_snapshot!(Case::new(source).call("Coupons.hasExpired(LocalDate.of(2020, 1, 1))").call("Coupons.hasExpired(LocalDate.of(2999, 1, 1))").tests(), @"
     @Test
-    void hasExpiredReturnsTrueWhenMinusDaysIsAfterLast() {
+    void hasExpiredReturnsTrueWhenTodayMinusDaysIsAfterLast() {
         assertTrue(Coupons.hasExpired(LocalDate.of(2020, 1, 1)));
     }
 
     @Test
-    void hasExpiredReturnsFalseWhenMinusDaysIsNotAfterLast() {
+    void hasExpiredReturnsFalseWhenTodayMinusDaysIsNotAfterLast() {
         assertFalse(Coupons.hasExpired(LocalDate.of(2999, 1, 1)));
     }
     ");

@@ -21,7 +21,7 @@ use self::{
 use crate::{
     java::{
         Classes, Jvm,
-        classes::is_jdk,
+        classes::{flag, is_jdk},
         expr::{Check, Expr, RESULT, Statement},
         types::named,
     },
@@ -60,6 +60,7 @@ pub fn render(draft: &Draft, jvm: &dyn Jvm, style: Style, generics: bool) -> Res
         conditions: draft.name.conditions,
         facts: draft.name.facts,
         code: writer.lines.text(),
+        is_internal: classes.method(draft.behaviour.focal()).is_some_and(|it| it.modifiers & flag::PROTECTED != 0),
         members: class.members,
         class_annotations: class.class_annotations,
         ..writer.printer.needs()

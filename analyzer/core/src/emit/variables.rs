@@ -27,6 +27,7 @@ pub fn plain_name(wanted: &str, ty: &JavaType) -> String {
     }
     let element = ty.arguments.first().filter(|it| [LIST, SET, COLLECTION].contains(&&*ty.name) && !is_jdk(&it.name));
     let class = simple_name(element.unwrap_or(ty).name.trim_end_matches("[]"));
+    let class = class.strip_suffix("Impl").filter(|rest| !rest.is_empty()).unwrap_or(class);
     let last_word =
         class.rfind(char::is_uppercase).filter(|&start| class.len() > LONGEST_NAME && start + 2 < class.len());
     let name = class[last_word.unwrap_or(0)..].to_lower_camel_case();
@@ -78,13 +79,17 @@ pub fn name_by_role(draft: &mut Draft) {
     }
 }
 
-/// Names the variable for the call's result: `total` for `getTotal`, and otherwise `result`. That of a constructor is named
-/// after its class.
+/// Names the variable for the call's result: `total` for `getTotal`, `response` for one, and otherwise `result`. That of a
+/// constructor is named after its class.
 pub fn result_name(draft: &Draft) -> String {
     let statements = || draft.setup.iter().chain(&draft.checks).chain(&draft.verifications);
     let is_free = |wanted: &String| !statements().any(|it| matches!(it, Statement::Let { name, .. } if name == wanted));
     let is_constructor = matches!(&draft.call, Expr::Invoke(invoke) if invoke.member.is_constructor());
-    let own = if is_constructor { Some(plain_name("", &draft.call.ty())) } else { property(&draft.call) };
+    let own = match draft.call.ty() {
+        ty if is_constructor => Some(plain_name("", &ty)),
+        ty if simple_name(&ty.name).contains("Response") => Some("response".into()),
+        _ => property(&draft.call),
+    };
     own.into_iter().chain(["result".into(), "actual".into()]).find(is_free).unwrap_or("returned".into())
 }
 

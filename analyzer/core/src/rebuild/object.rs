@@ -103,16 +103,23 @@ impl<'a> Planner<'a> {
         self.close_cycles(goal, &mut attempt)?;
         let mut recipe = self.recipe_of(&attempt);
         // The declared type arguments win over inferred ones, since `new Box<>(1)` may have been a `Box<Number>`.
-        if let Some(recipe) = recipe
-            .as_mut()
-            .filter(|recipe| recipe.ty.name == declared.name && !recipe.is_constant && !recipe.ty.arguments.is_empty())
+        if let Some(recipe) = recipe.as_mut().filter(|it| !it.is_constant && !it.ty.arguments.is_empty())
+            && let Some(ty) = self.with_arguments_of(declared, &recipe.ty)
         {
-            let arguments: Option<Vec<_>> = declared.arguments.iter().map(types::bound).collect();
-            if let Some(arguments) = arguments.filter(|arguments| !arguments.is_empty()) {
-                recipe.ty = self.classes.nameable(&types::generic(&declared.name, arguments));
-            }
+            recipe.ty = ty;
         }
         Ok(recipe)
+    }
+
+    /// Gives a type the arguments of the declared one, if it is that type or hands its own on to it, as `PageImpl` does.
+    fn with_arguments_of(&self, declared: &JavaType, ty: &JavaType) -> Option<JavaType> {
+        let arguments: Vec<_> = declared.arguments.iter().map(types::bound).collect::<Option<_>>()?;
+        let typed = types::generic(&ty.name, arguments.clone());
+        let bindings =
+            (arguments.len() == ty.arguments.len()).then(|| self.classes.bindings_of(&typed, &declared.name))?;
+        let class = self.classes.get(&declared.name)?;
+        let handed_on = class.type_variables.iter().map(|variable| bindings.get(variable));
+        (ty.name == declared.name || handed_on.eq(arguments.iter().map(Some))).then(|| self.classes.nameable(&typed))
     }
 
     /// Whether a private field may be set by reflection. The receiver's collaborators always may, since no test of a bean

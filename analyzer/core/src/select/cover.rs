@@ -14,11 +14,15 @@ use crate::judge::verdict::hash_of;
 ///
 /// A method that decides something always gets its best test. Any other test must add a branch that the suite misses, or
 /// a caught mutant of its own method. A caller's test counts for what it runs of its callees, and callers choose first.
+/// A protected method gets a test only for branches that no other test takes.
 pub fn worthwhile<'a>(open: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Vec<&'a Candidate> {
     let untested: HashSet<_> = open.iter().flat_map(|candidate| gains(candidate)).collect();
     let mut covered: HashSet<_> = settled.iter().flat_map(|candidate| covers(candidate)).collect();
     let offer = |candidate: &Candidate| -> BTreeSet<u64> {
         let of_callees = test_of(candidate).branches.iter().copied().filter(|branch| untested.contains(branch));
+        if test_of(candidate).is_internal {
+            return of_callees.collect();
+        }
         gains(candidate).chain(of_callees).chain(test_of(candidate).own_catches.iter().copied()).collect()
     };
     let mut open = Vec::from_iter(open.into_iter().map(|candidate| (candidate, offer(candidate))));
@@ -31,14 +35,15 @@ pub fn worthwhile<'a>(open: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Ve
     by_offer.sort_by_key(|&rank| (test_of(open[rank].0).uses_reflection, Reverse(open[rank].1.len())));
     for rank in by_offer {
         let (candidate, _) = open[rank];
-        if decides(candidate) && with_test.insert(method_of(candidate)) {
+        if decides(candidate) && !test_of(candidate).is_internal && with_test.insert(method_of(candidate)) {
             covered.extend(covers(candidate));
             chosen.insert(rank);
         }
     }
     // What a test would add only ever shrinks, so the first in the queue whose count is still right is the best one left.
     let place = |rank: usize, adds: usize| {
-        (test_of(open[rank].0).uses_reflection, Reverse(adds), open[rank].0.analysis.depth, rank)
+        let test = test_of(open[rank].0);
+        ((test.uses_reflection, test.is_internal), Reverse(adds), open[rank].0.analysis.depth, rank)
     };
     let mut queue: BTreeSet<_> = (0..open.len()).map(|rank| place(rank, open[rank].1.len())).collect();
     while let Some((_, Reverse(counted), _, rank)) = queue.pop_first() {
@@ -51,7 +56,22 @@ pub fn worthwhile<'a>(open: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Ve
             }
         }
     }
-    chosen.into_iter().map(|rank| open[rank].0).collect()
+    without_repeats(chosen.into_iter().map(|rank| open[rank].0).collect(), settled)
+}
+
+/// Leaves out each test that another begins with, as a getter's test may be the start of its setter's.
+fn without_repeats<'a>(tests: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Vec<&'a Candidate> {
+    let mut by_code = Vec::from_iter(tests.iter().chain(settled).map(|it| (statements(test_of(it)), Reverse(&it.id))));
+    by_code.sort();
+    let is_repeat = |pair: &&[(Vec<&str>, _)]| pair[0].0.len() > 1 && pair[1].0.starts_with(&pair[0].0);
+    let repeats = BTreeSet::from_iter(by_code.windows(2).filter(is_repeat).map(|pair| pair[0].1.0));
+    tests.iter().copied().filter(|it| !repeats.contains(&it.id)).collect()
+}
+
+/// Returns a test's package, which gives its names their meaning, and then the lines of its body.
+fn statements(test: &GeneratedTest) -> Vec<&str> {
+    let body = test.code.lines().filter(|line| line.starts_with(' '));
+    [test.package_name.as_str()].into_iter().chain(test.members.iter().map(String::as_str)).chain(body).collect()
 }
 
 /// Orders tests for the caps: the best test of each method that has none, then the best of each other method, and then

@@ -169,6 +169,7 @@ mod tests {
     use crate::judge::{
         crash::{Member, crashes, tests::member},
         handlers::Tallies,
+        verdict::hash_of,
     };
 
     const ROOMY: Caps = Caps { tests_per_method: 9, tests: 9 };
@@ -263,6 +264,36 @@ mod tests {
             catching(need_test("callee", 9, "", ""), "A#inner", &[7], &[]),
         ];
         assert_eq!(ids(&all, &ROOMY), ["caller"]);
+    }
+
+    #[test]
+    fn a_protected_method_gets_a_test_only_for_branches_that_its_callers_miss() {
+        let taking = |mut candidate: Candidate, branches: &[&str], is_internal| {
+            let test = candidate.analysis.test.as_mut().unwrap();
+            (test.branches, test.is_internal) = (branches.iter().map(|it| hash_of(it)).collect(), is_internal);
+            candidate
+        };
+        let all = [
+            taking(catching(need_test("caller", 1, "a", ""), "A#outer", &[1], &[]), &["a", "b", "c"], false),
+            taking(catching(need_test("covered", 9, "bc", ""), "A#inner", &[7], &[]), &["b", "c"], true),
+            taking(catching(need_test("missed", 9, "bd", ""), "A#inner", &[8], &[]), &["b", "d"], true),
+        ];
+        assert_eq!(ids(&all, &ROOMY), ["missed", "caller"]);
+    }
+
+    #[test]
+    fn a_test_that_another_begins_with_is_left_out() {
+        let with_body = |id, gains, body: &str| {
+            let mut candidate = catching(need_test(id, 1, gains, ""), id, &[], &[]);
+            candidate.analysis.test.as_mut().unwrap().code = format!("@Test\nvoid {id}() {{\n{body}}}");
+            candidate
+        };
+        let all = [
+            with_body("get", "a", "    a.set(1);\n\n    check(a.get());\n"),
+            with_body("set", "b", "    a.set(1);\n    check(a.get());\n    check(a.size());\n"),
+            with_body("clear", "c", "    a.set(1);\n    a.clear();\n    check(a.get());\n"),
+        ];
+        assert_eq!(ids(&all, &ROOMY), ["clear", "set"]);
     }
 
     #[test]

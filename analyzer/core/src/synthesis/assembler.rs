@@ -140,9 +140,13 @@ impl Assembler<'_> {
         let has_result = replay.capture.after.as_ref().is_some_and(|after| after.result.is_some());
         let is_answer =
             |expected: &Expr| replay.fixture.stubs.iter().any(|it| it.reply == Reply::Returns(expected.clone()));
-        let only_forwards = replay.mock_calls.len() == 1
-            && self.cx.focal.parameters.len() <= 1
-            && mutants.all().all(|mutant| [Kind::Body, Kind::Result].contains(&mutant.kind()));
+        // To call a collaborator's method of the same name is no choice that a test could check.
+        let is_plain = |it: &Mutant| {
+            [Kind::Body, Kind::Result].contains(&it.kind())
+                || (it.kind() == Kind::Sibling && it.token == self.cx.behaviour.focal().name)
+        };
+        let only_forwards =
+            replay.mock_calls.len() == 1 && self.cx.focal.parameters.len() <= 1 && mutants.all().all(is_plain);
         // That a fluent setter returns its receiver says nothing of what it set.
         let is_setter =
             self.cx.before.receiver.is_some() && !self.cx.focal.writes.is_empty() && !self.cx.focal.throws_itself;

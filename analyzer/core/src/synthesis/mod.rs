@@ -71,16 +71,20 @@ pub fn draft(request: &Request) -> Result<Draft, Skip> {
     outcome
 }
 
-/// Whether a scenario returns zero, null or something empty, or else returns nothing and leaves its inputs alone. Much wrong
-/// code does so too, so another scenario of the same behaviour makes a better test.
+/// Whether a scenario returns zero, null or at most one element, or else returns nothing and leaves its inputs alone. Much
+/// wrong code does so too, so another scenario of the same behaviour makes a better test.
 pub fn shows_little(scenario: &Scenario) -> bool {
     let Some(Capture { before: Some(before), after: Some(after), failure: None, .. }) = &scenario.capture else {
         return false;
     };
     match &after.result {
-        Some(result) => *result == default_value(literal_type(result)) || checks::is_blank(View::result(after)),
+        Some(result) => *result == default_value(literal_type(result)) || has_under_two_elements(View::result(after)),
         None => inputs(before).zip(inputs(after)).all(|(was, is)| same(was, is)),
     }
+}
+
+fn has_under_two_elements(value: View) -> bool {
+    checks::is_blank(value) || (value.is(node::Kind::List) && value.items().count() == 1)
 }
 
 /// Returns the program that makes a scenario's call, as a seed for the search.

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
-use evertest_proto::MutantRun;
+use evertest_proto::{MutantRun, Value, value::Kind};
 
 use crate::{
     java::expr::{Expr, RESULT},
@@ -13,6 +13,7 @@ use crate::{
 const MOST_CHECKS: usize = 12;
 /// Beyond what the mutants ask for, this many checks may show that an input has arrived where it belongs.
 const MOST_OF_INPUTS: usize = 4;
+const MOST_CONSTANTS: usize = 2;
 
 /// Chooses among `found`, whose actual values were the first expressions that `runs` observed. Returns their positions.
 pub fn choose(found: &[Found], runs: &[MutantRun], mutants: &Mutants, inputs: &[Expr]) -> BTreeSet<usize> {
@@ -32,6 +33,7 @@ pub fn choose(found: &[Found], runs: &[MutantRun], mutants: &Mutants, inputs: &[
     }
     add_inputs(found, inputs, &mut chosen);
     add_first_question(found, &mut chosen);
+    add_enum_constants(found, &mut chosen);
     add_one_for_each_root(found, &mut chosen);
     add_sizes(found, &mut chosen);
     chosen
@@ -51,6 +53,14 @@ fn add_inputs(found: &[Found], inputs: &[Expr], chosen: &mut BTreeSet<usize>) {
             chosen.insert(index);
         }
     }
+}
+
+/// No mutant swaps one constant of an enum for another, so a status or a kind is checked for its own sake.
+fn add_enum_constants(found: &[Found], chosen: &mut BTreeSet<usize>) {
+    let is_constant = |it: &Found| matches!(it.expected(), Expr::Literal(Value { kind: Some(Kind::Constant(_)) }));
+    let own = (0..found.len())
+        .filter(|&it| is_constant(&found[it]) && !found[it].says_little && found[it].position.len() == 2);
+    chosen.extend(own.take(MOST_CONSTANTS));
 }
 
 /// If a result can say whether it is present, valid or the like, a reader looks for that first.

@@ -3,7 +3,7 @@
 mod expected;
 mod parts;
 
-use evertest_proto::{ClassInfo, JavaType, MethodId, Node, State, node};
+use evertest_proto::{ClassInfo, JavaType, MethodId, Node, State, node, value::Kind};
 
 use super::{context::Context, reproduce::Moment};
 use crate::{
@@ -188,10 +188,12 @@ impl<'a> CheckChooser<'a> {
             let chooser = CheckChooser { result: self.result.filter(|_| candidate.is_state), ..*self };
             match chooser.inspect(candidate, value, is_stable, is_new) {
                 Inspection::Check(check) => found.push(Found {
-                    check: *check,
                     position: candidate.position.clone(),
-                    says_little: candidate.says_little || (is_new && candidate.position.len() > 1 && is_blank(value)),
+                    says_little: is_presence(&check)
+                        || candidate.says_little
+                        || (is_new && candidate.position.len() > 1 && is_blank(value)),
                     is_result: !candidate.is_state,
+                    check: *check,
                 }),
                 Inspection::Copy => next.push(Candidate { is_copied: true, ..candidate.clone() }),
                 Inspection::Into(parts) if candidate.position.len() <= LONGEST_PATH => {
@@ -263,6 +265,13 @@ impl<'a> CheckChooser<'a> {
         }
         self.inputs.iter().find(|(node, _)| *node == recorded).map(|(_, input)| input)
     }
+}
+
+/// That a value is present goes without saying once its content is asserted.
+fn is_presence(check: &Check) -> bool {
+    let [expected, actual] = check.sides();
+    *expected == Expr::literal(Kind::BooleanValue(true))
+        && matches!(actual, Expr::Invoke(it) if it.member.name == "isPresent")
 }
 
 fn has_content_equality(node: &Node) -> bool {

@@ -9,7 +9,7 @@ use super::CheckChooser;
 use crate::{
     java::{
         ClassScope,
-        classes::{flag, id_of, is_inspector, is_lazy_getter, name_of, return_type},
+        classes::{flag, id_of, is_inspector, is_jdk, is_lazy_getter, name_of, return_type},
         expr::{Expr, Invoke, RESULT, default_value, literal_type},
         types::{self, COLLECTION, LIST, MAP, OBJECT, STRING, generic, named},
     },
@@ -107,12 +107,15 @@ impl CheckChooser<'_> {
     }
 
     /// Returns the calls that tell what a result is, whichever fields hold it: whether it is present, and the getters that
-    /// its declared type leaves to each implementation. The answers of true or false come first.
+    /// its declared type or a supertype leaves to each implementation. The answers of true or false come first.
     fn defining_questions(&self, actual: &Expr) -> Vec<Expr> {
         let Expr::Variable(RESULT, declared) = actual else { return Vec::new() };
         let is_own = self.classes.jvm.scope_of(&declared.name) == ClassScope::Watched;
+        let lineage = self.classes.lineage(&declared.name);
+        let inherited = lineage.iter().filter(|class| !is_jdk(&class.name)).flat_map(|class| &class.methods);
+        let left_open = Vec::from_iter(inherited.filter(|method| method.modifiers & flag::ABSTRACT != 0));
         let asks = |method: &MethodInfo| {
-            let is_abstract_getter = method.modifiers & flag::ABSTRACT != 0
+            let is_abstract_getter = left_open.iter().any(|it| name_of(it) == name_of(method))
                 && (is_derived_property(method) || (name_of(method).starts_with("is") && is_question(method)));
             (is_own && is_abstract_getter) || (name_of(method) == "isPresent" && is_question(method))
         };

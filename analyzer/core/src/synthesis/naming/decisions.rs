@@ -97,6 +97,7 @@ fn state(condition: &Condition, taken: &[&str], phrases: &Phrases) -> Option<(St
             Weight::Presence
         }
         Weight::Entered if !is_decisive => Weight::Passed,
+        Weight::Entered if says(&["Found"]) && !is_missing => Weight::Presence,
         Weight::Entered
             if !matches!(term, Term::Binary(left, ..) if matches!(&**left, Term::Call { arguments, .. } if !arguments.is_empty()))
                 && says(&["IsNotNull", "IsNotEmpty", "IsNotBlank", "IsPresent", "HasText", "HasLength"]) =>

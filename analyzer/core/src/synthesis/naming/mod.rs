@@ -112,6 +112,9 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
     let guards = BTreeSet::from_iter(decisions.iter().map(|decision| decision.hint)).len();
     let condition = match condition {
         _ if outcome.ends_with("EqualObjects") => None,
+        _ if subject == "equals" && matches!(call.inputs, [(one, _), (other, _)] if one == other) => {
+            Some("ComparedWithItself".into())
+        }
         // A comparison with NaN is false either way round, so its opposite would not be true.
         _ if let Some(fact) = facts.iter().find(|fact| fact.text.ends_with("IsNaN")) => Some(fact.text.clone()),
         // None of several guards is the reason why the input passes them all.

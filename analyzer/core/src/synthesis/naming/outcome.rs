@@ -1,6 +1,6 @@
 //! Says what follows from a call, going by what its test asserts.
 
-use evertest_proto::{node, simple_name, value::Kind};
+use evertest_proto::{Value, node, simple_name, value::Kind};
 use heck::ToSnakeCase;
 
 use super::{
@@ -14,6 +14,7 @@ use crate::{
         Term,
         classes::{is_jdk, name_of, return_type},
         expr::{Check, Expr, RESULT, default_value},
+        types::{LIST, MAP, SET},
     },
     values::compare::View,
     words::third_person,
@@ -214,7 +215,24 @@ fn fraction(value: View) -> Option<String> {
 /// Describes the checks on state, which the call has either changed or left as it was.
 fn changes(call: &Call) -> Option<String> {
     let properties = properties(call, false).or(call.shows_a_change.then(|| "State".into()))?;
-    Some(if call.shows_a_change { format!("Updates{properties}") } else { format!("Leaves{properties}Unchanged") })
+    if !call.shows_a_change {
+        return Some(format!("Leaves{properties}Unchanged"));
+    }
+    let on_state = call
+        .checks
+        .iter()
+        .find_map(|it| Some((it.sides()[0], property(call, it.sides()[1]).filter(|_| !is_of_result(it))?)));
+    let is_collection = |value: &Expr| [LIST, SET, MAP].contains(&value.ty().name.as_str());
+    Some(match on_state {
+        Some((value, name)) if is_collection(value) && is_nothing(value) => format!("Empties{name}"),
+        Some((value, name)) if is_collection(value) && name_of(call.method).starts_with("add") => {
+            format!("AddsTo{name}")
+        }
+        Some((Expr::Literal(Value { kind: Some(Kind::Constant(constant)) }), name)) => {
+            format!("Sets{name}To{}", words(&constant.name))
+        }
+        _ => format!("Updates{properties}"),
+    })
 }
 
 fn command(name: &str, object: &str) -> String {
@@ -234,7 +252,6 @@ fn is_verb(name: &str) -> bool {
 
 /// Lists the first properties that are asserted of the result, or else of anything but the result.
 fn properties(call: &Call, of_result: bool) -> Option<String> {
-    let is_of_result = |check: &&Check| check.sides()[1].all().iter().any(|it| matches!(it, Expr::Variable(RESULT, _)));
     let mut checks = Vec::from_iter(call.checks.iter().filter(|check| is_of_result(check) == of_result));
     // A result is not named for what it lacks.
     checks.retain(|check| !of_result || !is_nothing(check.sides()[0]));
@@ -245,6 +262,10 @@ fn properties(call: &Call, of_result: bool) -> Option<String> {
         }
     }
     (!names.is_empty()).then(|| names.join("And"))
+}
+
+fn is_of_result(check: &Check) -> bool {
+    check.sides()[1].all().iter().any(|it| matches!(it, Expr::Variable(RESULT, _)))
 }
 
 fn is_nothing(expected: &Expr) -> bool {

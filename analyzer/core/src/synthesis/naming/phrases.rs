@@ -77,6 +77,9 @@ impl Phrases<'_> {
             {
                 self.noun(target)?
             }
+            Term::Call { target: Some(time), name, .. } if name.starts_with("plus") || name.starts_with("minus") => {
+                self.noun(time)? + &words(name)
+            }
             Term::Call { target, name, arguments } => {
                 let property = name.strip_prefix("get").unwrap_or(name);
                 let property =
@@ -150,6 +153,7 @@ impl Phrases<'_> {
         // A static or an own method asks about its first argument.
         let (subject, objects) = match (target.filter(|target| !is_class(target)), arguments) {
             (Some(literal @ Term::Text(_)), [subject]) => (Some(subject), std::slice::from_ref(literal)),
+            (Some(Term::Other), _) => return None,
             (None, [first, rest @ ..]) => (Some(first), rest),
             (target, _) => (target, arguments),
         };
