@@ -89,7 +89,7 @@ fn its_services_and_controllers_get_tests_that_start_neither_spring_nor_a_databa
         "SecurityContextHolder.clearContext();",
         "when(binding.hasErrors()).thenReturn(true);",
         "assertThat(result.getTitle()).isEqualTo(\"",
-        "assertThat(result.getHeaders().getFirst(\"X-Total-Count\")).isEqualTo(\"7\");",
+        "assertThat(response.getHeaders().getFirst(\"X-Total-Count\")).isEqualTo(\"7\");",
     ] {
         assert_contains(&code, expected);
     }

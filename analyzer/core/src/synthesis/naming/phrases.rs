@@ -11,8 +11,9 @@ const MOST_DIGITS: usize = 4;
 /// These names, and shorter ones, say nothing about a value.
 const SHORT_NAME: usize = 2;
 const VAGUE_NAMES: [&str; 8] = ["result", "res", "ret", "retval", "tmp", "temp", "buf", "this"];
-const LOOKUP_WORDS: [&str; 9] =
-    ["current", "existing", "found", "maybe", "opt", "optional", "results", "stored", "value"];
+/// In a variable's name these say only that it holds what a lookup has answered.
+const LOOKUP_WORDS: [&str; 11] =
+    ["current", "existing", "found", "list", "maybe", "opt", "optional", "page", "results", "stored", "value"];
 
 /// Each comparison with its opposite, and its words.
 const COMPARISONS: [(&str, &str, &str); 6] = [
@@ -227,7 +228,7 @@ pub fn found(variable: &str, is_found: bool) -> String {
     format!("{subject}{}Found", if is_plural { "Are" } else { "Is" })
 }
 
-/// Returns a variable's name without the words that only say that it holds a lookup's answer.
+/// Names what a lookup was for, going by its variable.
 fn sought(variable: &str) -> Option<String> {
     let snake = variable.to_snake_case();
     let parts = snake.split('_').filter(|word| !LOOKUP_WORDS.contains(word) && !VAGUE_NAMES.contains(word));
