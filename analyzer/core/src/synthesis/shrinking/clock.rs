@@ -27,9 +27,9 @@ impl Shrinker<'_> {
                 .run(pinned, other)?
                 .is_some_and(|it| self.takes_same_path(pinned, &it) && gives_the_same(pinned, &it)))
         };
-        if !is_the_same_with(&|_| Expr::NULL)?
-            && !(self.only_compares_the_time(pinned) && is_the_same_with(&much_later)?)
-        {
+        let is_timeless = is_the_same_with(&|_| Expr::NULL)?
+            || (self.only_compares_the_time(pinned) && is_the_same_with(&much_later)?);
+        if !is_timeless {
             return Ok(None);
         }
         fixture.stubs.retain(|stub| stub.collaborator.is_some());
