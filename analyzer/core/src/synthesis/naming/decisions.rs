@@ -90,7 +90,7 @@ fn state(condition: &Condition, taken: &[&str], phrases: &Phrases) -> Option<(St
     };
     let text = phrases.statement(term, holds)?;
     let says = |endings: &[&str]| endings.iter().any(|ending| text.ends_with(ending));
-    let is_missing = text.starts_with("No") && says(&["Found"]);
+    let is_missing = phrases.finds_nothing(term, holds);
     let weight = match weight {
         Weight::Passed if is_missing => Weight::Presence,
         Weight::Passed if says(&["IsNull", "IsEmpty", "IsBlank", "IsNotPresent", "HasNoText", "HasNoLength"]) => {

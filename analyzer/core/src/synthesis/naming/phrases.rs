@@ -64,6 +64,21 @@ impl Phrases<'_> {
         Some(text).filter(|text| text.len() <= LONGEST)
     }
 
+    /// Whether a term with this value says that a lookup has found nothing.
+    pub fn finds_nothing(&self, term: &Term, holds: bool) -> bool {
+        let parts = match term {
+            Term::Binary(left, _, right) => vec![&**left, right],
+            other => vec![other],
+        };
+        let looked_up = parts.into_iter().flat_map(|part| match part {
+            Term::Call { target, arguments, .. } => target.as_deref().into_iter().chain(arguments).collect(),
+            Term::Field(target, _) => vec![&**target],
+            other => vec![other],
+        });
+        let statement = self.statement(term, holds);
+        looked_up.into_iter().any(|it| matches!(it, Term::Found(name) if statement == Some(found(name, false))))
+    }
+
     /// Names a value, as in `PetName` for `pet.getName()`.
     pub fn noun(&self, term: &Term) -> Option<String> {
         let text = match term {
@@ -267,4 +282,17 @@ fn predicate(name: &str, holds: bool) -> Option<String> {
         _ if holds => words(name),
         _ => format!("DoesNot{}{rest}", words(verb.strip_suffix(if verb.ends_with("ches") { "es" } else { "s" })?)),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_note_that_is_found_is_not_missing() {
+        let phrases = Phrases { may_quote: &|_| true };
+        let is_null = Term::Binary(Term::Found("note".into()).into(), "==".into(), Term::Null.into());
+        assert_eq!(phrases.statement(&is_null, false).as_deref(), Some("NoteIsFound"));
+        assert_eq!([false, true].map(|holds| phrases.finds_nothing(&is_null, holds)), [false, true]);
+    }
 }
