@@ -35,6 +35,7 @@ fn constant(key: &Key) -> String {
     let entries = Vec::from_iter(&key.entries);
     let definition = match key.form.as_str() {
         "method" => format!("MethodList = MethodList {{ entries: &{entries:?} }}"),
+        "chain" => format!("ChainList = ChainList {{ entries: &{entries:?} }}"),
         form => {
             let variant = form[..1].to_uppercase() + &form[1..];
             format!("NameList = NameList {{ form: Form::{variant}, entries: &{entries:?} }}")

@@ -20,7 +20,7 @@ fn the_application_does_and_says_the_same() {
             |line: &&str| line.starts_with("Picked up JAVA_TOOL_OPTIONS") || line.starts_with("evertest: stored");
         assert_eq!(stderr(&watched).lines().filter(|line| !is_ours(line)).collect::<Vec<_>>(), [""; 0]);
         let scenarios = sandbox.json(&["scenarios"]);
-        for method in ["Worker#weigh", "Worker#descend", "Plugin#applyAsInt"] {
+        for method in ["Worker#weigh", "Worker#descend", "Plugin#applyAsInt", "Lambdas#fail", "Lambdas#third"] {
             assert!(!of_method(&scenarios, method, "id").is_empty(), "{method} was not recorded");
         }
     }

@@ -17,4 +17,5 @@ mod projects;
 mod sandbox;
 mod spring;
 mod users_build;
+mod webflux;
 mod workflow;

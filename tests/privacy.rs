@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The lines that the program `privacy` reads. The eleventh is a number.
-const TYPED: [&str; 16] = [
+const TYPED: [&str; 21] = [
     "Hartsook",
     "Tannenzapfen",
     "Wendeline",
@@ -27,6 +27,11 @@ const TYPED: [&str; 16] = [
     "Okonkwo",
     "Szczepanski",
     "Featherstonhaugh",
+    "Brackenridge",
+    "Lindqvistova",
+    "Obuasiman",
+    "Wrzesniewski",
+    "Gallowglass",
 ];
 
 const REPLIES: usize = 100;
@@ -61,6 +66,9 @@ fn analysis_outputs(sandbox: &Sandbox, llm: &ScriptedModel) -> String {
     sandbox.assert_bundle_matches_manifest(&manifest);
     for method in ["look", "queue", "letters", "bytes", "places", "keys", "visitor", "refuse"] {
         assert_eq!(of_method(&manifest["tests"], &format!("Desk#{method}"), "expect"), ["pass"], "{method}");
+    }
+    for method in ["Callback", "Stream", "Future", "File", "Property"] {
+        assert_eq!(of_method(&manifest["tests"], &format!("Indirect#from{method}"), "expect"), ["pass"], "{method}");
     }
     assert_eq!(of_method(&manifest["tests"], "Desk#crash", "expect"), ["fail"]);
     let prompts = Value::from(llm.requests()).to_string();

@@ -10,7 +10,7 @@ include!(concat!(env!("OUT_DIR"), "/keys.rs"));
 
 /// Whether a static method reads the clock, a source of randomness or the context of the current thread.
 ///
-/// These are the only static methods whose results the agent records. `CallSite.java` applies this rule to bytecode.
+/// `CallSite.java` applies this rule to bytecode.
 pub fn reads_environment(class_name: &str, method_name: &str, descriptor: &str) -> bool {
     (NONDETERMINISTIC_METHODS.matches(class_name, method_name) && !descriptor.contains("Clock"))
         || (CONTEXT_HOLDER_SUFFIXES.matches(class_name) && descriptor.starts_with("()L"))
@@ -26,6 +26,12 @@ pub struct NameList {
 /// The entries of all libraries for a key that lists methods.
 #[derive(Clone, Copy, Debug)]
 pub struct MethodList {
+    entries: &'static [&'static str],
+}
+
+/// The entries of all libraries for a key that gives some classes a chain of calls each.
+#[derive(Clone, Copy, Debug)]
+pub struct ChainList {
     entries: &'static [&'static str],
 }
 
@@ -74,6 +80,14 @@ impl MethodList {
     }
 }
 
+impl ChainList {
+    /// Returns the names of the methods in a class's chain, if it has one.
+    pub fn of(&self, class_name: &str) -> Option<Vec<&'static str>> {
+        let calls = self.entries.iter().find_map(|entry| entry.strip_prefix(class_name)?.strip_prefix('#'))?;
+        Some(calls.split('.').collect())
+    }
+}
+
 /// Whether a class is `outer`, is nested in it, or is in the package `outer` or one below it.
 fn is_within(class_name: &str, outer: &str) -> bool {
     class_name.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '$']))
@@ -109,6 +123,17 @@ mod tests {
         assert!(PRECONDITION_METHODS.matches("io.vavr.control.Option", "orElseThrow"));
         assert!(!PRECONDITION_METHODS.matches("java.util.Optional", "orElseThrowLater"));
         assert!(!PRECONDITION_METHODS.matches("com.acme.Objects", "requireNonNull"));
+    }
+
+    #[test]
+    fn each_publisher_can_be_followed_made_and_awaited() {
+        assert_eq!(BLOCKING_METHODS.of("reactor.core.publisher.Flux"), Some(vec!["collectList", "block"]));
+        for class in SINGLE_PUBLISHERS.entries().chain(MULTI_PUBLISHERS.entries()) {
+            let has = |list: ChainList| list.of(class).is_some();
+            assert!(has(FAILURE_OPERATORS) && has(FAILURE_FACTORIES) && has(BLOCKING_METHODS), "{class}");
+            assert_eq!(has(ITEM_OPERATORS), has(ITEM_FACTORIES), "{class}");
+            assert!(has(COMPLETION_OPERATORS) || (has(ITEM_OPERATORS) && SINGLE_PUBLISHERS.matches(class)), "{class}");
+        }
     }
 
     #[test]

@@ -50,6 +50,9 @@ fn has_form(entry: &str, form: &str) -> bool {
         "method" => entry.split_once('#').is_some_and(|(owner, method)| {
             (owner == "*" || has_form(owner, "type")) && is_identifier(method.strip_suffix('*').unwrap_or(method))
         }),
+        "chain" => entry
+            .split_once('#')
+            .is_some_and(|(owner, calls)| has_form(owner, "class") && calls.split('.').all(is_identifier)),
         _ => is_identifier(&entry.replace('.', "")),
     }
 }
@@ -93,6 +96,7 @@ mod tests {
             ("[test-annotations]\nTest", "acme.txt:2: `test-annotations` takes one class"),
             ("[bean-annotations]\ncom.acme.Bean", "acme.txt:2: `bean-annotations` takes one name"),
             ("[precondition-methods]\ncom.acme.Check.that", "acme.txt:2: `precondition-methods` takes one method"),
+            ("[item-operators]\ncom.acme.Mono#on..item", "acme.txt:2: `item-operators` takes one chain"),
             ("[collaborator-suffixes]\n*Dao", "acme.txt:2: `collaborator-suffixes` takes one suffix"),
         ] {
             let error = parse(text).err().unwrap_or_default();

@@ -3,7 +3,7 @@
 
 use crate::{
     Behaviour, Capture, ExceptionCount, MethodId, Origin, Redaction, Scenario, State, Thrown, Value, WhyNoValues,
-    collaborator_call::Outcome, redaction::Mode, value::Kind,
+    redaction::Mode, value::Kind,
 };
 
 /// An agent captures 32 levels at most, but starts counting again at each lazy load and each collaborator's answer.
@@ -66,21 +66,16 @@ impl Scenario {
     pub fn check(&self) -> Result<(), Flaw> {
         self.behaviour.as_ref().ok_or(Flaw::NoJavaName)?.check()?;
         let Some(capture) = &self.capture else { return Ok(()) };
-        let mut later_values = Vec::new();
         for read in &capture.static_reads {
-            check_type_name(&read.class_name).and(check_member_name(&read.field))?;
-            later_values.extend(&read.value);
+            check_type_name(&read.class_name)
+                .and(check_member_name(&read.field))
+                .and(check_member_name(&read.constant))?;
         }
         for call in &capture.collaborator_calls {
-            check_method(&call.method)?;
+            check_method(&call.method).and(check_type_name(&call.caller))?;
             call.arguments.iter().try_for_each(|arguments| check_state(arguments, Vec::new()))?;
-            if let Some(Outcome::Answer(value) | Outcome::Thrown(value)) = &call.outcome {
-                later_values.push(value);
-            }
-            for change in &call.changes {
-                check_member_name(&change.field)?;
-                later_values.extend(&change.value);
-            }
+            call.changes.iter().try_for_each(|change| check_member_name(&change.field))?;
+            call.callbacks.iter().try_for_each(|callback| check_method(&callback.method))?;
         }
         capture
             .failure
@@ -90,7 +85,7 @@ impl Scenario {
             .try_for_each(|name| check_type_name(name))?;
         capture.callers.iter().try_for_each(|caller| check_method(&caller.method))?;
         capture.after.iter().try_for_each(|after| check_state(after, Vec::new()))?;
-        check_state(capture.before.as_ref().unwrap_or(&State::default()), later_values)
+        check_state(capture.before.as_ref().unwrap_or(&State::default()), capture.later_values())
     }
 }
 

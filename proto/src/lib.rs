@@ -1,6 +1,7 @@
 //! The types of `evertest.v1`, which is the one format for the wire and the store, with their ids, names and checks.
 
 mod bounded;
+mod capture;
 mod check;
 mod ids;
 pub mod json;

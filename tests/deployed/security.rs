@@ -202,7 +202,12 @@ fn a_forged_scenario_chooses_no_code_and_its_text_stays_text() {
     }
     forge(ClassName("library.Bomb".into()), Vec::new(), &|_| {});
     forge(Kind::IntValue(1), Vec::new(), &|scenario| {
-        let read = StaticRead { class_name: "library.Bomb".into(), field: "ONE".into(), value: Some(Value::default()) };
+        let read = StaticRead {
+            class_name: "library.Bomb".into(),
+            field: "ONE".into(),
+            value: Some(Value::default()),
+            ..Default::default()
+        };
         scenario.capture.as_mut().unwrap().static_reads.push(read);
         scenario.behaviour.as_mut().unwrap().paths[0].fingerprint += 1;
     });

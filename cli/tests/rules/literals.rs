@@ -104,7 +104,7 @@ fn dates_and_times_use_their_factories() {
         String result = Diary.entry(
                 LocalDate.of(2094, 3, 15),
                 LocalTime.of(9, 30),
-                Duration.parse("PT45M"),
+                Duration.ofMinutes(45),
                 ZoneId.of("Europe/Paris"),
                 ZoneOffset.UTC);
 

@@ -141,7 +141,7 @@ fn a_method_that_was_removed_needs_nothing() {
 fn a_missing_file_is_named_as_the_reason() {
     let source = "
         class Notes {
-            static int size(Path file) throws IOException { return Files.readAllBytes(file).length + 1; }
+            static int size(Path file) throws IOException { return (int) Files.size(file) + 1; }
         }
     ";
     assert_snapshot!(Case::new(source).call(r#"Path file = Files.createTempFile("note", ".txt"); try { Notes.size(file); } finally { file.toFile().delete(); }"#).of_method("size").tests(), @"No test (need-test): in production it returned, but the replay threw NoSuchFileException. It needs a file or a folder that production had. Test it by hand, with a file of your own");

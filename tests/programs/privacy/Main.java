@@ -9,6 +9,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.StringTokenizer;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /** Passes each line of a file on in another carrier. No class holds those lines, as none holds what users type. */
 final class Main {
@@ -33,6 +35,15 @@ final class Main {
                 // The refusal is what is recorded.
             }
         }
+        Indirect.fromCallback(mapper -> mapper.applyAsInt(typed.get(16)));
+        Indirect.fromStream(() -> Stream.of(typed.get(17)));
+        CompletableFuture<String> name = new CompletableFuture<>();
+        CompletableFuture<String> greeting = Indirect.fromFuture(name);
+        name.complete(typed.get(18));
+        greeting.join();
+        Indirect.fromFile(Files.writeString(Path.of("note.txt"), typed.get(19)));
+        System.setProperty("desk.contact", typed.get(20));
+        Indirect.fromProperty();
         try {
             Desk.crash(typed.get(15));
         } catch (Throwable crash) {

@@ -33,6 +33,7 @@ public final class Main {
         } catch (StackOverflowError expected) {
             System.out.println("overflowed");
         }
+        Lambdas.printAll();
         long sum = 0;
         for (int n = 1; n < 3_000_000; n++) {
             sum += Worker.grade(n) + worker.count(n);

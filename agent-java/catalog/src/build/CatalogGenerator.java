@@ -88,8 +88,9 @@ final class CatalogGenerator {
         keys.forEach((name, key) -> {
             // The leading space keeps the shade plugin from relocating a name such as java.util.logging.Logger.
             String entries = "\" " + String.join(" ", key.entries) + "\"";
-            String declaration = key.form.equals("method")
-                    ? "MethodList " + constantName(name) + " = new MethodList("
+            String list = Map.of("method", "MethodList", "chain", "ChainList").get(key.form);
+            String declaration = list != null
+                    ? list + " " + constantName(name) + " = new " + list + "("
                     : "NameList " + constantName(name) + " = new NameList(NameList.Form." + constantName(key.form)
                             + ", ";
             source.append("    public static final " + declaration + entries + ");\n");

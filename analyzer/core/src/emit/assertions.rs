@@ -19,6 +19,18 @@ pub fn call(class: &str, name: &str, arguments: Vec<Expr>) -> Expr {
     Expr::imported(class, name, arguments, named("void"))
 }
 
+/// Asserts the class of an exception.
+pub fn instance_of(exception: &str, actual: Expr, style: Style, classes: &Classes) -> Expr {
+    let (class, assertions) = (Expr::class(exception), style.framework.assertions());
+    if style.assertj {
+        call(ASSERTJ, "assertThat", vec![actual]).then("isInstanceOf", vec![class], named("void"))
+    } else if classes.offers(assertions, "assertInstanceOf", "(") {
+        call(assertions, "assertInstanceOf", vec![class, actual])
+    } else {
+        call(assertions, "assertTrue", vec![class.then("isInstance", vec![actual], named("boolean"))])
+    }
+}
+
 fn plain(check: &Check, framework: Framework) -> Expr {
     let [expected, actual] = check.sides();
     let (wanted, given) = (expected.ty().name, actual.ty().name);
@@ -61,6 +73,16 @@ fn fluent(check: &Check, classes: &Classes) -> Expr {
         return call(ASSERTJ, "assertThat", vec![collection.clone()]).then(
             "hasSize",
             vec![expected.clone()],
+            named("void"),
+        );
+    }
+    if let Expr::Invoke(question) = actual
+        && let (Some(text), "startsWith" | "endsWith") = (&question.target, question.member.name.as_str())
+        && question.member.class_name == types::STRING
+    {
+        return call(ASSERTJ, "assertThat", vec![text.clone()]).then(
+            &question.member.name,
+            question.arguments.clone(),
             named("void"),
         );
     }

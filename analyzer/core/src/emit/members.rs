@@ -1,4 +1,4 @@
-//! Turns a bean whose collaborators are injected into its fields into a field of the test class, with `@InjectMocks`.
+//! Moves to the test class what JUnit or Mockito sets up there: a temporary folder, and a bean with injected fields.
 
 use evertest_proto::{GeneratedTest, simple_name};
 use heck::ToLowerCamelCase;
@@ -8,15 +8,45 @@ use crate::{
     java::{
         Classes,
         classes::{is_jdk, name_of},
-        expr::{Expr, Statement},
+        expr::{Expr, Statement, VariableId},
+        types::named,
     },
-    test::{Draft, Ending, Framework, Style, junit4, jupiter},
+    test::{Draft, Ending, Framework, Style, junit4, jupiter, temporary_folder},
 };
 
 const MOCK: &str = "org.mockito.Mock";
 
-/// Takes the bean and its mocks out of the setup. The result has only `members` and `class_annotations` filled in.
+/// Takes those out of the setup. The result has only `members` and `class_annotations` filled in.
 pub fn hoist(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style: Style) -> GeneratedTest {
+    let folder = hoist_folder(draft, printer, style.framework);
+    let mut class = hoist_bean(draft, printer, classes, style);
+    class.members.extend(folder);
+    class
+}
+
+fn hoist_folder(draft: &mut Draft, printer: &mut Printer, framework: Framework) -> Option<String> {
+    let position = draft.setup.iter().position(|statement| *statement.expr() == temporary_folder())?;
+    let Statement::Let { variable, ty, value, .. } = &mut draft.setup[position] else { return None };
+    if framework == Framework::Jupiter {
+        let member =
+            format!("@{}\n{};", printer.class(jupiter::TEMP_DIR), printer.declare_field(*variable, ty, "folder"));
+        draft.setup.remove(position);
+        return Some(member);
+    }
+    let (id, rule) = (VariableId(variable.0 + 1), named(junit4::TEMPORARY_FOLDER));
+    *value = Expr::Variable(id, rule.clone()).then("getRoot", Vec::new(), named("java.io.File")).then(
+        "toPath",
+        Vec::new(),
+        ty.clone(),
+    );
+    let [annotation, class] = [junit4::RULE, junit4::TEMPORARY_FOLDER].map(|name| printer.class(name));
+    Some(format!(
+        "@{annotation}\npublic final {} = new {class}();",
+        printer.declare_field(id, &rule, "temporaryFolder")
+    ))
+}
+
+fn hoist_bean(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style: Style) -> GeneratedTest {
     let mut class = GeneratedTest::default();
     let Some(bean) = bean(draft, classes) else { return class };
     let mut fields = Vec::new();
@@ -89,7 +119,7 @@ fn is_injectable(declaration: &Statement, draft: &Draft) -> bool {
     };
     match declaration.expr() {
         Expr::Invoke(new) => {
-            new.member.is_constructor() && new.arguments.is_empty() && !is_jdk(&new.member.class_name) && uses() == 1
+            new.member.is_constructor() && new.arguments.is_empty() && !is_jdk(&new.ty.name) && uses() == 1
         }
         other => matches!(other, Expr::Mock(..)),
     }

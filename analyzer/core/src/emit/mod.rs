@@ -6,6 +6,7 @@ mod imports;
 mod layout;
 mod members;
 mod printer;
+mod step_verifier;
 mod tidy;
 mod variables;
 
@@ -46,9 +47,13 @@ pub fn render(draft: &Draft, jvm: &dyn Jvm, style: Style, generics: bool) -> Res
     let mut draft = tidy::inline_variables(draft);
     tidy::name_shared_parts(&mut draft, &classes);
     variables::name_by_role(&mut draft);
-    let mut writer = Writer { printer, style, lines: Lines::default(), check_lines: Vec::new() };
-    writer.header(&draft, &classes);
-    writer.body(&draft);
+    let returned = draft.call.clone();
+    if let Some(awaiting) = &draft.awaiting {
+        draft.call = awaiting.applied_to(&returned);
+    }
+    let mut writer = Writer { printer, classes, style, lines: Lines::default(), check_lines: Vec::new() };
+    writer.header(&draft);
+    writer.body(&draft, &returned);
     writer.lines.close("}");
     if writer.lines.count() > MOST_LINES {
         return Err(Skip::TooLong { lines: writer.lines.count() });
@@ -70,13 +75,15 @@ pub fn render(draft: &Draft, jvm: &dyn Jvm, style: Style, generics: bool) -> Res
 
 struct Writer<'a> {
     printer: Printer<'a>,
+    classes: Classes<'a>,
     style: Style,
     lines: Lines,
     check_lines: Vec<RangeInclusive<usize>>,
 }
 
 impl Writer<'_> {
-    fn header(&mut self, draft: &Draft, classes: &Classes) {
+    fn header(&mut self, draft: &Draft) {
+        let classes = &self.classes.clone();
         let annotation = self.printer.class(self.style.framework.test_annotation());
         self.lines.line(&format!("@{annotation}"));
         let is_generic_mock = |part: &Expr| matches!(part, Expr::Mock(_, ty) if !ty.arguments.is_empty());
@@ -109,7 +116,8 @@ impl Writer<'_> {
         self.lines.open(&format!("{visibility}void {}(){throws} {{", draft.name.text));
     }
 
-    fn body(&mut self, draft: &Draft) {
+    /// `returned` is the call itself, without what waits for its result.
+    fn body(&mut self, draft: &Draft, returned: &Expr) {
         let pinned = &draft.pinned;
         draft.setup.iter().chain(&pinned.enter).for_each(|statement| self.statement(statement));
         self.lines.blank();
@@ -121,7 +129,13 @@ impl Writer<'_> {
             self.lines.blank();
         }
         match &draft.ending {
+            _ if self.verify_steps(draft, returned) => {}
             Ending::Returns => self.returns(draft),
+            Ending::Throws { exception, message }
+                if let Some(wrapper) = draft.awaiting.as_ref().and_then(|it| it.wrapper.as_ref()) =>
+            {
+                self.fails_with(&draft.call, wrapper, exception, message.clone())
+            }
             Ending::Throws { exception, message } => self.throws(&draft.call, exception, message.clone()),
             Ending::DoesNotThrow => self.does_not_throw(&draft.call, &[]),
             Ending::Crashes { crash, accepted } if crash.is_empty() => self.does_not_throw(&draft.call, accepted),
@@ -134,6 +148,10 @@ impl Writer<'_> {
                 )))
             }
         }
+        // A static mock can be verified only until it is closed.
+        let mocks = Vec::from_iter(pinned.resources.iter().filter_map(Statement::variable));
+        let is_inside = draft.verifications.iter().flat_map(|it| it.expr().all()).any(|part| mocks.contains(part));
+        draft.verifications.iter().filter(|_| is_inside).for_each(|statement| self.statement(statement));
         if !pinned.restore.is_empty() {
             self.lines.reopen("} finally {");
             pinned.restore.iter().for_each(|restore| self.statement(&Statement::Do(restore.clone())));
@@ -141,7 +159,7 @@ impl Writer<'_> {
         if has_try {
             self.lines.close("}");
         }
-        draft.verifications.iter().for_each(|statement| self.statement(statement));
+        draft.verifications.iter().filter(|_| !is_inside).for_each(|statement| self.statement(statement));
     }
 
     fn statement(&mut self, statement: &Statement) {
@@ -201,6 +219,27 @@ impl Writer<'_> {
         self.statement(
             &Check::Equals { expected, actual: Expr::Variable(RESULT, named(exception)).message() }.statement(),
         );
+    }
+
+    /// Expects the exception as the cause of the `wrapper` that waiting for a future throws.
+    fn fails_with(&mut self, call: &Expr, wrapper: &str, exception: &str, message: Option<Text>) {
+        let (ty, call) = (named("java.lang.Throwable"), call.clone().deferred());
+        let thrown = match self.style.assertj {
+            true => assertions::call(ASSERTJ, "catchThrowable", vec![call]),
+            false => {
+                assertions::call(self.style.framework.assertions(), "assertThrows", vec![Expr::class(wrapper), call])
+            }
+        };
+        let value = thrown.then("getCause", Vec::new(), ty.clone());
+        self.statement(&Statement::Let { variable: RESULT, ty: ty.clone(), name: "failure".into(), value });
+        self.lines.blank();
+        let failure = Expr::Variable(RESULT, ty);
+        self.statement(&Statement::Do(assertions::instance_of(exception, failure.clone(), self.style, &self.classes)));
+        if let Some(message) = message {
+            self.statement(
+                &Check::Equals { expected: Expr::literal(Kind::Text(message)), actual: failure.message() }.statement(),
+            );
+        }
     }
 
     fn does_not_throw(&mut self, call: &Expr, accepted: &[String]) {

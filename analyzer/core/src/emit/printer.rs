@@ -11,10 +11,10 @@ use crate::{
     java::{
         Classes,
         classes::is_jdk,
-        expr::{Expr, FieldAccess, Invoke, Lambda, Statement, VariableId, default_value},
+        expr::{Expr, FieldAccess, Invoke, Lambda, RESULT, Statement, VariableId, default_value, keeps_real_methods},
         literal, types,
     },
-    test::{HELPER_CLASS, MOCKITO, Style},
+    test::{EXECUTOR_CLASS, HELPER_CLASS, MOCKITO, Style},
 };
 
 /// Longer texts and byte arrays go into a resource file.
@@ -129,11 +129,10 @@ impl<'a> Printer<'a> {
                 }
                 Doc::call(&self.static_import(MOCKITO, "mock"), arguments)
             }
-            Expr::MockStatic(class) => {
-                let arguments =
-                    vec![self.expr(&Expr::class(class)), Doc::Atom(self.static_import(MOCKITO, "CALLS_REAL_METHODS"))];
-                Doc::call(&self.static_import(MOCKITO, "mockStatic"), arguments)
-            }
+            Expr::PartialMock(_, ty) => self.mock("mock", &ty.name, true),
+            Expr::MockStatic(class) => self.mock("mockStatic", class, keeps_real_methods(class)),
+            Expr::Callback(call) => self.expr(call),
+            Expr::Invoke(_) if is_plain_executor(expr) => Doc::Atom("Runnable::run".into()),
             Expr::Argument { index, .. } => Doc::Atom(format!("{INVOCATION}.getArgument({index})")),
             Expr::MethodReference(method) => Doc::Atom(format!("{}::{}", self.class(&method.class_name), method.name)),
             Expr::Lambda(lambda) => self.lambda(lambda),
@@ -170,6 +169,23 @@ impl<'a> Printer<'a> {
         }
     }
 
+    fn mock(&mut self, factory: &str, class: &str, keeps_real_methods: bool) -> Doc {
+        let mut arguments = vec![self.expr(&Expr::class(class))];
+        arguments.extend(keeps_real_methods.then(|| Doc::Atom(self.static_import(MOCKITO, "CALLS_REAL_METHODS"))));
+        Doc::call(&self.static_import(MOCKITO, factory), arguments)
+    }
+
+    /// Prints a lambda that is given the call's result or its failure.
+    pub fn consumer(&mut self, name: &str, body: &[Statement]) -> Doc {
+        let name = self.fresh_name(name);
+        self.variables.insert(RESULT, name.clone());
+        let mut statements = Vec::from_iter(body.iter().map(|statement| self.statement(statement)));
+        match statements.len() {
+            1 => Doc::prefixed(format!("{name} -> "), statements.remove(0)),
+            _ => Doc::Block(format!("{name} ->"), statements),
+        }
+    }
+
     fn lambda(&mut self, lambda: &Lambda) -> Doc {
         let head = if lambda.answers { format!("{INVOCATION} ->") } else { "() ->".into() };
         match &lambda.result {
@@ -185,7 +201,8 @@ impl<'a> Printer<'a> {
             result => {
                 let outer = self.names.clone();
                 let mut statements: Vec<_> = lambda.body.iter().map(|statement| self.statement(statement)).collect();
-                statements.push(Doc::prefixed("return ".into(), self.expr(result)));
+                statements
+                    .push(Doc::prefixed(if lambda.throws { "throw " } else { "return " }.into(), self.expr(result)));
                 self.names = outer;
                 Doc::Block(head, statements)
             }
@@ -244,7 +261,10 @@ impl<'a> Printer<'a> {
             (None, false) if invoke.imported => {
                 Doc::call(&self.static_import(&member.class_name, &member.name), arguments)
             }
-            (None, false) => Doc::call(&format!("{}.{}", self.class(&member.class_name), member.name), arguments),
+            (None, false) => {
+                let witness = invoke.type_argument.as_ref().map(|ty| format!("<{}>", self.ty(ty))).unwrap_or_default();
+                Doc::call(&format!("{}.{witness}{}", self.class(&member.class_name), member.name), arguments)
+            }
         }
     }
 
@@ -341,6 +361,11 @@ impl<'a> Printer<'a> {
         self.resources.insert(format!("{}/{file}", evertest_proto::package_of(HELPER_CLASS)), content.into());
         self.helper(method, vec![Doc::Atom(literal::quoted(&file))])
     }
+}
+
+/// Whether an expression makes a direct executor that needs to be no more than a method reference.
+pub fn is_plain_executor(expr: &Expr) -> bool {
+    matches!(expr, Expr::Invoke(made) if made.member.class_name == EXECUTOR_CLASS && made.ty.name == types::EXECUTOR)
 }
 
 /// Whether Mockito has the `mock()` that takes its type from its variable.

@@ -3,6 +3,7 @@
 
 use evertest_proto::{Value, value::Kind};
 
+use super::printer::is_plain_executor;
 use crate::{
     java::{
         Classes,
@@ -96,11 +97,15 @@ fn should_inline(draft: &Draft, variable: VariableId, value: &Expr) -> bool {
     let is_within = |statements: &[Statement]| {
         statements.iter().flat_map(|statement| statement.expr().all()).any(|part| std::ptr::eq(part, user))
     };
-    let has_mock = value.all().iter().any(|part| matches!(part, Expr::Mock(..)));
+    let has_mock = value.all().iter().any(|part| matches!(part, Expr::Mock(..) | Expr::PartialMock(..)));
+    let is_in_a_callback =
+        has_mock && parts.iter().any(|it| matches!(it, Expr::Callback(call) if std::ptr::eq(&**call, user)));
     match user {
         // Making a mock or calling a mocked static method in the middle of a stubbing makes Mockito report that
         // stubbing as unfinished.
         _ if is_within(&draft.pinned.inside) => false,
+        // A method reference needs a type to take on, and a mock that a stub hands to a function needs a name.
+        _ if is_plain_executor(value) || is_in_a_callback => false,
         Expr::Invoke(invoke)
             if has_mock && !(value.ty().arguments.is_empty() && (in_the_call || invoke.member.is_constructor())) =>
         {

@@ -261,8 +261,42 @@ impl Classes<'_> {
             fewest_spread,
             diamond,
             throws,
-            imported: false,
+            ..Invoke::default()
         })))
+    }
+
+    /// Writes the calls of one of the catalog's chains. It starts with a static method unless there is a `target`, and
+    /// only its last method is given `argument`, as a value or as variable arguments.
+    pub fn chain(
+        &self,
+        class_name: &str,
+        names: &[&str],
+        mut target: Option<Expr>,
+        argument: Option<Expr>,
+    ) -> Option<Expr> {
+        for (position, name) in names.iter().enumerate() {
+            let given = Vec::from_iter(argument.clone().filter(|_| position + 1 == names.len()));
+            let fits = |method: &&MethodInfo| {
+                let taken = id_of(method).parameter_types();
+                name_of(method) == *name
+                    && self.can_use("", method.modifiers)
+                    && taken.len() == given.len()
+                    && taken.iter().zip(&given).all(|(parameter, given)| {
+                        self.accepts(parameter, &given.ty().name)
+                            && (method.modifiers & flag::VARARGS != 0) == matches!(given, Expr::Array(..))
+                    })
+            };
+            let lineage = self.lineage(&target.as_ref().map_or(class_name.into(), |target| target.ty().name));
+            let method = lineage.iter().flat_map(|class| &class.methods).find(fits)?;
+            // One variable argument means the same to the overload that takes a single value.
+            target = Some(self.call(method, target, given)?.with(|it| it.fewest_spread = 0));
+        }
+        target
+    }
+
+    /// Whether a class has another method of the same name.
+    pub fn is_overloaded(&self, class_name: &str, method: &MethodInfo) -> bool {
+        !self.overloads(class_name, method).is_empty()
     }
 
     pub fn is_checked(&self, exception: &str) -> bool {

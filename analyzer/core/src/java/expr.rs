@@ -26,6 +26,8 @@ pub enum Expr {
     Blank(String, JavaType),
     /// A mock in place of the collaborator with this node number.
     Mock(u32, JavaType),
+    /// Such a mock of an interface, whose default methods run for real.
+    PartialMock(u32, JavaType),
     /// A call of `Mockito.mockStatic` for this class.
     MockStatic(String),
     /// An argument that a mock was given: in the call at position `call`, or else in the call that is being answered.
@@ -34,6 +36,8 @@ pub enum Expr {
         index: u32,
         ty: JavaType,
     },
+    /// A stub's call of a function that it was given.
+    Callback(Box<Expr>),
     // These are only printed, never interpreted.
     MethodReference(MethodId),
     Lambda(Box<Lambda>),
@@ -69,6 +73,8 @@ pub struct Lambda {
     pub answers: bool,
     pub body: Vec<Statement>,
     pub result: Expr,
+    /// The lambda throws its result.
+    pub throws: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,6 +95,8 @@ pub struct Invoke {
     pub diamond: bool,
     /// A static method is written without its class.
     pub imported: bool,
+    /// The type argument that is written before a static method's name, where javac could not infer it.
+    pub type_argument: Option<JavaType>,
     /// The checked exceptions that the method declares.
     pub throws: Vec<String>,
 }
@@ -113,6 +121,8 @@ pub enum Statement {
 
 /// The variable that holds the focal call's result.
 pub const RESULT: VariableId = VariableId(0);
+/// The variable that holds the future, the publisher or the stream from which that result is taken.
+pub const LAZY_RESULT: VariableId = VariableId(u32::MAX);
 
 /// Numbers the variables that hold no recorded object. Those that do are numbered after their nodes.
 pub struct Variables(u32);
@@ -164,6 +174,10 @@ impl Expr {
         Expr::literal(Kind::IntValue(number))
     }
 
+    pub fn long(number: i64) -> Expr {
+        Expr::literal(Kind::LongValue(number))
+    }
+
     pub fn text(text: &str) -> Expr {
         Expr::literal(Kind::Text(text.into()))
     }
@@ -208,7 +222,7 @@ impl Expr {
 
     /// Wraps the expression in a lambda: `() -> self`.
     pub fn deferred(self) -> Expr {
-        Expr::Lambda(Box::new(Lambda { answers: false, body: Vec::new(), result: self }))
+        Expr::Lambda(Box::new(Lambda { answers: false, body: Vec::new(), result: self, throws: false }))
     }
 
     /// Changes an invocation; leaves any other expression as it is.
@@ -233,9 +247,11 @@ impl Expr {
             | Expr::Cast(ty, _)
             | Expr::Blank(_, ty)
             | Expr::Mock(_, ty)
+            | Expr::PartialMock(_, ty)
             | Expr::Argument { ty, .. }
             | Expr::Index(.., ty) => ty.clone(),
             Expr::Length(_) => named("int"),
+            Expr::Callback(call) => call.ty(),
             Expr::Invoke(invoke) => invoke.ty.clone(),
             Expr::Get(field) if field.reflective => named(OBJECT),
             Expr::Get(field) => field.ty.clone(),
@@ -253,7 +269,7 @@ impl Expr {
             Expr::Set(field, value) => field.target.iter().chain([&**value]).collect(),
             Expr::Array(_, items) => items.iter().collect(),
             Expr::Index(array, index, _) => vec![array, index],
-            Expr::Cast(_, inner) | Expr::Length(inner) => vec![inner],
+            Expr::Cast(_, inner) | Expr::Length(inner) | Expr::Callback(inner) => vec![inner],
             Expr::Lambda(lambda) => lambda.body.iter().map(Statement::expr).chain([&lambda.result]).collect(),
             Expr::Assert(check) => check.sides().into(),
             _ => Vec::new(),
@@ -277,7 +293,7 @@ impl Expr {
             Expr::Set(field, value) => field.target.iter_mut().chain([&mut **value]).collect(),
             Expr::Array(_, items) => items.iter_mut().collect(),
             Expr::Index(array, index, _) => vec![array, index],
-            Expr::Cast(_, inner) | Expr::Length(inner) => vec![inner],
+            Expr::Cast(_, inner) | Expr::Length(inner) | Expr::Callback(inner) => vec![inner],
             Expr::Lambda(lambda) => {
                 lambda.body.iter_mut().map(Statement::expr_mut).chain([&mut lambda.result]).collect()
             }
@@ -285,6 +301,10 @@ impl Expr {
             _ => Vec::new(),
         };
         parts.into_iter().for_each(|part| part.replace(replacement));
+    }
+
+    pub fn calls_back(&self) -> bool {
+        self.all().iter().any(|part| matches!(part, Expr::Callback(_)))
     }
 
     pub fn nodes(&self) -> Vec<u32> {
@@ -309,11 +329,16 @@ impl Expr {
             Expr::Node(..) | Expr::Lambda(_) | Expr::Assert(_) | Expr::MethodReference(_) => {
                 return Expr::NULL.to_proto();
             }
-            Expr::Mock(node, ty) => {
+            Expr::Callback(_) => (expression::Kind::Callback, None),
+            Expr::Mock(node, ty) | Expr::PartialMock(node, ty) => {
                 expression.variable = *node;
+                expression.literal = matches!(self, Expr::PartialMock(..)).then(Value::default);
                 (expression::Kind::Mock, member(&ty.name, ""))
             }
-            Expr::MockStatic(class) => (expression::Kind::MockStatic, member(class, "")),
+            Expr::MockStatic(class) => {
+                expression.literal = keeps_real_methods(class).then(Value::default);
+                (expression::Kind::MockStatic, member(class, ""))
+            }
             Expr::Argument { call, index, .. } => {
                 expression.literal = call.map(|call| Value { kind: Some(Kind::IntValue(call as i32)) });
                 expression.variable = *index;
@@ -375,6 +400,12 @@ impl Statement {
         let variable = if let Statement::Let { variable, .. } = self { Some(variable.0) } else { None };
         proto::Statement { variable, expression: Some(self.expr().to_proto()) }
     }
+}
+
+/// Whether the static methods of a mocked class run for real unless they have a stub. Those of a clock or a context
+/// holder do, and those that reach outside must not.
+pub fn keeps_real_methods(class: &str) -> bool {
+    class.starts_with("java.") || evertest_catalog::CONTEXT_HOLDER_SUFFIXES.matches(class)
 }
 
 /// Returns the name of a literal's type, which is empty for null and for an object of the heap.

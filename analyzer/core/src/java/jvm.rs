@@ -67,6 +67,7 @@ pub fn environments() -> [Environment; 3] {
             time_zone: zone.into(),
             locale: locale.into(),
             days_ahead,
+            hours_ahead: 0,
             reversed_sets,
             machine: if days_ahead > 0 { "2".into() } else { String::new() },
         })

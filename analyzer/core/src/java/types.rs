@@ -10,6 +10,8 @@ pub const LIST: &str = "java.util.List";
 pub const SET: &str = "java.util.Set";
 pub const MAP: &str = "java.util.Map";
 pub const COLLECTION: &str = "java.util.Collection";
+pub const EXECUTOR: &str = "java.util.concurrent.Executor";
+pub const PATH: &str = "java.nio.file.Path";
 pub const NULL_POINTER: &str = "java.lang.NullPointerException";
 
 const BOXES: [(&str, &str); 8] = [
@@ -100,6 +102,14 @@ pub fn substitute(ty: &JavaType, bindings: &Bindings) -> JavaType {
     let arguments =
         ty.arguments.iter().map(|argument| if is_open(argument) { wildcard() } else { substitute(argument, bindings) });
     JavaType { arguments: arguments.collect(), ..ty.clone() }
+}
+
+/// Like `substitute`, but gives a type that has neither variables nor wildcards: each becomes its bound.
+pub fn concrete(ty: &JavaType, bindings: &Bindings) -> JavaType {
+    match bindings.get(&ty.variable).filter(|_| ty.kind() == Kind::Variable) {
+        Some(meaning) => meaning.clone(),
+        None => generic(&ty.name, ty.arguments.iter().map(|argument| concrete(argument, bindings)).collect()),
+    }
 }
 
 fn is_bound(ty: &JavaType, bindings: &Bindings) -> bool {

@@ -90,6 +90,10 @@ impl<'a> Planner<'a> {
         let mut recipe = Recipe::of(match settings.first().map(|setting| setting.ty().name) {
             None => new("", settings),
             Some(setting) if setting == "java.lang.Class" => new(&setting, settings),
+            Some(setting) if setting == "boolean" => {
+                let defaults = vec![Expr::int(16), Expr::literal(Kind::FloatValue(0.75))];
+                new("int,float,boolean", [defaults, settings].concat())
+            }
             Some(_) => new("java.util.Comparator", settings),
         });
         if class == "java.util.Properties" {

@@ -1,10 +1,11 @@
 //! Rebuilds the JDK's value types from the parts that the agent recorded of them.
 
+use evertest_catalog::JDK_VALUES;
 use evertest_proto::{JavaType, Value, value::Kind};
 
 use crate::java::{
     Classes,
-    classes::id_of,
+    classes::{id_of, name_of},
     expr::Expr,
     types::{self, OBJECT, generic, named},
 };
@@ -49,7 +50,7 @@ pub fn has_equals(type_name: &str) -> bool {
         || type_name
             .strip_prefix("java.awt.")
             .is_some_and(|name| drawn.contains(&name) || (name.starts_with("geom.") && !name.contains("Line2D")))
-        || ["java.net.URI", "java.io.File"].contains(&type_name)
+        || ["java.net.URI", "java.io.File", "java.net.Inet4Address", "java.net.Inet6Address"].contains(&type_name)
 }
 
 pub fn value(classes: &Classes, type_name: &str, parts: Vec<Expr>, declared: &JavaType) -> Option<Expr> {
@@ -71,7 +72,11 @@ pub fn value(classes: &Classes, type_name: &str, parts: Vec<Expr>, declared: &Ja
     Some(match type_name.rsplit('.').next()? {
         _ if classes.is_subtype(type_name, "java.lang.Throwable") => return exception(classes, type_name, parts),
         _ if !type_name.starts_with("java.") => return None,
+        _ if let Some(chain) = JDK_VALUES.of(type_name) => {
+            return from_catalog(classes, type_name, chain[0], parts, ty);
+        }
         "Clock" => call("fixed(java.time.Instant,java.time.ZoneId)", parts),
+        "CompletableFuture" if parts.len() > 1 => call("failedFuture(java.lang.Throwable)", parts[1..].into()),
         "CompletableFuture" => call("completedFuture(java.lang.Object)", parts),
         "Collections$ReverseComparator" => {
             Expr::jdk("java.util.Collections#reverseOrder()", None, parts, named("java.util.Comparator"))
@@ -82,12 +87,20 @@ pub fn value(classes: &Classes, type_name: &str, parts: Vec<Expr>, declared: &Ja
         "LocalTime" | "LocalDateTime" if is_plain_date => {
             call(&format!("of({})", vec!["int"; numbers.len()].join(",")), numbers)
         }
+        "Duration" if let Some((unit, count)) = whole_units(&text) => {
+            call(&format!("of{unit}(long)"), vec![Expr::int(count)])
+        }
         "ZoneOffset" if text == "Z" => constant("UTC"),
         "ZoneOffset" | "ZoneId" => call("of(java.lang.String)", parts),
         _ if type_name.starts_with("java.time.") => call("parse(java.lang.CharSequence)", parts),
         "UUID" => call("fromString(java.lang.String)", parts),
         "Currency" => call("getInstance(java.lang.String)", parts),
         "URI" => call("create(java.lang.String)", parts),
+        "URL" => {
+            let uri = Expr::jdk("java.net.URI#create(java.lang.String)", None, parts, named("java.net.URI"));
+            let url = Expr::jdk("java.net.URI#toURL()", Some(uri), Vec::new(), ty);
+            url.with(|it| it.throws.push("java.net.MalformedURLException".into()))
+        }
         "TimeZone" => call("getTimeZone(java.lang.String)", parts),
         "Path" => {
             let arguments = [parts, vec![Expr::Array(types::STRING.into(), Vec::new())]].concat();
@@ -120,7 +133,9 @@ pub fn value(classes: &Classes, type_name: &str, parts: Vec<Expr>, declared: &Ja
         "BitSet" => call("valueOf(long[])", parts),
         "Object" | "ByteArrayOutputStream" => call("<init>()", Vec::new()),
         "ByteArrayInputStream" => call("<init>(byte[])", parts),
+        "ByteBuffer" if parts.len() > 1 => byte_buffer(parts)?,
         "ByteBuffer" => call("wrap(byte[])", parts),
+        "CharBuffer" => call("wrap(java.lang.CharSequence)", parts),
         "Date" | "Time" | "Timestamp" | "AtomicLong" | "Random" => call("<init>(long)", parts),
         "AtomicInteger" | "ParsePosition" => call("<init>(int)", parts),
         "AtomicBoolean" => call("<init>(boolean)", parts),
@@ -173,6 +188,55 @@ fn constructed(classes: &Classes, type_name: &str, parts: Vec<Expr>) -> Option<E
             && taken.iter().zip(given).all(|(parameter, part)| classes.accepts(parameter, &part))
     };
     classes.call(classes.get(type_name)?.methods.iter().find(fits)?, None, parts)
+}
+
+/// Reads a duration such as `PT48H` or `PT0.25S`, if it is a whole number of one unit.
+fn whole_units(duration: &str) -> Option<(&'static str, i32)> {
+    let amount = duration.strip_prefix("PT")?;
+    let (number, unit) = amount.split_at_checked(amount.len().checked_sub(1)?)?;
+    Some(match (number.strip_prefix("0."), unit) {
+        (Some(fraction), "S") if fraction.len() <= 3 => ("Millis", format!("{fraction:0<3}").parse().ok()?),
+        (_, "H") if number.parse::<i32>().ok()? % 24 == 0 => ("Days", number.parse::<i32>().ok()? / 24),
+        (_, "H") => ("Hours", number.parse().ok()?),
+        (_, "M") => ("Minutes", number.parse().ok()?),
+        _ => ("Seconds", number.parse().ok()?),
+    })
+}
+
+/// Builds a value by the factory that the catalog names for it.
+fn from_catalog(classes: &Classes, type_name: &str, factory: &str, mut parts: Vec<Expr>, ty: JavaType) -> Option<Expr> {
+    // A latch counts in an `int`, and tells its count as a `long`.
+    if let [Expr::Literal(Value { kind: Some(Kind::LongValue(count)) })] = parts[..] {
+        parts[0] = Expr::int(count.try_into().ok()?);
+    }
+    if factory == "new" {
+        return Some(constructed(classes, type_name, parts)?.with(|it| it.ty = ty));
+    }
+    let mut methods = classes.lineage(type_name).into_iter().flat_map(|class| classes.static_methods(&class.name));
+    let method = methods.find(|it| name_of(it) == factory && it.parameters.len() == parts.len())?;
+    classes.call(&method, None, parts)
+}
+
+/// Builds a buffer from its bytes, its position, and whether it is direct, read-only and little-endian.
+fn byte_buffer(parts: Vec<Expr>) -> Option<Expr> {
+    const BUFFER: &str = "java.nio.ByteBuffer";
+    let [bytes, position, is_direct, is_read_only, is_little_endian] = <[Expr; 5]>::try_from(parts).ok()?;
+    let is_set = |flag: Expr| flag == Expr::literal(Kind::BooleanValue(true));
+    let step =
+        |target, member: &str, arguments| Expr::jdk(&format!("{BUFFER}#{member}"), target, arguments, named(BUFFER));
+    let mut buffer = step(None, "wrap(byte[])", vec![bytes.clone()]);
+    if is_set(is_direct) {
+        let empty = step(None, "allocateDirect(int)", vec![Expr::Length(bytes.clone().into())]);
+        buffer = step(Some(step(Some(empty), "put(byte[])", vec![bytes])), "flip()", Vec::new());
+    }
+    let order = Expr::constant("java.nio.ByteOrder", "LITTLE_ENDIAN", named("java.nio.ByteOrder"));
+    let steps = [
+        (position != Expr::int(0), "position(int)", vec![position]),
+        (is_set(is_read_only), "asReadOnlyBuffer()", Vec::new()),
+        (is_set(is_little_endian), "order(java.nio.ByteOrder)", vec![order]),
+    ];
+    let needed = steps.into_iter().filter(|(is_needed, ..)| *is_needed);
+    Some(needed.fold(buffer, |buffer, (_, member, arguments)| step(Some(buffer), member, arguments)))
 }
 
 fn type_arguments(classes: &Classes, type_name: &str, parts: &[Expr], declared: &JavaType) -> Vec<JavaType> {

@@ -6,15 +6,18 @@ use super::{Planner, Recipe};
 use crate::{
     java::{
         expr::Expr,
-        types::{self, Bindings, OBJECT, generic, named},
+        types::{self, Bindings, EXECUTOR, OBJECT, generic, named},
     },
-    test::MOCKITO,
+    test::{EXECUTOR_CLASS, MOCKITO},
 };
 
 impl Planner<'_> {
     /// Mocks the widest type that fits where the collaborator is held and has the methods that were called. Returns
     /// `None` if the project has no Mockito.
     pub(super) fn mock(&self, index: u32, declared: &JavaType) -> Option<Recipe> {
+        if self.options.direct_executors.contains(&index) {
+            return Some(Recipe::of(self.direct_executor(index)));
+        }
         self.classes.get(MOCKITO)?;
         let recorded = &self.heap[index as usize].r#type;
         let called_as: Vec<_> = self.options.called_as.get(&index).into_iter().flatten().collect();
@@ -27,7 +30,18 @@ impl Planner<'_> {
         let name = fitting.clone().find(has_all).or_else(|| fitting.next())?;
         let arguments =
             if *name == declared.name { declared.arguments.iter().map(concrete).collect() } else { Vec::new() };
-        Some(Recipe::of(Expr::Mock(index, self.classes.nameable(&generic(name, arguments)))))
+        let mock = if self.options.receiver == Some(index) { Expr::PartialMock } else { Expr::Mock };
+        Some(Recipe::of(mock(index, self.classes.nameable(&generic(name, arguments)))))
+    }
+
+    /// As a plain `Executor` this is printed as `Runnable::run`, which throws a task's exception anyway.
+    fn direct_executor(&self, index: u32) -> Expr {
+        let (member, ty) = match self.heap[index as usize].r#type.as_str() {
+            EXECUTOR => ("<init>()", EXECUTOR),
+            _ if self.options.rethrows_from_tasks => ("rethrowing()", EXECUTOR_CLASS),
+            _ => ("<init>()", EXECUTOR_CLASS),
+        };
+        Expr::jdk(&format!("{EXECUTOR_CLASS}#{member}"), None, Vec::new(), named(ty))
     }
 }
 

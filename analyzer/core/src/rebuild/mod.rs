@@ -8,6 +8,7 @@ mod mocks;
 mod modifiers;
 mod object;
 mod script;
+mod sequences;
 mod starts;
 mod trials;
 
@@ -30,6 +31,9 @@ use crate::{
 
 /// A test that builds more objects than this would be unreadable.
 const MOST_OBJECTS: usize = 150;
+
+/// The agent records the elements of an object that extends one of the JDK's collections as a field of this name.
+pub const ELEMENTS: &str = "$elements";
 
 const CLASS_LOADER: &str = "java.lang.ClassLoader";
 
@@ -61,6 +65,9 @@ pub struct Options {
     pub focal_class: String,
     /// The receiver's node. Its collaborators may be put straight into its fields, as dependency injection does.
     pub receiver: Option<u32>,
+    /// The executors that a test replaces by one that runs each task at once, and whether that throws a task's exception.
+    pub direct_executors: BTreeSet<u32>,
+    pub rethrows_from_tasks: bool,
     /// For each collaborator, the types through which it was called.
     pub called_as: BTreeMap<u32, BTreeSet<String>>,
 }
@@ -131,7 +138,10 @@ impl<'a> Planner<'a> {
 
     /// Whether a field must be rebuilt.
     fn is_needed(&self, field: &str) -> bool {
-        self.options.needed.as_ref().is_none_or(|needed| needed.contains(field) || self.is_injected(field))
+        self.options
+            .needed
+            .as_ref()
+            .is_none_or(|needed| needed.contains(field) || field == ELEMENTS || self.is_injected(field))
     }
 
     /// Whether a field of the receiver holds a collaborator. A bean gets all of those, so that each of its tests sets
@@ -162,6 +172,7 @@ impl<'a> Planner<'a> {
             node::Kind::Opaque => Ok(jdk::sink(&self.classes, &node.r#type, declared).map(Recipe::of)),
             node::Kind::Collaborator => Ok(self.mock(index, declared)),
             node::Kind::Object => self.object(index, view, declared),
+            node::Kind::Sequence => self.sequence(view, declared),
             node::Kind::Array => self.array(view),
             node::Kind::List | node::Kind::Set | node::Kind::Map => self.collection(index, view, declared),
             node::Kind::JdkValue => {

@@ -6,9 +6,9 @@ use evertest_catalog::INJECTED_FIELD_ANNOTATIONS;
 use evertest_proto::{FieldInfo, JavaType, MethodInfo, node};
 
 use super::{
-    Planner, Recipe,
+    ELEMENTS, Planner, Recipe,
     arguments::{self, Guess},
-    jdk, starts,
+    collections, jdk, starts,
 };
 use crate::{
     java::{
@@ -101,6 +101,7 @@ impl<'a> Planner<'a> {
             return Ok(jdk::sink(&self.classes, goal.class_name, declared).filter(|_| is_argument).map(Recipe::of));
         };
         self.close_cycles(goal, &mut attempt)?;
+        let attempt = self.with_elements(goal, attempt)?;
         let mut recipe = self.recipe_of(&attempt);
         // The declared type arguments win over inferred ones, since `new Box<>(1)` may have been a `Box<Number>`.
         if let Some(recipe) = recipe.as_mut().filter(|it| !it.is_constant && !it.ty.arguments.is_empty())
@@ -109,6 +110,21 @@ impl<'a> Planner<'a> {
             recipe.ty = ty;
         }
         Ok(recipe)
+    }
+
+    /// Fills an object that extends one of the JDK's collections, unless it already has its elements.
+    fn with_elements(&mut self, goal: Goal<'a, '_>, mut attempt: Attempt) -> Result<Attempt, RunError> {
+        let lacks_them = attempt.wrong_fields().contains(ELEMENTS) && !attempt.is_constant;
+        let (Some(elements), Some(recipe)) =
+            (goal.view.field(ELEMENTS).filter(|_| lacks_them), self.recipe_of(&attempt))
+        else {
+            return Ok(attempt);
+        };
+        let width = if elements.is(node::Kind::Map) { 2 } else { 1 };
+        let items = self.items(elements, &vec![named(types::OBJECT); width])?.unwrap_or_default();
+        let unfilled = attempt.clone();
+        attempt.steps.extend(collections::insertions(&Expr::Node(goal.index, recipe.ty), &items, width));
+        Ok(self.trial(goal, attempt)?.filter(|it| it.distance() < unfilled.distance()).unwrap_or(unfilled))
     }
 
     /// Gives a type the arguments of the declared one, if it is that type or hands its own on to it, as `PageImpl` does.

@@ -5,8 +5,9 @@
 use std::collections::BTreeSet;
 
 use evertest_catalog::reads_environment;
-use evertest_proto::{Capture, JavaType, Node, State, Value, collaborator_call::Outcome, node, value::Kind};
+use evertest_proto::{Capture, JavaType, Node, State, Value, node, value::Kind};
 
+use super::reproduce::{is_file_access, is_property};
 use crate::{
     java::{
         ClassScope, Classes,
@@ -29,22 +30,21 @@ pub fn restrict(classes: Classes, capture: &mut Capture) {
     capture.collaborator_calls.retain(|call| {
         call.method.as_ref().is_some_and(|method| match call.collaborator {
             Some(_) => is_jdk(&method.class_name) || filter.allows(&method.class_name),
-            // The agent records no other static calls.
-            None => {
-                reads_environment(&method.class_name, &method.name, &method.descriptor)
-                    && filter.is_named(&method.class_name)
+            // The agent records no other static calls. Only the JDK's clock and ids are ever mocked.
+            None if is_jdk(&method.class_name) => {
+                is_property(call)
+                    || is_file_access(call)
+                    || (reads_environment(&method.class_name, &method.name, &method.descriptor)
+                        && filter.is_named(&method.class_name))
             }
+            None => filter.is_named(&method.class_name),
         })
     });
-    let mut later: Vec<_> = capture.static_reads.iter_mut().flat_map(|read| &mut read.value).collect();
-    for call in &mut capture.collaborator_calls {
-        call.arguments.iter_mut().for_each(|arguments| filter.state(arguments, Vec::new()));
-        if let Some(Outcome::Answer(value) | Outcome::Thrown(value)) = &mut call.outcome {
-            later.push(value);
-        }
-        later.extend(call.changes.iter_mut().flat_map(|change| &mut change.value));
-    }
-    filter.state(capture.before.get_or_insert_default(), later);
+    let call_arguments = capture.collaborator_calls.iter_mut().flat_map(|call| &mut call.arguments);
+    call_arguments.for_each(|arguments| filter.state(arguments, Vec::new()));
+    let mut before = capture.before.take().unwrap_or_default();
+    filter.state(&mut before, capture.later_values_mut());
+    capture.before = Some(before);
     capture.after.iter_mut().for_each(|after| filter.state(after, Vec::new()));
 }
 
@@ -109,7 +109,8 @@ impl<'a> ClassFilter<'a> {
     fn allows_node(&self, node: &Node) -> bool {
         let name = &node.r#type;
         match node.kind() {
-            node::Kind::Opaque => true,
+            // `rebuild::sequences` builds only the types that the catalog lists, and the JDK's.
+            node::Kind::Opaque | node::Kind::Sequence => true,
             node::Kind::Array => name.ends_with("[]"),
             // `rebuild::jdk` decides which of these can be built.
             node::Kind::JdkValue => is_jdk(name),

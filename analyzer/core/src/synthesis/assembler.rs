@@ -11,13 +11,13 @@ use super::{
     misleading,
     mocking::{MockPlanner, Mocking, call_of},
     naming,
-    reproduce::{Comparison, Moment, Replay, Reply},
+    reproduce::{Comparison, Fixture, Moment, Replay, Reply},
 };
 use crate::{
     java::{
-        RunError,
+        ClassScope, RunError,
         classes::is_jdk,
-        expr::{Check, Expr, RESULT},
+        expr::{Check, Expr, RESULT, Statement},
         types::named,
     },
     test::{Draft, Ending, Mutants, Skip},
@@ -75,12 +75,15 @@ impl Assembler<'_> {
             }
         };
         let is_last_word = |it: &&Mutant| it.kind() == Kind::Result && it.method == self.cx.behaviour.method;
-        let last_return = mutants.own.iter().rfind(is_last_word);
+        let lazy = replay.fixture.awaiting.as_ref().map(|awaiting| awaiting.kind);
+        let last_return = mutants.own.iter().rfind(is_last_word).filter(|_| lazy.is_none());
         let is_idle_negation = |it: &&Mutant| it.kind() == Kind::Negation && !chosen.mutants.is_own(it.id);
         let answers =
             replay.fixture.stubs.iter().map(|stub| &self.cx.capture.collaborator_calls[stub.position]).collect();
         let call = naming::Call {
             method: &self.cx.focal,
+            lazy,
+            result_type: replay.fixture.result().ty().name,
             before: &before,
             after: &after,
             recorded: self.cx.before,
@@ -115,13 +118,14 @@ impl Assembler<'_> {
             setup,
             pinned,
             call,
+            awaiting: replay.fixture.awaiting,
             ending,
             checks,
             verifications,
             spares,
             contradiction: None,
             null_from: replay.last_null_from.filter(|_| self.cx.ends_in_null_pointer()),
-            returns_null: after.result.is_some_and(|result| result.kind.is_none()),
+            returns_null: lazy.is_none() && after.result.is_some_and(|result| result.kind.is_none()),
             mutants: (!is_finding).then_some(chosen.mutants),
             guards_a_fix: self.cx.request.guards_a_fix,
         };
@@ -138,8 +142,10 @@ impl Assembler<'_> {
         mutants: &Mutants,
     ) -> Result<(), Skip> {
         let has_result = replay.capture.after.as_ref().is_some_and(|after| after.result.is_some());
-        let is_answer =
-            |expected: &Expr| replay.fixture.stubs.iter().any(|it| it.reply == Reply::Returns(expected.clone()));
+        let is_answer = |expected: &Expr| {
+            let mut replies = replay.fixture.stubs.iter().map(|it| &it.reply);
+            replies.any(|reply| *reply == Reply::Returns(expected.clone()) || emits(&replay.fixture, reply, expected))
+        };
         // To call a collaborator's method of the same name is no choice that a test could check.
         let is_plain = |it: &Mutant| {
             [Kind::Body, Kind::Result].contains(&it.kind())
@@ -178,7 +184,10 @@ impl Assembler<'_> {
         let message_again = again.scenario.and_then(|scenario| scenario.capture?.failure?.message);
         // A library's wording may change with its version, so a test must not pin it.
         let is_supplied = failure.callee.ends_with("#orElseThrow") && !is_jdk(&failure.thrower);
-        let is_own = failure.explicit || is_supplied || failure.thrower == self.cx.behaviour.focal().class_name;
+        let is_thrown_here = failure.explicit
+            && (replay.fixture.awaiting.is_none()
+                || self.cx.request.jvm.scope_of(&failure.thrower) == ClassScope::Watched);
+        let is_own = is_thrown_here || is_supplied || failure.thrower == self.cx.behaviour.focal().class_name;
         let is_jvms = !failure.explicit && !is_supplied && is_jdk(&failure.types[0]);
         let message = failure
             .message
@@ -212,5 +221,19 @@ impl Assembler<'_> {
             .filter(|&&name| !usable.iter().any(|&other| other != name && self.cx.classes.is_subtype(name, other)))
             .map(|&name| name.clone())
             .collect()
+    }
+}
+
+/// Whether a stub answers with a future or a sequence of just the value or the elements that a test expects.
+fn emits(fixture: &Fixture, reply: &Reply, expected: &Expr) -> bool {
+    let declared = fixture.setup.iter().find(|it| it.variable().map(Reply::Returns).as_ref() == Some(reply));
+    let (Some(Expr::Invoke(made)), Some(_)) = (declared.map(Statement::expr), &fixture.awaiting) else { return false };
+    match (&made.arguments[..], expected) {
+        ([], Expr::Invoke(list)) => {
+            list.arguments.iter().all(|it| it.parts().is_empty() && matches!(it, Expr::Array(..)))
+        }
+        ([], other) => *other == Expr::NULL,
+        ([given], other) => given == other || other.parts() == [given],
+        _ => false,
     }
 }

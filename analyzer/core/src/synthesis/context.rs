@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Behaviour, Capture, JavaType, MethodInfo, Scenario, State, node, package_of};
+use evertest_catalog::{MULTI_PUBLISHERS, SINGLE_PUBLISHERS};
+use evertest_proto::{Behaviour, Capture, JavaType, MethodInfo, Node, Scenario, State, node, package_of};
 
-use super::naming::Hint;
+use super::{naming::Hint, threads};
 use crate::{
     java::{
         Author, ClassScope, Classes, Jvm, Source,
-        classes::flag,
+        classes::{flag, id_of, parameter_types},
         types::{self, NULL_POINTER, OBJECT, generic, named},
     },
     judge::contract::Contract,
@@ -93,12 +94,32 @@ impl<'a> Context<'a> {
         self.behaviour.thrown.as_ref().is_some_and(|thrown| thrown.root().r#type == NULL_POINTER)
     }
 
+    /// Whether production ran code that a test cannot: a function whose callbacks are missing, or the steps of a
+    /// publisher that is handed on.
     pub fn hands_over_a_callback(&self) -> bool {
         let own = format!("{}$", self.behaviour.focal().class_name);
-        let handed = self.capture.collaborator_calls.iter().flat_map(|call| &call.arguments).flat_map(inputs);
-        handed.filter_map(View::node).any(|node| {
+        let direct = threads::direct_executors(self.capture);
+        let calls = self.capture.collaborator_calls.iter().filter(|it| it.callbacks.is_empty() || it.callbacks_cut);
+        let states =
+            calls.filter(|it| it.collaborator.is_none_or(|node| !direct.contains(&node))).flat_map(|it| &it.arguments);
+        let is_own = |node: &Node| {
             node.origin.starts_with(&own) || (node.kind() == node::Kind::Opaque && node.r#type.starts_with(&own))
-        })
+        };
+        let is_publisher = |node: &Node| {
+            let mut publishers = SINGLE_PUBLISHERS.entries().chain(MULTI_PUBLISHERS.entries());
+            node.kind() == node::Kind::Opaque
+                && node.earlier.is_none()
+                && publishers.any(|it| self.classes.is_subtype(&node.r#type, it))
+        };
+        states.clone().flat_map(inputs).filter_map(View::node).any(is_own)
+            || (self.capture.continuation().ran_apart
+                && states.chain(&self.capture.after).flat_map(heap_of).any(is_publisher))
+    }
+
+    /// Returns the type that a stub holds the function as which a mock's method takes at this position.
+    pub fn function_type(&self, mock: Option<&JavaType>, method: &MethodInfo, position: usize) -> Option<JavaType> {
+        let bindings = mock.map(|mock| self.classes.bindings_of(mock, &id_of(method).class_name)).unwrap_or_default();
+        Some(self.classes.nameable(&types::concrete(parameter_types(method).get(position)?, &bindings)))
     }
 
     /// Returns the nodes of the input's collections, without those that the call is known to have changed.

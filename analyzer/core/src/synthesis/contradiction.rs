@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     java::{
-        expr::{Check, Expr, RESULT},
+        expr::{Check, Expr},
         types::{self, named},
     },
     judge::contract::{self, Contract, Outcome},
@@ -28,7 +28,7 @@ impl Refuter<'_> {
     pub fn refute(&self, replay: &Replay, contract: &Contract) -> Result<(Ending, Vec<Check>, Contradiction), Skip> {
         let kept = || Skip::ContractKept;
         contract::suspect(std::slice::from_ref(contract), &replay.capture).first().ok_or_else(kept)?;
-        let result = Expr::Variable(RESULT, replay.fixture.call.ty());
+        let result = replay.fixture.result();
         let mut actual = contract::ending(&replay.capture);
         let (ending, checks, expected) = match &contract.then {
             Outcome::Throws(name) if self.cx.classes.can_name(name) => {

@@ -7,11 +7,11 @@ use super::{
     context::Context,
     mutator::Mutator,
     repair::{Allowance, Repair},
-    reproduce::{Fidelity, Pinner, Replay, ReplayOptions, Reproducer},
+    reproduce::{Fidelity, Pinner, Replay, ReplayOptions, Reproducer, Times, holds_at_any_time},
     shrinking::Shrinker,
 };
 use crate::{
-    test::{Draft, Mutants, Skip},
+    test::{Divergence, DivergenceCause, Draft, Mutants, Skip},
     values::{compare::heap_of, primitives::literal_parts, stand_ins::text_of},
 };
 
@@ -28,8 +28,15 @@ impl<'a> Drafter<'a> {
         Drafter { cx, reproducer: Reproducer::new(cx) }
     }
 
-    /// Tries ever more exact fixtures, and drafts the test from the first in which the call does what it did in production.
+    /// Drafts the test with times that are relative to now if the call needs those, and else with the recorded ones.
     pub fn draft(&self) -> Result<Draft, Skip> {
+        let mut outcomes = Times::to_try(self.cx).iter().map(|&times| self.draft_with(times));
+        let first = outcomes.next().expect("there is always a way");
+        first.or_else(|skip| outcomes.find(Result::is_ok).unwrap_or(Err(skip)))
+    }
+
+    /// Tries ever more exact fixtures, and drafts the test from the first in which the call does what it did in production.
+    fn draft_with(&self, times: Times) -> Result<Draft, Skip> {
         let objects = heap_of(self.cx.before).iter().filter(|node| node.kind() == node::Kind::Object).count();
         let lean = Some(self.cx.focal.reads.iter().cloned().collect());
         // A finding keeps its inputs as they were, if it can: the fix may treat them in another way.
@@ -49,9 +56,12 @@ impl<'a> Drafter<'a> {
                 let mut unfinished = None;
                 for pins_all in [false, true].into_iter().take(1 + usize::from(has_optional_pins())) {
                     match self.reproducer.reproduce(
-                        ReplayOptions { fidelity, pins_all, needed: needed.clone(), ..ReplayOptions::default() },
+                        ReplayOptions { fidelity, pins_all, times, needed: needed.clone(), ..ReplayOptions::default() },
                         &mut needed,
                     )? {
+                        Ok(replay) if times != Times::AsRecorded && !holds_at_any_time(self.cx, &replay)? => {
+                            return Err(Skip::Diverges(Divergence::BranchesAYearLater, DivergenceCause::HiddenInput));
+                        }
                         Ok(replay) => match self.assemble_smallest(replay) {
                             // With the clock and static fields pinned too, there may be something to assert.
                             Err(skip) if !pins_all && has_optional_pins() => unfinished = Some(skip),

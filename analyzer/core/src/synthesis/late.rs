@@ -54,12 +54,8 @@ fn with_answers_of(late: &Capture, donor: &Capture) -> Option<Capture> {
     }
     for call in &mut capture.collaborator_calls {
         call.collaborator = call.collaborator.map(place);
-        if let Some(Outcome::Answer(value) | Outcome::Thrown(value)) = &mut call.outcome {
-            shift(value);
-        }
-        call.changes.iter_mut().flat_map(|change| &mut change.value).for_each(shift);
     }
-    capture.static_reads.iter_mut().flat_map(|read| &mut read.value).for_each(shift);
+    capture.later_values_mut().into_iter().for_each(shift);
     Some(capture)
 }
 

@@ -1,7 +1,7 @@
 //! Refuses the tests that would mislead about a crash. A passing test would protect a crash that a catch-all swallows
 //! or wraps, and a finding could never pass if its own mock threw the exception.
 
-use evertest_proto::{Capture, Thrown, collaborator_call::Outcome, simple_name};
+use evertest_proto::{Capture, Thrown, collaborator_call::Outcome, node, simple_name};
 
 use super::{context::Context, reproduce::Replay};
 use crate::{judge::handlers::deals_with, test::Skip, values::compare::View, words::without_package};
@@ -33,6 +33,14 @@ pub fn is_thrown_by_collaborator(capture: &Capture, exception: &str) -> bool {
     let Some(before) = &capture.before else { return false };
     capture.collaborator_calls.iter().any(|call| match &call.outcome {
         Some(Outcome::Thrown(value)) => View::of(before, Some(value)).node().is_some_and(|it| it.r#type == exception),
+        // A publisher or a future holds the exception that it has failed with, which may be that of a task.
+        Some(Outcome::Answer(value)) if !call.callbacks.iter().any(|it| it.threw) => {
+            let answer = View::of(before, Some(value));
+            let failure = answer.field("failure").filter(|_| answer.is(node::Kind::Sequence));
+            let is_future = answer.node().is_some_and(|it| it.r#type == "java.util.concurrent.CompletableFuture");
+            let failure = failure.or(answer.items().nth(1).filter(|_| is_future));
+            failure.and_then(View::node).is_some_and(|it| it.r#type == exception)
+        }
         _ => false,
     })
 }

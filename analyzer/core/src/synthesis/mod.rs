@@ -9,7 +9,7 @@
 //!    stubs and verifications, and [`naming`] gives its name.
 //!
 //! If that fails, [`draft`] tries again with another capture: one with repaired stand-ins, with mocks in place of
-//! objects that cannot be made, or with guessed answers.
+//! objects that cannot be made, without callbacks, or with guessed answers.
 
 mod allowed_classes;
 mod assembler;
@@ -27,10 +27,11 @@ mod repair;
 mod reproduce;
 mod shrinking;
 mod substitution;
+mod threads;
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Capture, CollaboratorCall, Failure, MockCall, Program, Scenario, WhyNoValues, node};
+use evertest_proto::{Capture, CollaboratorCall, Failure, MockCall, Program, Scenario, WhyNoValues, node, package_of};
 
 pub(crate) use self::reproduce::FIRST_EXTRA_VARIABLE;
 use self::{
@@ -61,6 +62,12 @@ pub fn draft(request: &Request) -> Result<Draft, Skip> {
         return if has_only_values(capture) { planned().or_else(|_| invented()) } else { invented() };
     }
     let outcome = draft_with_repairs(request, &prepared(request, capture.clone()));
+    if matches!(outcome, Err(Skip::Diverges(..) | Skip::UnstubbableMethod { .. }))
+        && let Some(plain) = without_callbacks(capture)
+        && let Ok(draft) = draft_with_repairs(request, &prepared(request, plain))
+    {
+        return Ok(draft);
+    }
     if outcome.is_err() && lacks_answers(request.scenario) {
         for guess in late::guesses(capture, request.siblings) {
             if let Ok(draft) = Drafter::new(&Context::new(request, &prepared(request, guess))?).draft() {
@@ -168,6 +175,9 @@ fn draft_with_repairs(request: &Request, capture: &Capture) -> Result<Draft, Ski
 
 fn capture_of(scenario: &Scenario) -> Result<&Capture, Skip> {
     scenario.check().map_err(|flaw| Skip::Malformed { flaw: flaw.reason().to_string() })?;
+    if scenario.capture.as_ref().is_some_and(|capture| capture.continuation().unfinished) {
+        return Err(Skip::Unfinished);
+    }
     let why_none = match scenario.why_no_values() {
         // The agent gave no reason, so this applies only if the capture is incomplete all the same.
         WhyNoValues::HasValues => Skip::NoValues,
@@ -180,14 +190,32 @@ fn capture_of(scenario: &Scenario) -> Result<&Capture, Skip> {
     whole.filter(|_| scenario.has_values()).ok_or(why_none)
 }
 
+/// Returns the capture as it would be if its collaborators had only answered, unless that is how it is.
+fn without_callbacks(capture: &Capture) -> Option<Capture> {
+    let direct = threads::direct_executors(capture);
+    let calls_back = |call: &CollaboratorCall| {
+        !call.callbacks.is_empty() && call.collaborator.is_none_or(|node| !direct.contains(&node))
+    };
+    let calls = &capture.collaborator_calls;
+    let is_nested = |call: &CollaboratorCall| call.parent.and_then(|it| calls.get(it as usize)).is_some_and(calls_back);
+    let outer = calls.iter().filter(|call| !is_nested(call));
+    let collaborator_calls = outer.map(|call| CollaboratorCall { callbacks: Vec::new(), ..call.clone() }).collect();
+    calls.iter().any(calls_back).then(|| Capture { collaborator_calls, ..capture.clone() })
+}
+
 /// Restricts a capture to the allowed classes, and gives its recorded index to each collaborator that was called, or
 /// to all of them in a late capture. A collaborator with an index is replaced only by its own mock.
 fn prepared(request: &Request, mut capture: Capture) -> Capture {
-    allowed_classes::restrict(Classes { jvm: request.jvm, package: "", generics: true }, &mut capture);
+    let package = request.scenario.behaviour.as_ref().map_or("", |it| package_of(&it.focal().class_name));
+    let classes = Classes { jvm: request.jvm, package, generics: true };
+    allowed_classes::restrict(classes, &mut capture);
+    threads::add_hidden_execute(classes, &mut capture);
+    capture.static_reads.retain(|read| read.constant.is_empty() || reproduce::is_settable(classes, read));
+    let direct = threads::direct_executors(&capture);
     let called: BTreeSet<_> = capture.collaborator_calls.iter().filter_map(|call| call.collaborator).collect();
     let nodes = capture.before.iter_mut().flat_map(|before| &mut before.heap).flat_map(|heap| &mut heap.nodes);
     for (node, index) in nodes.zip(0..).filter(|(node, _)| node.kind() == node::Kind::Collaborator) {
-        node.recorded = (capture.late || called.contains(&index)).then_some(index);
+        node.recorded = ((capture.late || called.contains(&index)) && !direct.contains(&index)).then_some(index);
     }
     capture
 }

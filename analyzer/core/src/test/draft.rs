@@ -4,8 +4,8 @@ use evertest_proto::{Behaviour, Contradiction, MethodId, Text};
 
 use super::Mutants;
 use crate::java::{
-    expr::{Expr, Statement},
-    types::NULL_POINTER,
+    expr::{Expr, LAZY_RESULT, Statement},
+    types::{NULL_POINTER, PATH, named},
 };
 
 #[derive(Clone)]
@@ -16,6 +16,7 @@ pub struct Draft {
     pub(crate) setup: Vec<Statement>,
     pub(crate) pinned: Pinned,
     pub(crate) call: Expr,
+    pub(crate) awaiting: Option<Awaiting>,
     pub ending: Ending,
     /// The assertions on the result and on changed state. The verifications of mocks follow them.
     pub(crate) checks: Vec<Statement>,
@@ -48,6 +49,41 @@ pub(crate) struct Pinned {
     pub resources: Vec<Statement>,
     pub inside: Vec<Statement>,
     pub restore: Vec<Expr>,
+}
+
+/// How a test gets at a result that comes later or bit by bit.
+#[derive(Clone)]
+pub(crate) struct Awaiting {
+    pub kind: Lazy,
+    /// Gives the value or the list of elements of `LAZY_RESULT`.
+    pub expr: Expr,
+    /// The exception that `expr` throws around the result's failure, if it wraps that.
+    pub wrapper: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Lazy {
+    Future,
+    /// A publisher of at most one item.
+    Single,
+    Multi,
+    /// A stream, an iterator or an iterable.
+    Elements,
+}
+
+/// Returns the expression that makes a test's folder in a replay. In source code JUnit makes that folder.
+pub(crate) fn temporary_folder() -> Expr {
+    let attributes = Expr::Array("java.nio.file.attribute.FileAttribute".into(), Vec::new());
+    let member = "java.nio.file.Files#createTempDirectory(java.lang.String,java.nio.file.attribute.FileAttribute...)";
+    Expr::jdk(member, None, vec![Expr::text("junit"), attributes], named(PATH))
+}
+
+impl Awaiting {
+    pub fn applied_to(&self, call: &Expr) -> Expr {
+        let mut whole = self.expr.clone();
+        whole.replace(&mut |part| matches!(part, Expr::Variable(LAZY_RESULT, _)).then(|| call.clone()));
+        whole
+    }
 }
 
 #[derive(Clone)]

@@ -3,18 +3,20 @@
 pub const ASSERTJ: &str = "org.assertj.core.api.Assertions";
 pub const MOCKITO: &str = "org.mockito.Mockito";
 
-/// The classes that start a test class's mocks under JUnit 4.
+/// The classes that give a test class its mocks and its folder under JUnit 4.
 pub(crate) mod junit4 {
     pub const RULE: &str = "org.junit.Rule";
     pub const MOCKITO_RULE: &str = "org.mockito.junit.MockitoRule";
     pub const MOCKITO_RULE_FACTORY: &str = "org.mockito.junit.MockitoJUnit";
+    pub const TEMPORARY_FOLDER: &str = "org.junit.rules.TemporaryFolder";
 }
 
-/// The classes that start a test class's mocks under JUnit 5 and 6.
+/// The classes that give a test class its mocks and its folder under JUnit 5 and 6.
 pub(crate) mod jupiter {
     pub const BEFORE_EACH: &str = "org.junit.jupiter.api.BeforeEach";
     pub const EXTEND_WITH: &str = "org.junit.jupiter.api.extension.ExtendWith";
     pub const MOCKITO_EXTENSION: &str = "org.mockito.junit.jupiter.MockitoExtension";
+    pub const TEMP_DIR: &str = "org.junit.jupiter.api.io.TempDir";
 }
 
 /// How the project writes its tests.

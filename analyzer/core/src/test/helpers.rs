@@ -4,10 +4,16 @@
 pub const HELPER_CLASS: &str = "testsupport.Recorded";
 /// The bundle's helper for findings.
 pub const CRASHES_CLASS: &str = "testsupport.Crashes";
+/// The bundle's helper that runs tasks on the test's thread.
+pub const EXECUTOR_CLASS: &str = "testsupport.DirectExecutor";
+/// The bundle's helper that collects an iterator's elements.
+pub const ELEMENTS_CLASS: &str = "testsupport.Elements";
 /// Each helper class, with its source.
-pub const HELPERS: [(&str, &str); 2] = [
+pub const HELPERS: [(&str, &str); 4] = [
     (HELPER_CLASS, include_str!("../../java/testsupport/Recorded.java")),
     (CRASHES_CLASS, include_str!("../../java/testsupport/Crashes.java")),
+    (EXECUTOR_CLASS, include_str!("../../java/testsupport/DirectExecutor.java")),
+    (ELEMENTS_CLASS, include_str!("../../java/testsupport/Elements.java")),
 ];
 
 /// Returns the helper classes that a test uses, each with its source.

@@ -16,7 +16,7 @@ pub use self::{
     skip::{Divergence, DivergenceCause, Input, MissingFramework, Obstacle, Skip},
 };
 pub(crate) use self::{
-    draft::Pinned,
+    draft::{Awaiting, Lazy, Pinned, temporary_folder},
     framework::{junit4, jupiter},
-    helpers::CRASHES_CLASS,
+    helpers::{CRASHES_CLASS, ELEMENTS_CLASS, EXECUTOR_CLASS},
 };

@@ -25,6 +25,7 @@ pub enum Skip {
     Swallowed,
     OutOfMemory,
     CollaboratorThrew,
+    Unfinished,
 
     // The project has no place for the test.
     NoFramework(MissingFramework),
@@ -45,6 +46,7 @@ pub enum Skip {
     },
     TooMuchState,
     PrivateStaticField,
+    OwnThread,
     Run(RunError),
     Diverges(Divergence, DivergenceCause),
     InputsOutdated,
@@ -207,6 +209,16 @@ impl Skip {
                 "collaborator_threw",
                 "a collaborator threw that, so a test could only repeat it".into(),
                 "Handle the exception, or fix the collaborator",
+            ),
+            Skip::Unfinished => (
+                "unfinished",
+                "its future or publisher had not ended after 10 s or 1,000 items, or was cancelled".into(),
+                BY_HAND,
+            ),
+            Skip::OwnThread => (
+                "own_thread",
+                "it leaves work to a thread that a test can neither replace nor wait for".into(),
+                "Have its class given an `Executor`, or return the work's future",
             ),
             Skip::NoFramework(missing) => missing.texts(),
             Skip::NotIncluded => (
@@ -458,9 +470,7 @@ impl DivergenceCause {
             ),
             DivergenceCause::UnrecordedCall => (
                 "unrecorded_call",
-                "A collaborator may call back into it, or be called through a method reference or by a library, which \
-                 is not recorded"
-                    .into(),
+                "A library may call one of its collaborators, which is not recorded".into(),
                 BY_HAND,
             ),
             DivergenceCause::HiddenInput => (

@@ -156,6 +156,8 @@ impl Walk<'_> {
     fn value(&mut self, expected: View, actual: View) {
         let alike = match (expected.node(), actual.node()) {
             (Some(node), _) if node.kind() == node::Kind::Opaque || expected.index().is_some_and(self.ignored) => true,
+            // Looking into a sequence would consume it.
+            (Some(node), Some(_)) if node.kind() == node::Kind::Sequence => true,
             // A collaborator that must be one particular mock has `recorded` set. A lambda also matches if the same
             // code has made it again.
             (Some(node), Some(other)) if node.kind() == node::Kind::Collaborator => {

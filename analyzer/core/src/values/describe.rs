@@ -31,7 +31,8 @@ pub fn values(capture: &Capture) -> Vec<(String, String)> {
     }
     for read in &capture.static_reads {
         let value = describe(&before, &read.value.clone().unwrap_or_default());
-        row("reads", format!("{}.{} = {value}", simple_name(&read.class_name), read.field));
+        let path = [simple_name(&read.class_name), &read.constant, &read.field];
+        row("reads", format!("{} = {value}", Vec::from_iter(path.into_iter().filter(|it| !it.is_empty())).join(".")));
     }
     for call in &capture.collaborator_calls {
         let (method, given) = (call.method.clone().unwrap_or_default(), call.arguments.clone().unwrap_or_default());
@@ -45,11 +46,21 @@ pub fn values(capture: &Capture) -> Vec<(String, String)> {
             None => String::new(),
         };
         row("calls", format!("{}.{}({arguments}){outcome}", simple_name(&method.class_name), method.name));
+        for callback in &call.callbacks {
+            let arguments = Vec::from_iter(callback.arguments.iter().map(|argument| describe(&before, argument)));
+            let name = callback.method.as_ref().map_or("", |method| &method.name);
+            row("  which calls back", format!("{name}({})", arguments.join(", ")));
+        }
     }
-    after.result.iter().for_each(|result| row("returns", describe(&after, result)));
+    let (returns, throws) = match capture.continuation() {
+        it if it.awaited => ("completes with", "fails with"),
+        it if it.crashed_in_task => ("returns", "its task throws"),
+        _ => ("returns", "throws"),
+    };
+    after.result.iter().for_each(|result| row(returns, describe(&after, result)));
     if let Some(failure) = &capture.failure {
         let message = failure.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
-        row("throws", format!("{}{message}", failure.types.first().map_or("", String::as_str)));
+        row(throws, format!("{}{message}", failure.types.first().map_or("", String::as_str)));
     }
     capture.cause.iter().flat_map(|cause| cause.types.first()).for_each(|cause| row("caused by", cause.clone()));
     if !capture.call_site.is_empty() {
@@ -67,6 +78,7 @@ pub fn caveats(capture: &Capture) -> Vec<&'static str> {
         (capture.late && capture.origin() == Origin::Recorded, "Captured at the call's exit."),
         (capture.origin() == Origin::Explored, "The search made these inputs up."),
         (capture.origin() == Origin::Model, "A language model made this call up, in its test."),
+        (capture.continuation().unfinished, "Its result had not ended when the agent stopped waiting."),
         (capture.redacted, "Some values are stand-ins."),
         (
             capture.origin() == Origin::Recorded
@@ -102,6 +114,10 @@ fn view(value: View, depth: usize) -> String {
     };
     match node.kind() {
         node::Kind::JdkValue if depth <= DEEPEST => format!("{name}({})", listed(&mut items())),
+        node::Kind::Sequence if depth <= DEEPEST => {
+            let failure = value.fields().map(|(_, failure)| format!("failure {}", view(failure, depth + 1)));
+            format!("{name}({})", listed(&mut items().chain(failure)))
+        }
         _ if depth >= DEEPEST => format!("{name}…"),
         node::Kind::Object => format!(
             "{name}{{{}}}",

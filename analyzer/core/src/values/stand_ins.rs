@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
-use evertest_proto::{Capture, Node, Redaction, State, Value, collaborator_call::Outcome, value::Kind};
+use evertest_proto::{Capture, Node, Redaction, State, Value, value::Kind};
 
 use crate::values::{
     compare::{View, heap_of},
@@ -161,12 +161,7 @@ fn tokens(text: &str) -> impl Iterator<Item = &str> {
 
 fn values_of(capture: &Capture) -> impl Iterator<Item = &Value> {
     let arguments = capture.collaborator_calls.iter().flat_map(|call| &call.arguments);
-    let answers = capture.collaborator_calls.iter().filter_map(|call| match &call.outcome {
-        Some(Outcome::Answer(value)) => Some(value),
-        _ => None,
-    });
-    let statics = capture.static_reads.iter().flat_map(|read| &read.value);
-    capture.before.iter().chain(&capture.after).chain(arguments).flat_map(values_in).chain(answers).chain(statics)
+    capture.before.iter().chain(&capture.after).chain(arguments).flat_map(values_in).chain(capture.later_values())
 }
 
 fn values_in(state: &State) -> impl Iterator<Item = &Value> {

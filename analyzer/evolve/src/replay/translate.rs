@@ -1,6 +1,6 @@
 //! Rewrites a scenario that was recorded on the old revision, so that it uses the new revision's names.
 
-use evertest_proto::{Capture, MethodId, Scenario, State, Value, collaborator_call::Outcome, value::Kind};
+use evertest_proto::{Capture, MethodId, Scenario, State, Value, value::Kind};
 
 use super::NotReplayed;
 use crate::{
@@ -38,14 +38,11 @@ impl Diff<'_> {
         for call in &mut capture.collaborator_calls {
             call.method = call.method.as_ref().map(|method| self.method(method));
             call.arguments.iter_mut().for_each(|state| self.translate_state(state));
-            if let Some(Outcome::Answer(value) | Outcome::Thrown(value)) = &mut call.outcome {
-                self.translate_value(value);
-            }
         }
+        capture.later_values_mut().into_iter().for_each(|value| self.translate_value(value));
         for read in &mut capture.static_reads {
             (read.field, read.class_name) =
                 (self.field(&read.class_name, &read.field), self.renames.class(&read.class_name));
-            read.value.iter_mut().for_each(|value| self.translate_value(value));
         }
         capture.failure.iter_mut().flat_map(|it| &mut it.types).for_each(|name| *name = self.renames.class(name));
         Ok(())

@@ -58,6 +58,8 @@ pub enum Libraries {
     JUnit4,
     /// JUnit 5 and AssertJ, which the project's own tests use. It has no Mockito.
     AssertJ,
+    /// JUnit 5 and Mockito, with Reactor, Mutiny and RxJava.
+    Reactive,
 }
 
 pub struct Project {
@@ -80,7 +82,7 @@ type Task = Box<dyn FnOnce(&ModuleSession) + Send>;
 impl Project {
     /// Opens the project when its first case asks for it.
     pub fn shared(libraries: Libraries) -> &'static Project {
-        static PROJECTS: [OnceLock<Project>; 3] = [const { OnceLock::new() }; 3];
+        static PROJECTS: [OnceLock<Project>; 4] = [const { OnceLock::new() }; 4];
         PROJECTS[libraries as usize].get_or_init(|| Project::open(libraries).unwrap())
     }
 
@@ -116,6 +118,7 @@ impl Project {
         let with_mockito = |junit: String| [junit].into_iter().chain(MOCKITO.map(jar)).collect();
         let (release, classpath): (_, Vec<String>) = match libraries {
             Libraries::Jupiter => ("11", with_mockito(JUNIT.into())),
+            Libraries::Reactive => ("11", [with_mockito(JUNIT.into()), recorder::REACTIVE.map(jar).into()].concat()),
             Libraries::JUnit4 => ("8", with_mockito(jar("junit:junit:4.13.2"))),
             Libraries::AssertJ => {
                 fs::write(tests.join("OwnTest.java"), "import org.assertj.core.api.Assertions;")?;

@@ -14,16 +14,31 @@ use evertest_proto::Batch;
 use prost::Message;
 
 use super::WATCHED_PACKAGE;
+use crate::sandbox::jar;
 
 const JAVA_BUILD: &str = concat!(env!("OUT_DIR"), "/java");
 const PROGRAM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rules/harness/CallRecorder.java");
 
+/// The only libraries that a case's source can use.
+pub const REACTIVE: [&str; 7] = [
+    "io.projectreactor:reactor-core:3.7.19",
+    "io.projectreactor:reactor-test:3.7.19",
+    "io.reactivex.rxjava3:rxjava:3.1.12",
+    "io.smallrye.common:smallrye-common-annotation:2.12.0",
+    "io.smallrye.reactive:mutiny:2.9.5",
+    "org.jctools:jctools-core:4.0.5",
+    "org.reactivestreams:reactive-streams:1.0.4",
+];
+
 /// The packages whose private fields a snapshot reads. A real agent opens them through its `Instrumentation`.
-const OPENED_PACKAGES: [&str; 13] = [
+const OPENED_PACKAGES: [&str; 16] = [
     "java.base/java.io",
     "java.base/java.lang",
+    "java.base/java.lang.invoke",
+    "java.base/java.lang.ref",
     "java.base/java.lang.reflect",
     "java.base/java.math",
+    "java.base/java.net",
     "java.base/java.nio",
     "java.base/java.text",
     "java.base/java.time",
@@ -42,9 +57,10 @@ struct Recorder {
 }
 
 pub fn compile(files: &[PathBuf], classes: &Path, options: &[&str]) -> Result<()> {
+    let classpath = env::join_paths(REACTIVE.map(jar).iter().map(Path::new).chain([classes]))?.display().to_string();
     let classes = classes.display().to_string();
     let files = Vec::from_iter(files.iter().map(|file| file.display().to_string()));
-    let mut words = vec!["compile", "-g", "-proc:none", "-encoding", "UTF-8", "-cp", &classes, "-d", &classes];
+    let mut words = vec!["compile", "-g", "-proc:none", "-encoding", "UTF-8", "-cp", &classpath, "-d", &classes];
     words.extend(options.iter().copied().chain(files.iter().map(String::as_str)));
     request(&words).map(drop).context("the case does not compile")
 }
@@ -70,6 +86,7 @@ impl Recorder {
             classpath.push(module?.path().join("classes"));
         }
         classpath.push(Path::new(JAVA_BUILD).join("evertest-agent/evertest-agent.jar"));
+        classpath.extend(REACTIVE.map(jar).map(PathBuf::from));
 
         let working_folder = Scratch::new()?;
         let process = Command::new(Jdk::find()?.tool("java"))

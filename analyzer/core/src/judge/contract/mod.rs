@@ -176,6 +176,10 @@ impl Contract {
     }
 
     fn may_be_broken_by(&self, capture: &Capture) -> bool {
+        // A contract speaks of the future or the publisher itself, and not of what that gives.
+        if capture.continuation().awaited || capture.continuation().crashed_in_task {
+            return false;
+        }
         let result = capture.after.as_ref().filter(|after| after.result.is_some()).map(View::result);
         match (&self.then, &capture.failure) {
             // An exception breaks these only in a complete example or on the allowed null. Otherwise another check of

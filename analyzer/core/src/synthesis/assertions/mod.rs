@@ -64,7 +64,7 @@ impl AssertionPlanner<'_> {
     /// inputs and the answers.
     pub fn nameable_objects(&self, replay: &Replay) -> Vec<(u32, Expr)> {
         let answers = InputUsage { cx: self.cx, replay }.answers();
-        let given = answers.iter().copied().filter(|answer| !answer.is(node::Kind::JdkValue));
+        let given = answers.iter().copied().filter(|it| !it.is(node::Kind::JdkValue) && !it.is(node::Kind::Sequence));
         let within = reachable(answers.iter().copied().chain(inputs(self.cx.before)), &|_| true);
         let is_built = |value: &View| value.index().is_some_and(|node| replay.fixture.variables.contains_key(&node));
         let within =
@@ -104,7 +104,8 @@ impl AssertionPlanner<'_> {
         let observe = |moment, exprs: &[Expr]| Ok(fixture.run(self.cx.request.jvm, moment, None, exprs)?.observed);
         let before = replay.capture.before.as_ref().unwrap_or(self.cx.before);
         let has_result = replay.capture.after.as_ref().is_some_and(|after| after.result.is_some());
-        let result = has_result.then(|| Expr::Variable(RESULT, fixture.call.ty()));
+        let has_result = has_result && !fixture.result().ty().name.ends_with("void");
+        let result = has_result.then(|| fixture.result());
         let is_new_object =
             replay.capture.after.as_ref().is_some_and(|after| View::result(after).is(node::Kind::Object));
         let stored = result.clone().filter(|_| is_new_object);
@@ -154,18 +155,23 @@ impl AssertionPlanner<'_> {
         effective.retain(|mutant| {
             mutation.runs.iter().any(|run| run.mutant == mutant.id && (mutation.varies || has_effect(run)))
         });
-        let has_nothing_else = returns && checks.is_empty();
+        let is_empty_result = |check: &Check| fixture.awaiting.is_some() && *check.sides()[0] == Expr::NULL;
+        let has_nothing_else = returns && checks.iter().all(is_empty_result);
         let withheld = withheld(&mutation.runs, mutants, has_nothing_else);
         Ok(Chosen { checks, shows_a_change, withheld, cleanup: thread_locals.cleanup, mutants: effective })
     }
 
-    /// Returns what a call may have changed: its inputs, the static fields that it assigns, and its counterparts.
+    /// Returns what a call may have changed: its inputs, the static fields that it assigns, its counterparts and its files.
     fn state(&self, replay: &Replay, known: &[(u32, Expr)]) -> Vec<Expr> {
         let statics =
             replay.options.restored.iter().filter_map(|id| self.cx.classes.read_static(&id.class_name, &id.name));
         let is_mock = |node: u32| heap_of(self.cx.before)[node as usize].kind() == node::Kind::Collaborator;
         let inputs = known.iter().filter(|(node, _)| !is_mock(*node)).map(|(_, input)| input.clone());
-        inputs.chain(statics).chain(self.counterparts(&replay.fixture)).collect()
+        inputs
+            .chain(statics)
+            .chain(self.counterparts(&replay.fixture))
+            .chain(replay.fixture.written_files.clone())
+            .collect()
     }
 
     /// A call that decides to do nothing is shown to leave alone the collections and arrays that it is given.

@@ -34,6 +34,8 @@ impl CheckChooser<'_> {
         let items = || value.items().map(nested).collect::<Option<Vec<_>>>();
         match node.kind() {
             node::Kind::Array if self.classes.can_name(&node.r#type) => Some(collections::array(node, items()?)),
+            // A buffer's `equals` ignores the position, and all else that such a one has besides its bytes.
+            node::Kind::JdkValue if node.r#type == "java.nio.ByteBuffer" && node.items.len() > 1 => None,
             node::Kind::JdkValue if jdk::has_equals(&node.r#type) => {
                 jdk::value(&self.classes, &node.r#type, items()?, &named(OBJECT))
             }

@@ -2,6 +2,7 @@
 
 mod expected;
 mod parts;
+mod steady_text;
 
 use evertest_proto::{ClassInfo, JavaType, MethodId, Node, State, node, value::Kind};
 
@@ -184,6 +185,9 @@ impl<'a> CheckChooser<'a> {
             let is_stable = is_like(again)
                 || again
                     .is_some_and(|again| self.expected(again, 0).is_some_and(|it| self.expected(value, 0) == Some(it)));
+            if let Some(again) = again.filter(|_| !is_stable) {
+                found.extend(self.steady_parts(candidate, value, again)?);
+            }
             let is_new = old.is_none_or(|old| old.value.kind.is_none());
             let chooser = CheckChooser { result: self.result.filter(|_| candidate.is_state), ..*self };
             match chooser.inspect(candidate, value, is_stable, is_new) {
@@ -247,7 +251,7 @@ impl<'a> CheckChooser<'a> {
         }
     }
 
-    /// Whether a value extends one of the JDK's collections, whose elements a snapshot then lacks.
+    /// Whether a value extends one of the JDK's collections, whose elements no accessor of its own may show.
     fn hides_content(&self, value: View) -> bool {
         let is_collection = |class: &ClassInfo| {
             class.name.starts_with("java.util.")

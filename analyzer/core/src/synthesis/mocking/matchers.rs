@@ -6,8 +6,8 @@ use evertest_proto::{JavaType, MethodInfo, MockCall, node};
 use crate::{
     java::{
         RunError,
-        classes::{id_of, parameter_types},
-        expr::Expr,
+        classes::{flag, id_of, parameter_types},
+        expr::{Expr, literal_type},
         types::{self, LIST, MAP, OBJECT, SET, named},
     },
     synthesis::{
@@ -41,6 +41,8 @@ pub enum Matcher {
     Any,
     /// The argument is null in some of the calls.
     Nullable,
+    /// Variable arguments of which some vary. Each has its expected value, or else only its type.
+    Elements(Vec<Result<Expr, JavaType>>),
 }
 
 /// Chooses the argument matchers for the calls of mocks.
@@ -66,27 +68,41 @@ impl MatcherPlanner<'_> {
         let chooser = CheckChooser::new(self.cx, known, &|_, _| Ok(Vec::new()));
         let mut singles = Vec::new();
         for (position, call) in calls.iter().enumerate() {
+            let method = call.method.as_ref().and_then(|id| self.cx.classes.resolve(id));
+            // Threads may make their calls in another order in each run.
+            let has_same_stub =
+                |other: &&MockCall| replay.used_other_threads && call.stub.is_some() && other.stub == call.stub;
+            let again = elsewhere.iter().find(has_same_stub).or(elsewhere.get(position));
             let matcher = |(index, value): (usize, View)| {
                 let is_like = |other: Option<View>| other.is_some_and(|other| alike(value, other));
-                let is_stable = is_like(elsewhere.get(position).and_then(|call| arguments_of(call).nth(index)));
-                let lasts = is_like(
-                    all.iter()
-                        .position(|other| *other == argument(position, index))
-                        .and_then(|at| value_at(&at_the_end, at)),
-                );
+                let is_stable = is_like(again.and_then(|call| arguments_of(call).nth(index)));
+                let lasts = value.node().is_none()
+                    || is_like(
+                        all.iter()
+                            .position(|other| *other == argument(position, index))
+                            .and_then(|at| value_at(&at_the_end, at)),
+                    );
                 let equal = || {
                     chooser
                         .expected(value, 1)
                         .filter(|expected| is_stable && lasts && expected.all().len() <= LARGEST_VALUE)
                 };
+                let element = |(at, item): (usize, View)| {
+                    let other = again.and_then(|call| arguments_of(call).nth(index)?.items().nth(at));
+                    let expected = chooser.expected(item, 1).filter(|_| other.is_some_and(|other| alike(item, other)));
+                    expected.ok_or_else(|| self.cx.type_of(item).unwrap_or_else(|| named(literal_type(item.value))))
+                };
+                let is_spread =
+                    method.as_ref().is_some_and(|it| is_variable(it, index)) && value.items().next().is_some();
                 match (chooser.input(value).cloned().or_else(equal), self.cx.type_of(value)) {
                     (Some(expected), _) => Matcher::Equal(expected),
+                    _ if is_spread => Matcher::Elements(value.items().enumerate().map(element).collect()),
                     (None, Some(ty)) if !value.is(node::Kind::Opaque) && ty.name != OBJECT => Matcher::ByField(ty),
                     _ => Matcher::Any,
                 }
             };
             let mock = call.collaborator.and_then(|node| replay.fixture.variables.get(&node)).cloned();
-            if let Some(method) = call.method.as_ref().and_then(|id| self.cx.classes.resolve(id)) {
+            if let Some(method) = method.clone() {
                 singles.push(CallGroup {
                     mock,
                     method,
@@ -100,31 +116,52 @@ impl MatcherPlanner<'_> {
 
     /// Writes the call as `when` or `verify` takes it. An argument that has a captor is captured.
     pub fn matching(&self, group: &CallGroup, target: Option<Expr>, captors: &[Option<Expr>]) -> Option<Expr> {
-        let bindings = group
-            .mock
-            .as_ref()
-            .map(|mock| self.cx.classes.bindings_of(&mock.ty(), &id_of(&group.method).class_name))
-            .unwrap_or_default();
+        let (mock, owner) = (group.mock.as_ref().map(Expr::ty), id_of(&group.method).class_name);
+        let bindings = mock.as_ref().map(|mock| self.cx.classes.bindings_of(mock, &owner)).unwrap_or_default();
+        let is_overloaded = self.cx.classes.is_overloaded(mock.as_ref().map_or(&owner, |it| &it.name), &group.method);
         let is_plain = group.matchers.iter().all(|matcher| matches!(matcher, Matcher::Equal(_)));
         let argument = |(index, (matcher, parameter)): (usize, (&Matcher, JavaType))| {
             let parameter = self.cx.classes.nameable(&types::substitute(&parameter, &bindings));
             match (captors.get(index).cloned().flatten(), matcher) {
                 (Some(captor), Matcher::ByField(ty)) => captor.then("capture", Vec::new(), ty.clone()),
                 (_, Matcher::Equal(value)) if is_plain => value.clone(),
-                (_, Matcher::Equal(value)) if *value == Expr::NULL => {
-                    Expr::imported(MATCHERS, "isNull", Vec::new(), parameter)
+                (_, Matcher::Equal(Expr::Array(element, items)))
+                    if is_variable(&group.method, index) && !items.is_empty() =>
+                {
+                    Expr::Array(element.clone(), items.iter().map(|item| equal_to(item, named(element))).collect())
                 }
-                (_, Matcher::Equal(value)) => Expr::imported(MATCHERS, "eq", vec![value.clone()], value.ty()),
+                (_, Matcher::Equal(value)) => equal_to(value, parameter),
+                (_, Matcher::Elements(items)) => {
+                    let element = parameter.name.trim_end_matches("[]");
+                    let each = |item: &Result<Expr, JavaType>| match item {
+                        Ok(value) => equal_to(value, named(element)),
+                        Err(ty) => self.any(ty.clone()),
+                    };
+                    Expr::Array(element.into(), items.iter().map(each).collect())
+                }
                 (_, Matcher::ByField(ty)) => self.any(ty.clone()),
                 (_, Matcher::Nullable) if parameter.name != OBJECT && parameter.arguments.is_empty() => {
                     Expr::imported(MATCHERS, "nullable", vec![Expr::class(&parameter.name)], parameter)
                 }
                 (_, Matcher::Nullable) => Expr::imported(MATCHERS, "any", Vec::new(), parameter),
+                // A bare `any()` would fit the function of each overload.
+                (_, Matcher::Any) if !parameter.arguments.is_empty() && is_overloaded => {
+                    let ty = self.cx.function_type(mock.as_ref(), &group.method, index).unwrap_or(parameter);
+                    Expr::jdk(&format!("{MATCHERS}#any()"), None, Vec::new(), ty.clone())
+                        .with(|it| it.type_argument = Some(ty))
+                }
                 (_, Matcher::Any) => self.any(parameter),
             }
         };
         let arguments = group.matchers.iter().zip(parameter_types(&group.method)).enumerate().map(argument).collect();
-        self.cx.classes.call(&group.method, target, arguments)
+        let call = self.cx.classes.call(&group.method, target, arguments)?;
+        // Mockito takes no matchers within an array.
+        let has_matchers = |last: &Expr| matches!(last, Expr::Array(_, items) if !items.is_empty() && !is_plain);
+        Some(call.with(|it| {
+            if it.arguments.last().is_some_and(has_matchers) {
+                (it.spreads, it.fewest_spread) = (true, 0);
+            }
+        }))
     }
 
     fn any(&self, ty: JavaType) -> Expr {
@@ -137,6 +174,17 @@ impl MatcherPlanner<'_> {
             name => Expr::imported(MATCHERS, "any", vec![Expr::class(name)], ty),
         }
     }
+}
+
+fn equal_to(value: &Expr, parameter: JavaType) -> Expr {
+    match *value == Expr::NULL {
+        true => Expr::imported(MATCHERS, "isNull", Vec::new(), parameter),
+        false => Expr::imported(MATCHERS, "eq", vec![value.clone()], value.ty()),
+    }
+}
+
+fn is_variable(method: &MethodInfo, parameter: usize) -> bool {
+    method.modifiers & flag::VARARGS != 0 && parameter + 1 == method.parameters.len()
 }
 
 fn arguments_of(call: &MockCall) -> impl Iterator<Item = View<'_>> {

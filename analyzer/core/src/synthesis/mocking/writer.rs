@@ -7,12 +7,12 @@ use super::matchers::{CallGroup, Matcher, MatcherPlanner};
 use crate::{
     java::{
         classes::{id_of, is_jdk, name_of, return_type},
-        expr::{Check, Expr, Lambda, Statement, Variables, default_value},
+        expr::{Check, Expr, Lambda, Statement, Variables, default_value, keeps_real_methods},
         types::{OBJECT, generic, named},
     },
     synthesis::{
         context::Context,
-        reproduce::{Replay, Reply},
+        reproduce::{Replay, Reply, Stub},
     },
     test::MOCKITO,
 };
@@ -108,11 +108,13 @@ impl<'a> MockitoWriter<'a> {
             || stub.is_some_and(|stub| stub.answer_unused)
             || (stub.is_none() && MODIFIERS.iter().any(|verb| name.starts_with(verb)))
             || writes(name);
-        if let Some(mock) =
-            group.mock.clone().filter(|_| (is_command || has_checks || is_passed_on) && !self.cx.request.is_finding())
-        {
-            self.mocking.verifies_something |=
-                has_checks || !group.matchers.iter().any(|matcher| matches!(matcher, Matcher::Any | Matcher::Nullable));
+        let is_vague = group.matchers.iter().any(|matcher| matches!(matcher, Matcher::Any | Matcher::Nullable));
+        // What a function does shows that it was handed over.
+        let only_calls_back = stub.is_some_and(Stub::calls_back) && !has_checks && (is_vague || !writes(name));
+        let is_environment = group.mock.is_none() && keeps_real_methods(&id_of(&group.method).class_name);
+        let is_wanted = (is_command || has_checks || is_passed_on) && !only_calls_back && !is_environment;
+        if is_wanted && !self.cx.request.is_finding() {
+            self.mocking.verifies_something |= has_checks || !is_vague;
             let object = match group.matchers.first() {
                 Some(Matcher::Equal(value)) => value.ty().name,
                 Some(Matcher::ByField(ty)) => ty.name.clone(),
@@ -121,7 +123,7 @@ impl<'a> MockitoWriter<'a> {
             let object = Some(&object).filter(|it| it.contains('.') && !is_jdk(it)).map_or("", |it| simple_name(it));
             let command = Command { name: name.into(), object: object.replace("[]", "s"), writes: writes(name) };
             self.mocking.commands.extend((is_command || has_checks).then_some(command));
-            self.verify(group, mock, captured)?;
+            self.verify(group, group.mock.clone().or_else(|| static_mock(replay, group))?, captured)?;
         }
         Some(())
     }
@@ -146,10 +148,8 @@ impl<'a> MockitoWriter<'a> {
         let returned = call.ty();
         let replies: Vec<_> = responses.into_iter().map(|response| self.reply(group, response, &returned)).collect();
         let Some(mock) = &group.mock else {
-            let class = Expr::MockStatic(id_of(&group.method).class_name);
-            let resource =
-                replay.fixture.pinned.resources.iter().find(|resource| *resource.expr() == class)?.variable()?;
-            let stubbing = then_reply(resource.then("when", vec![call.deferred()], named(OBJECT)), replies);
+            let stubbing = static_mock(replay, group)?.then("when", vec![call.deferred()], named(OBJECT));
+            let stubbing = then_reply(stubbing, replies.into_iter().filter(|(verb, _)| *verb != "Nothing").collect());
             self.mocking.static_stubs.push(Statement::Do(stubbing));
             return Some(());
         };
@@ -191,11 +191,14 @@ impl<'a> MockitoWriter<'a> {
             .map(Check::statement)
             .chain(response.effects.into_iter().map(Statement::Do))
             .collect();
+        let throws = matches!(response.reply, Reply::Throws(_));
         let mut result = match response.reply {
-            Reply::Throws(exception) => return ("Throw", Some(exception)),
+            Reply::Throws(exception) if !body.iter().any(|it| it.expr().calls_back()) => {
+                return ("Throw", Some(exception));
+            }
             Reply::Default if returned.name == "void" && body.is_empty() => return ("Nothing", None),
             Reply::Default => Expr::Literal(default_value(&returned.name)),
-            Reply::Returns(value) => value,
+            Reply::Returns(value) | Reply::Throws(value) => value,
         };
         // An argument that is one of the test's own objects goes by that name.
         for expr in body.iter_mut().map(Statement::expr_mut).chain([&mut result]) {
@@ -207,20 +210,23 @@ impl<'a> MockitoWriter<'a> {
                 _ => None,
             });
         }
-        if body.is_empty() && !matches!(result, Expr::Argument { .. }) {
+        if body.is_empty() && !matches!(result, Expr::Argument { .. }) && !result.calls_back() {
             return ("Return", Some(result));
         }
         let mut declared: Vec<(Expr, Statement)> = Vec::new();
-        for argument in body.iter().flat_map(|statement| statement.expr().all()) {
+        let parts = Vec::from_iter(
+            body.iter().map(Statement::expr).chain(Some(&result).filter(|it| it.calls_back())).flat_map(Expr::all),
+        );
+        let is_function =
+            |argument| parts.iter().any(|it| matches!(it, Expr::Callback(call) if call.parts()[0] == argument));
+        for &argument in &parts {
             if let Expr::Argument { index, .. } = argument
                 && !declared
                     .iter()
                     .any(|(other, _)| matches!(other, Expr::Argument { index: taken, .. } if taken == index))
             {
-                declared.push((
-                    argument.clone(),
-                    self.variables.declare(&given_name(&argument.ty()), argument.ty(), argument.clone()).0,
-                ));
+                let name = if is_function(argument) { String::new() } else { given_name(&argument.ty()) };
+                declared.push((argument.clone(), self.variables.declare(&name, argument.ty(), argument.clone()).0));
             }
         }
         for expr in body.iter_mut().map(Statement::expr_mut).chain([&mut result]) {
@@ -229,7 +235,7 @@ impl<'a> MockitoWriter<'a> {
             });
         }
         let body = declared.into_iter().map(|(_, declaration)| declaration).chain(body).collect();
-        ("Answer", Some(Expr::Lambda(Box::new(Lambda { answers: true, body, result }))))
+        ("Answer", Some(Expr::Lambda(Box::new(Lambda { answers: true, body, result, throws }))))
     }
 
     /// Writes the verification of a group. `captured` has the checks for each of its calls.
@@ -252,12 +258,16 @@ impl<'a> MockitoWriter<'a> {
             1 => None,
             _ => Some(Expr::imported(MOCKITO, "times", vec![Expr::int(times as i32)], named(OBJECT))),
         };
-        let verifying = Expr::imported(MOCKITO, "verify", [mock.clone()].into_iter().chain(mode).collect(), mock.ty());
-        self.mocking.verifications.push(Statement::Do(MatcherPlanner { cx: self.cx }.matching(
-            group,
-            Some(verifying),
-            &captors,
-        )?));
+        let matching = |target| MatcherPlanner { cx: self.cx }.matching(group, target, &captors);
+        self.mocking.verifications.push(Statement::Do(match group.mock {
+            Some(_) => matching(Some(Expr::imported(
+                MOCKITO,
+                "verify",
+                [mock.clone()].into_iter().chain(mode).collect(),
+                mock.ty(),
+            )))?,
+            None => mock.then("verify", [matching(None)?.deferred()].into_iter().chain(mode).collect(), named("void")),
+        }));
         for (checks, position) in captured.into_iter().zip(0..) {
             for mut statement in checks.into_iter().map(Check::statement) {
                 statement.expr_mut().replace(&mut |part| {
@@ -289,6 +299,12 @@ impl<'a> MockitoWriter<'a> {
         self.mocking.verifications.push(declaration);
         variable
     }
+}
+
+/// Returns the variable of the resource that mocks the class of a static method.
+fn static_mock(replay: &Replay, group: &CallGroup) -> Option<Expr> {
+    let class = Expr::MockStatic(id_of(&group.method).class_name);
+    replay.fixture.pinned.resources.iter().find(|resource| *resource.expr() == class)?.variable()
 }
 
 /// Names the variable for an argument within an `Answer`, apart from the test's own object of that type.

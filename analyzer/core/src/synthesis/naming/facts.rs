@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use evertest_catalog::SINGLE_PUBLISHERS;
 use evertest_proto::{MethodId, collaborator_call::Outcome, node, simple_name, value::Kind};
 
 use super::{Call, phrases::found, words};
+use crate::synthesis::mocking::writes;
 use crate::values::{
     compare::{View, reachable},
     primitives::number_of,
@@ -100,6 +102,11 @@ pub fn facts(call: &Call) -> Vec<Fact> {
     for answer in &call.answers {
         let id = answer.method.clone().unwrap_or_default();
         let (text, value) = match &answer.outcome {
+            Some(Outcome::Answer(value))
+                if let Some(fact) = lazy_answer(call, &id, View::of(recorded, Some(value))) =>
+            {
+                fact
+            }
             Some(Outcome::Thrown(_)) => (Some(format!("{}Fails", words(&id.name))), None),
             Some(Outcome::Answer(value)) if answer.collaborator.is_some() && !answer.answer_unused => {
                 let value = View::of(recorded, Some(value));
@@ -155,6 +162,26 @@ fn fact(call: &Call, owner: &str, name: &str, value: View) -> Option<Fact> {
         is_direct: false,
         is_exact: call.short_form(value).is_some(),
         is_number: number_of(value.value).is_some(),
+    })
+}
+
+/// Says what a collaborator's publisher or future has given, and returns that value too. Returns `None` for other answers.
+fn lazy_answer<'a>(call: &Call, method: &MethodId, answer: View<'a>) -> Option<(Option<String>, Option<View<'a>>)> {
+    let node = answer.node()?;
+    let is_future = node.r#type == "java.util.concurrent.CompletableFuture";
+    if !is_future && node.kind() != node::Kind::Sequence {
+        return None;
+    }
+    if !node.fields.is_empty() || (is_future && node.items.len() > 1) {
+        return Some((Some(format!("{}Fails", words(&method.name))), None));
+    }
+    let is_single = is_future || SINGLE_PUBLISHERS.matches(&node.r#type);
+    Some(match answer.items().next() {
+        // A command's publisher is always empty.
+        None if writes(&method.name) => (None, Some(answer)),
+        None => (lookup_text(method, answer, Some(EMPTY)).or(Some(answer_text(method, EMPTY))), None),
+        Some(item) if is_single => (call.short_form(item).map(|form| answer_text(method, &form)), Some(item)),
+        Some(_) => (None, Some(answer)),
     })
 }
 
@@ -237,7 +264,11 @@ pub fn short_form(value: View) -> Option<String> {
             }
             let is_container = !matches!(
                 node.kind(),
-                node::Kind::Object | node::Kind::Opaque | node::Kind::JdkValue | node::Kind::Collaborator
+                node::Kind::Object
+                    | node::Kind::Opaque
+                    | node::Kind::JdkValue
+                    | node::Kind::Collaborator
+                    | node::Kind::Sequence
             );
             let is_absent = node.r#type == "java.util.Optional" && value.items().all(|held| held.value.kind.is_none());
             let has_nothing = node.items.is_empty() && node.data.is_empty() && !node.cut && node.length.is_none();

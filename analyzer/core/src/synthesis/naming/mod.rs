@@ -22,7 +22,7 @@ use crate::{
         classes::name_of,
         expr::{Check, Expr},
     },
-    test::{Ending, Name},
+    test::{Ending, Lazy, Name},
     values::{compare::View, stand_ins::StandIns},
 };
 
@@ -39,6 +39,9 @@ pub struct Hint {
 
 pub(crate) struct Call<'a> {
     pub method: &'a MethodInfo,
+    /// What the method returns, if the test waits for that or collects it. The result is then what that gives.
+    pub lazy: Option<Lazy>,
+    pub result_type: String,
     /// The inputs of the replay, and its state after the call.
     pub before: &'a State,
     pub after: &'a State,
@@ -75,7 +78,13 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
     let subject = if name_of(call.method) == "<init>" { "constructor" } else { name_of(call.method) };
     let outcome = match ending {
         Ending::Crashes { .. } => "DoesNotCrash".into(),
-        Ending::Throws { exception, .. } => format!("Throws{}", exception_words(simple_name(exception))),
+        Ending::Throws { exception, .. } => {
+            format!(
+                "{}{}",
+                if call.lazy.is_some() { "FailsWith" } else { "Throws" },
+                exception_words(simple_name(exception))
+            )
+        }
         Ending::DoesNotThrow => "DoesNotThrow".into(),
         Ending::Returns if cx.is_hash_code() => "IsTheSameForEqualObjects".into(),
         Ending::Returns => outcome::describe(call, &phrases),
@@ -125,7 +134,11 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
     let (deciding, others): (Vec<_>, Vec<_>) = decisions.into_iter().partition(|it| it.weight == Weight::Entered);
     let others = others.into_iter().map(|decision| decision.text).chain(facts.into_iter().map(|fact| fact.text));
     Name {
-        text: format!("{subject}{outcome}{}", condition.map(|it| format!("When{it}")).unwrap_or_default()),
+        text: format!(
+            "{subject}{}{}",
+            outcome::of_lazy(outcome, call),
+            condition.map(|it| format!("When{it}")).unwrap_or_default()
+        ),
         conditions: deciding.into_iter().map(|decision| decision.text).collect(),
         facts: others.take(MOST_FACTS).collect(),
     }
@@ -161,7 +174,9 @@ fn cause_of_exception(
 ) -> Option<String> {
     let failure = cx.capture.cause.as_ref().or(cx.capture.failure.as_ref());
     let is_explicit = failure.is_some_and(|failure| failure.explicit);
-    let decided = decisions.iter().find(|it| it.hint == 0 && is_explicit).map(|it| it.text.clone());
+    // A publisher's failure has no `throw` statement, so of several lambdas any may have chosen it.
+    let is_placed = call.lazy.is_none() || cx.behaviour.paths.len() == 1 || decisions.len() == 1;
+    let decided = decisions.iter().find(|it| it.hint == 0 && is_explicit && is_placed).map(|it| it.text.clone());
     let in_line = hinted.iter().find(|(hint, fact)| *hint == 0 && (fact.is_edge_case || fact.is_a_case));
     let message = match ending {
         Ending::Throws { message: Some(message), .. } => first_clause(&message.utf8, &call.stand_ins),

@@ -12,10 +12,11 @@ use super::{
 use crate::{
     java::{
         Term,
-        classes::{is_jdk, name_of, return_type},
+        classes::{is_jdk, name_of},
         expr::{Check, Expr, RESULT, default_value},
         types::{LIST, MAP, SET},
     },
+    test::Lazy,
     values::compare::View,
     words::third_person,
 };
@@ -25,7 +26,10 @@ const LONGEST_OUTCOME: usize = 32;
 const LONGEST_NUMBER: usize = 7;
 const MOST_WORDS: usize = 5;
 /// These methods lead to a part of a value without saying what that part is.
-const VAGUE_ACCESSORS: [&str; 13] = [
+const VAGUE_ACCESSORS: [&str; 16] = [
+    "endsWith",
+    "readAllLines",
+    "startsWith",
     "iterator",
     "next",
     "build",
@@ -51,7 +55,10 @@ pub fn describe(call: &Call, phrases: &Phrases) -> String {
         && View::result(call.after)
             .index()
             .is_some_and(|it| View::of(call.after, call.after.receiver.as_ref()).index() == Some(it));
-    let result = (call.after.result.is_some() && !returns_receiver).then(|| View::result(call.after));
+    let only_completes = call.lazy.is_some() && call.result_type.to_lowercase().ends_with("void");
+    let has_more = !call.commands.is_empty() || call.withheld.is_some() || call.shows_a_change;
+    let has_result = call.after.result.is_some() && !returns_receiver && !(only_completes && has_more);
+    let result = has_result.then(|| View::result(call.after));
     if call.method.id.as_ref().is_some_and(|id| id.is_constructor()) {
         return properties(call, true).map_or("SetsInitialState".into(), |it| format!("Sets{it}"));
     }
@@ -68,6 +75,16 @@ pub fn describe(call: &Call, phrases: &Phrases) -> String {
             })
         })
         .unwrap_or(if returns_receiver { "ReturnsItself" } else { "DoesNothing" }.into())
+}
+
+/// Rewords an outcome for a publisher, which emits its result, or a future that only completes.
+pub fn of_lazy(outcome: String, call: &Call) -> String {
+    match (call.lazy, outcome.strip_prefix("Returns")) {
+        (Some(_), Some(_)) if call.result_type.to_lowercase().ends_with("void") => "Completes".into(),
+        (Some(Lazy::Single), Some("Null")) | (Some(Lazy::Multi), Some(EMPTY)) => "EmitsNothing".into(),
+        (Some(Lazy::Single | Lazy::Multi), Some(value)) => format!("Emits{value}"),
+        _ => outcome,
+    }
 }
 
 fn returned(call: &Call, result: View, phrases: &Phrases) -> Option<String> {
@@ -91,7 +108,7 @@ fn returned(call: &Call, result: View, phrases: &Phrases) -> Option<String> {
             let status = result.fields().find(|(name, value)| name.starts_with("status") && value.value.kind.is_some());
             let class = Some(simple_name(&node.r#type))
                 .filter(|it| it.starts_with(char::is_uppercase) && !it.ends_with("Impl"));
-            let class = words(class.unwrap_or(simple_name(&return_type(call.method).name)));
+            let class = words(class.unwrap_or(simple_name(&call.result_type)));
             status
                 .and_then(|(_, status)| call.short_form(status))
                 .or_else(|| with_answer(call))
@@ -199,7 +216,7 @@ fn plain_result(call: &Call, result: View) -> String {
             format!("Returns{digits}")
         }
         (_, Some(Kind::Text(_))) => "ReturnsText".into(),
-        _ => format!("Returns{}", words(simple_name(&return_type(call.method).name).replace("[]", "s").as_str())),
+        _ => format!("Returns{}", words(simple_name(&call.result_type).replace("[]", "s").as_str())),
     }
 }
 
@@ -231,6 +248,7 @@ fn changes(call: &Call) -> Option<String> {
         Some((Expr::Literal(Value { kind: Some(Kind::Constant(constant)) }), name)) => {
             format!("Sets{name}To{}", words(&constant.name))
         }
+        Some((_, name)) if name == "Files" => "WritesFile".into(),
         _ => format!("Updates{properties}"),
     })
 }

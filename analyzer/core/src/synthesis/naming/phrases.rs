@@ -166,6 +166,14 @@ impl Phrases<'_> {
 
     /// States the answer of a call that returns a boolean.
     fn question(&self, target: Option<&Term>, name: &str, arguments: &[Term], holds: bool) -> Option<String> {
+        if let ("getBoolean", [key @ Term::Text(_), ..]) = (name, arguments) {
+            return Some(format!("{}Is{}", self.noun(key)?, if holds { "On" } else { "Off" }));
+        }
+        if ["before", "after"].contains(&name) {
+            let now = [Term::Name("now".into())];
+            let other = if matches!(arguments, [Term::New(class)] if class == "Date") { &now } else { arguments };
+            return self.question(target, &format!("is{}", words(name)), other, holds);
+        }
         // A static or an own method asks about its first argument.
         let (subject, objects) = match (target.filter(|target| !is_class(target)), arguments) {
             (Some(literal @ Term::Text(_)), [subject]) => (Some(subject), std::slice::from_ref(literal)),
@@ -188,6 +196,9 @@ impl Phrases<'_> {
             return Some(format!("{subject}{}{}", if holds { "Matches" } else { "DiffersFrom" }, object?));
         } else if name.starts_with("equals") {
             return Some(format!("{subject}Is{}{}", if holds { "" } else { "Not" }, object?));
+        }
+        if is_participle(name) && arguments.is_empty() {
+            return Some(format!("{subject}Is{}{}", if holds { "" } else { "Not" }, words(name)));
         }
         let Some(predicate) = predicate(name, holds) else {
             return Some(format!("{}Is{}", words(name), words(&holds.to_string())));

@@ -1,7 +1,7 @@
 //! Applies a change to a stand-in. The change is made everywhere that the stand-in occurs, so that equal values stay
 //! equal.
 
-use evertest_proto::{Capture, Expression, Node, Program, Value, collaborator_call::Outcome, expression, value::Kind};
+use evertest_proto::{Capture, Expression, Node, Program, Value, expression, value::Kind};
 
 use crate::values::{
     primitives::{like, number_of},
@@ -43,14 +43,7 @@ impl Edit {
 
     /// Edits the capture's values, and adds the replacements to its lists of stand-ins.
     pub fn apply_to_capture(&self, capture: &mut Capture) {
-        let mut values = Vec::from_iter(capture.static_reads.iter_mut().flat_map(|read| &mut read.value));
-        for call in &mut capture.collaborator_calls {
-            if let Some(Outcome::Answer(value)) = &mut call.outcome {
-                values.push(value);
-            }
-            values.extend(call.changes.iter_mut().flat_map(|change| &mut change.value));
-        }
-        values.into_iter().for_each(|value| self.apply_to_value(value));
+        capture.later_values_mut().into_iter().for_each(|value| self.apply_to_value(value));
         let call_arguments = capture.collaborator_calls.iter_mut().flat_map(|call| &mut call.arguments);
         for state in capture.before.iter_mut().chain(&mut capture.after).chain(call_arguments) {
             state.arguments.iter_mut().chain(&mut state.result).for_each(|value| self.apply_to_value(value));

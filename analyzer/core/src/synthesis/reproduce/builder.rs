@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use evertest_proto::node;
 
-use super::{Fidelity, Fixture, Pinner, ReplayOptions, stub::Stub, stub_planner::StubPlanner};
+use super::{
+    Fidelity, Fixture, Pinner, ReplayOptions, awaiting::awaiting, files::relocate_files, properties::pin_properties,
+    stub::Stub, stub_planner::StubPlanner, times::make_times_relative,
+};
 use crate::{
     java::{
         ClassScope, RunError,
@@ -13,7 +16,7 @@ use crate::{
         types::named,
     },
     rebuild::{Options, Planner},
-    synthesis::context::Context,
+    synthesis::{context::Context, threads::direct_executors},
     test::{Input, Obstacle, Skip},
     values::compare::{View, heap_of, inputs, reachable},
 };
@@ -64,7 +67,13 @@ impl FixtureBuilder<'_> {
             return Ok(Err(Skip::UnnameableType));
         };
         let variables = script.variables();
-        Ok(Ok(Fixture { setup: script.statements, pinned, stubs, call, inputs, variables }))
+        pin_properties(self.cx, &mut pinned);
+        let (setup, awaiting) = (script.statements, awaiting(self.cx, &call.ty()));
+        let mut fixture =
+            Fixture { setup, pinned, stubs, call, awaiting, written_files: Vec::new(), inputs, variables };
+        relocate_files(self.cx, &mut fixture);
+        make_times_relative(self.cx, &mut fixture, options.times);
+        Ok(Ok(fixture))
     }
 
     fn planner_options(&self, options: &ReplayOptions) -> Options {
@@ -86,6 +95,8 @@ impl FixtureBuilder<'_> {
             needed: options.needed.clone(),
             focal_class: id_of(&self.cx.focal).class_name,
             receiver: View::of(self.cx.before, self.cx.before.receiver.as_ref()).index(),
+            direct_executors: direct_executors(self.cx.capture),
+            rethrows_from_tasks: self.cx.capture.continuation().crashed_in_task,
             called_as,
         }
     }

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Behaviour, Capture, MockCall, Path, State, Thrown, node, simple_name};
+use evertest_proto::{Behaviour, Capture, MockCall, Path, Program, State, Thrown, node, simple_name};
 
-use super::{InputUsage, Moment, Pinner, Replay};
+use super::{InputUsage, Moment, Pinner, Replay, Stub};
 use crate::{
     java::{
         ClassScope, RunError,
         classes::{flag, name_of},
     },
     judge::suite::covers,
-    synthesis::context::Context,
+    synthesis::{context::Context, threads::direct_executors},
     test::{Divergence, DivergenceCause},
     values::{
         compare::{FieldPath, View, differences, inputs, is_cached_hash, node_value, reachable, same},
@@ -49,6 +49,25 @@ impl Comparison<'_> {
         } else {
             self.unused_stub()
         }
+    }
+
+    /// Whether the call leaves work to a thread that the test does not wait for. `divergence` is that of its path.
+    pub fn races_with_a_thread(&self, divergence: Option<&Divergence>) -> Result<bool, RunError> {
+        let is_on_own_thread = self.cx.capture.continuation().has_tasks
+            && self.replay.fixture.awaiting.is_none()
+            && direct_executors(self.cx.capture).is_empty()
+            && !self.replay.fixture.stubs.iter().any(Stub::calls_back);
+        if divergence.is_some() {
+            return Ok(
+                is_on_own_thread && matches!(divergence, Some(Divergence::Branches | Divergence::UnusedStub { .. }))
+            );
+        }
+        if !self.replay.used_other_threads {
+            return Ok(false);
+        }
+        let program = Program { delays_other_threads: true, ..self.replay.fixture.program(Moment::AfterTheCall) };
+        let delayed = self.cx.request.jvm.replay(program)?;
+        Ok(delayed.paths != self.replay.paths || delayed.mock_calls.len() != self.replay.mock_calls.len())
     }
 
     /// Returns the likeliest explanation for a divergence.
@@ -101,7 +120,8 @@ impl Comparison<'_> {
         let used: BTreeSet<_> = self.replay.mock_calls.iter().filter_map(|call| call.stub).collect();
         // Answers that were borrowed from another call need not all be asked for, and neither need those of code that
         // has changed since.
-        let is_binding = !self.cx.capture.late && self.cx.capture.after.is_some();
+        let is_binding =
+            !self.cx.capture.late && !self.cx.capture.continuation().crashed_in_task && self.cx.capture.after.is_some();
         let (stub, _) =
             self.replay.fixture.stubs.iter().zip(0..).find(|(_, position)| is_binding && !used.contains(position))?;
         Some(Divergence::UnusedStub { method: name_of(&stub.method).into() })
@@ -113,6 +133,13 @@ impl Comparison<'_> {
         let is_inexact =
             |value: &View| value.is_cut() || value.node().is_some_and(|node| node.r#type == "java.time.Clock");
         let is_exact = !self.cx.capture.late
+            && !self.usage().is_rewritten()
+            && !self
+                .replay
+                .fixture
+                .stubs
+                .iter()
+                .any(|it| it.calls_back() && self.cx.capture.collaborator_calls[it.position].callbacks_cut)
             && !self.stand_ins_explain_differences()
             && !self.usage().used().iter().any(is_inexact);
         let has_unpinned_clock = !self.replay.options.pins_all
@@ -164,6 +191,12 @@ impl Comparison<'_> {
         let mut found = Vec::new();
         for (place, replayed) in produced(self.replay.capture.after.as_ref(), &self.replay.mock_calls) {
             let recorded = match place {
+                // Other calls may have changed the inputs while production waited for this one's work.
+                Place::Output(1..)
+                    if self.cx.capture.continuation.is_some() || self.replay.fixture.awaiting.is_some() =>
+                {
+                    None
+                }
                 Place::Output(position) => outputs(after).nth(position),
                 Place::Argument(call, index) => {
                     let stub = self.replay.mock_calls[call].stub.map(|stub| &self.replay.fixture.stubs[stub as usize]);
@@ -194,12 +227,13 @@ impl Comparison<'_> {
     }
 
     /// Whether the recorded result can be compared. A hash code cannot, and neither can the object of a subclass for
-    /// which this constructor ran.
+    /// which this constructor ran, or a stream of which production's elements are not known.
     fn has_own_result(&self, replayed: View) -> bool {
         let class_of = |view: View| view.node().map(|node| node.r#type.clone());
         let is_for_subclass = self.cx.behaviour.focal().is_constructor()
             && self.cx.capture.after.as_ref().is_some_and(|after| class_of(View::result(after)) != class_of(replayed));
-        !is_for_subclass && !self.cx.is_hash_code()
+        let is_only_collected_here = self.replay.fixture.awaiting.is_some() && !self.cx.capture.continuation().awaited;
+        !is_for_subclass && !is_only_collected_here && !self.cx.is_hash_code()
     }
 
     /// Whether a field path leads through a transient field of a library's object, which holds views and caches that depend
@@ -232,11 +266,11 @@ impl Comparison<'_> {
     }
 
     /// Whether other branches are acceptable. A finding is about its crash, so stand-ins need only give the same
-    /// exception from the same site.
+    /// exception from the same site. A task's crash ends the call early in a test.
     fn crash_is_enough(&self) -> bool {
         self.cx.request.is_finding()
             && self.cx.behaviour.thrown.as_ref().is_some_and(|thrown| thrown.site.is_some())
-            && self.usage().reads_stand_ins()
+            && (self.usage().reads_stand_ins() || self.cx.capture.continuation().crashed_in_task)
     }
 
     /// Whether stand-ins excuse a different result, since what is computed from one differs from what production
@@ -272,12 +306,12 @@ impl Comparison<'_> {
 
 /// Where a call put a value: in one of its `outputs`, or in an argument of a call that it made.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+pub(super) enum Place {
     Output(usize),
     Argument(usize, usize),
 }
 
-fn produced<'a>(after: Option<&'a State>, calls: &'a [MockCall]) -> Vec<(Place, View<'a>)> {
+pub(super) fn produced<'a>(after: Option<&'a State>, calls: &'a [MockCall]) -> Vec<(Place, View<'a>)> {
     let outputs =
         after.into_iter().flat_map(outputs).enumerate().map(|(position, view)| (Place::Output(position), view));
     let arguments = calls.iter().enumerate().flat_map(|(position, call)| {

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use evertest_proto::{MethodId, Program};
 
-use super::stub::Stub;
+use super::{Times, stub::Stub};
 use crate::{
     java::{
         Jvm, RunError, environments,
-        expr::{Expr, Statement},
+        expr::{Expr, RESULT, Statement},
         types::named,
     },
-    test::Pinned,
+    test::{Awaiting, Pinned},
 };
 
 /// How closely the inputs are rebuilt. Each step makes a test a little worse to read.
@@ -37,6 +37,7 @@ pub struct ReplayOptions {
     pub pins_all: bool,
     /// The static fields that the call assigns, and that the test therefore restores.
     pub restored: Vec<MethodId>,
+    pub times: Times,
 }
 
 /// All the code that a replay runs: the setup, the stubs and the call.
@@ -46,6 +47,9 @@ pub struct Fixture {
     pub pinned: Pinned,
     pub stubs: Vec<Stub>,
     pub call: Expr,
+    pub awaiting: Option<Awaiting>,
+    /// These read the files that the call writes.
+    pub written_files: Vec<Expr>,
     /// The receiver, if any, and the arguments, each with whether it is one of the project's constants.
     pub inputs: Vec<(Expr, bool)>,
     /// The variable of each node that has one.
@@ -62,6 +66,18 @@ pub enum Moment {
 }
 
 impl Fixture {
+    /// Returns the variable for what the call returns, or for what its future, publisher or stream gives.
+    pub fn result(&self) -> Expr {
+        Expr::Variable(RESULT, self.awaiting.as_ref().map_or(&self.call, |awaiting| &awaiting.expr).ty())
+    }
+
+    /// Returns the expressions that hold recorded values.
+    pub fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let statements = self.setup.iter_mut().chain(&mut self.pinned.enter).map(Statement::expr_mut);
+        let inputs = self.inputs.iter_mut().map(|(input, _)| input);
+        statements.chain(self.stubs.iter_mut().flat_map(Stub::exprs_mut)).chain(inputs).chain([&mut self.call])
+    }
+
     /// Runs the fixture, and evaluates `observe` after the call or, with `during`, within the call of a mock at that
     /// position.
     pub fn run(
@@ -85,6 +101,7 @@ impl Fixture {
             environment: Some(if matches!(moment, Moment::AfterTheCallElsewhere) { elsewhere } else { here }),
             setup: self.setup.iter().chain(enter).chain(resources).map(Statement::to_proto).collect(),
             call: (!matches!(moment, Moment::WithoutTheCall)).then(|| self.call.to_proto()),
+            awaiting: self.awaiting.as_ref().map(|awaiting| awaiting.expr.to_proto()),
             stubs: self.stubs.iter().map(Stub::to_proto).collect(),
             teardown: closes.chain(restore.iter().map(Expr::to_proto)).collect(),
             ..Program::default()

@@ -72,7 +72,16 @@ impl ProgramReader<'_> {
             .filter(|(variable, _)| *variable < FIRST_EXTRA_VARIABLE)
             .map(|(variable, expr)| (variable - 1, expr))
             .collect();
-        Some(Fixture { setup, pinned: Pinned::default(), stubs: Vec::new(), call, inputs, variables })
+        Some(Fixture {
+            setup,
+            pinned: Pinned::default(),
+            stubs: Vec::new(),
+            call,
+            awaiting: None,
+            written_files: Vec::new(),
+            inputs,
+            variables,
+        })
     }
 
     fn typed(&self, expression: &Expression, variables: &BTreeMap<u32, Expr>) -> Option<Expr> {

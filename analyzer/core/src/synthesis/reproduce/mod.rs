@@ -1,13 +1,18 @@
 //! Makes a recorded call again, and checks that it does what it did in production.
 
+mod awaiting;
 mod builder;
+mod callbacks;
 mod comparison;
+mod files;
 mod fixture;
 mod invented;
 mod pins;
+mod properties;
 mod replay;
 mod stub;
 mod stub_planner;
+mod times;
 mod usage;
 
 use std::{cell::RefCell, collections::BTreeSet};
@@ -17,11 +22,14 @@ use evertest_proto::Program;
 use self::{builder::FixtureBuilder, invented::ProgramReader};
 pub use self::{
     comparison::{Comparison, is_overflow, same_exception},
+    files::is_file_access,
     fixture::{Fidelity, Fixture, Moment, ReplayOptions},
     invented::{FIRST_EXTRA_VARIABLE, has_only_values},
-    pins::Pinner,
+    pins::{Pinner, is_settable},
+    properties::is_property,
     replay::{EVERY_FIELD, Replay},
     stub::{Reply, Stub},
+    times::{Times, holds_at_any_time},
     usage::InputUsage,
 };
 use super::{context::Context, repair::decision_of};
@@ -103,6 +111,9 @@ impl<'a> Reproducer<'a> {
         let comparison = Comparison { cx, replay: &replay };
         let other_path = comparison.path_divergence();
         self.note_redacted_divergence(&replay, other_path.is_none());
+        if comparison.races_with_a_thread(other_path.as_ref())? {
+            return Ok(Err(Skip::OwnThread));
+        }
         let divergence = match other_path {
             None => comparison.result_divergence()?,
             divergence => divergence,

@@ -1,14 +1,14 @@
-//! Pins what a call reads besides its inputs: static fields, thread-locals, the clock and random ids.
+//! Pins what a call reads besides its inputs: static fields, enums' fields, thread-locals, the clock and random ids.
 
 use evertest_proto::{CollaboratorCall, MethodInfo, StaticRead, Value, collaborator_call::Outcome, node, simple_name};
 use heck::{ToLowerCamelCase, ToUpperCamelCase};
 
-use super::{Fidelity, ReplayOptions, stub::Stub};
+use super::{Fidelity, ReplayOptions, is_file_access, is_property, stub::Stub};
 use crate::{
     java::{
         Classes, RunError,
         classes::{flag, id_of, name_of, return_type},
-        expr::{Expr, FieldAccess, Statement, Variables},
+        expr::{Expr, FieldAccess, Statement, Variables, keeps_real_methods},
         types::{OBJECT, named},
     },
     rebuild::Planner,
@@ -57,6 +57,11 @@ impl<'a> Pinner<'a> {
         let mut assigned: Vec<_> =
             options.restored.iter().filter_map(|id| self.cx.classes.static_field(&id.class_name, &id.name)).collect();
         for read in &self.cx.capture.static_reads {
+            if let (Some((constant, old)), Some(value)) = (field_of_constant(self.cx.classes, read), &read.value) {
+                let content = if options.pins_all { planner.value(value, &old.ty(), "")? } else { None };
+                content.into_iter().for_each(|content| pins.constant(read, &constant, &old, content));
+                continue;
+            }
             let (Some((field, info)), Some(value)) =
                 (self.cx.classes.static_field(&read.class_name, &read.field), &read.value)
             else {
@@ -79,6 +84,8 @@ impl<'a> Pinner<'a> {
 
     pub fn is_mocked_statically(&self, call: &CollaboratorCall, options: &ReplayOptions) -> bool {
         self.holder(call).is_none()
+            && !is_property(call)
+            && !is_file_access(call)
             && (options.pins_all || !self.is_only_stored(call))
             && self.cx.classes.offers(MOCKITO, "mockStatic", "(")
     }
@@ -89,8 +96,10 @@ impl<'a> Pinner<'a> {
             let class = id_of(&stub.method).class_name;
             let name = if class.starts_with("java.time.") {
                 "clock".into()
-            } else {
+            } else if keeps_real_methods(&class) {
                 simple_name(&class).to_lower_camel_case() + "s"
+            } else {
+                format!("static{}", simple_name(&class))
             };
             let mock = Expr::MockStatic(class);
             if pinned.resources.iter().all(|resource| *resource.expr() != mock) {
@@ -102,7 +111,7 @@ impl<'a> Pinner<'a> {
     /// For a call such as `SecurityContextHolder.getContext()`, returns that getter, its setter, and the method that
     /// clears it.
     fn holder(&self, call: &CollaboratorCall) -> Option<(MethodInfo, MethodInfo, MethodInfo)> {
-        let getter = self.cx.classes.resolve(call.method.as_ref()?)?;
+        let getter = self.cx.classes.resolve(call.method.as_ref().filter(|it| keeps_real_methods(&it.class_name))?)?;
         let property = ["get", "current"].iter().find_map(|verb| name_of(&getter).strip_prefix(verb))?;
         let methods = self.cx.classes.static_methods(&id_of(&getter).class_name);
         let held = Expr::NULL.cast(return_type(&getter));
@@ -127,7 +136,8 @@ impl<'a> Pinner<'a> {
             let nodes = heap_of(state).iter().zip(0..).filter(|(node, _)| node.kind() == node::Kind::JdkValue);
             nodes.into_iter().any(|(_, index)| same(answer, View::of(state, Some(&node_value(index)))))
         };
-        answer.node().is_some_and(|node| TIMESTAMPS_AND_IDS.contains(&simple_name(&node.r#type)))
+        call.method.as_ref().is_some_and(|method| keeps_real_methods(&method.class_name))
+            && answer.node().is_some_and(|node| TIMESTAMPS_AND_IDS.contains(&simple_name(&node.r#type)))
             && outputs.into_iter().any(is_kept)
     }
 
@@ -162,6 +172,20 @@ impl<'a> Pinner<'a> {
     }
 }
 
+/// Whether a test can read and set the field of an enum's constant without reflection.
+pub fn is_settable(classes: Classes, read: &StaticRead) -> bool {
+    let write = field_of_constant(classes, read)
+        .and_then(|(constant, old)| classes.write(constant, &read.class_name, &read.field, old));
+    write.is_some_and(|write| !matches!(write, Expr::Set(field, _) if field.reflective))
+}
+
+/// Returns the constant of an enum, and the expression that reads its field.
+fn field_of_constant(classes: Classes, read: &StaticRead) -> Option<(Expr, Expr)> {
+    classes.static_field(&read.class_name, &read.constant)?;
+    let constant = Expr::constant(&read.class_name, &read.constant, named(&read.class_name));
+    Some((constant.clone(), classes.read(constant, &read.class_name, &read.field)?))
+}
+
 /// Collects the statements that pin static fields.
 struct FieldPins<'a> {
     classes: Classes<'a>,
@@ -171,6 +195,17 @@ struct FieldPins<'a> {
 }
 
 impl FieldPins<'_> {
+    fn constant(&mut self, read: &StaticRead, constant: &Expr, old: &Expr, content: Expr) {
+        let classes = self.classes;
+        let write = |value| classes.write(constant.clone(), &read.class_name, &read.field, value);
+        let name = format!("original{}", read.field.to_upper_camel_case());
+        let (save, saved) = self.variables.declare(&name, old.ty(), old.clone());
+        if let Some((set, restore)) = write(content).zip(write(saved)) {
+            self.pinned.enter.extend([save, Statement::Do(set)]);
+            self.pinned.restore.push(restore);
+        }
+    }
+
     /// Pins one static field, and returns whether that is possible. Without `content`, the field is only restored after the call.
     fn field(&mut self, field: FieldAccess, is_final: bool, content: Option<Expr>) -> bool {
         let classes = self.classes;

@@ -17,6 +17,8 @@ pub struct Stub {
     pub reply: Reply,
     /// The code does nothing with the answer, so the call is a command.
     pub answer_unused: bool,
+    /// The call's arguments in production.
+    pub arguments: Vec<proto::Value>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -37,6 +39,11 @@ impl Stub {
         self.effects.iter_mut().chain(reply)
     }
 
+    pub fn calls_back(&self) -> bool {
+        self.effects.iter().any(Expr::calls_back)
+            || matches!(&self.reply, Reply::Returns(answer) if answer.calls_back())
+    }
+
     pub fn to_proto(&self) -> proto::Stub {
         proto::Stub {
             collaborator: self.collaborator,
@@ -47,6 +54,7 @@ impl Stub {
             } else {
                 None
             },
+            arguments: self.arguments.clone(),
             throws: matches!(self.reply, Reply::Throws(_)),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use evertest_proto::{Change, CollaboratorCall, JavaType, MethodInfo, Node, collaborator_call::Outcome, node};
 
-use super::{Pinner, ReplayOptions, Reply, stub::Stub};
+use super::{Pinner, ReplayOptions, Reply, callbacks::CallbackPlanner, stub::Stub};
 use crate::{
     java::{
         RunError,
@@ -13,8 +13,8 @@ use crate::{
         types::{self, COLLECTION, LIST, OBJECT, generic, named},
     },
     rebuild::{Planner, collections},
-    synthesis::context::Context,
-    values::compare::View,
+    synthesis::{context::Context, threads::direct_executors},
+    values::compare::{View, node_value},
 };
 
 /// Turns the recorded calls of collaborators into stubs.
@@ -31,16 +31,30 @@ impl<'a> StubPlanner<'a> {
         options: &ReplayOptions,
     ) -> Result<Vec<Stub>, RunError> {
         let mut stubs = Vec::new();
+        let direct = direct_executors(self.cx.capture);
         for (position, call) in self.cx.capture.collaborator_calls.iter().enumerate() {
             let mock = match call.collaborator {
+                Some(node) if direct.contains(&node) => None,
                 Some(node) => planner.needed_for(&roots).remove(&node),
                 None => Pinner { cx: self.cx }.is_mocked_statically(call, options).then(|| named(OBJECT)),
             };
             let method = call.method.as_ref().and_then(|id| self.cx.classes.resolve(id));
             let (Some(mock), Some(method)) = (mock, method) else { continue };
-            let reply = self.reply(planner, call, &method, &mock)?;
-            let mut effects = Vec::new();
-            for change in &call.changes {
+            let callbacks = CallbackPlanner { cx: self.cx, call };
+            let mut effects = callbacks.calls(planner, &mock, &method)?;
+            // What changes within a function is that function's own doing.
+            let is_function = |node: u32| {
+                call.callbacks.iter().any(|it| {
+                    call.arguments
+                        .iter()
+                        .any(|given| given.arguments.get(it.function as usize) == Some(&node_value(node)))
+                })
+            };
+            let reply = match callbacks.answer(planner, &mut effects) {
+                Some(answer) => Reply::Returns(answer),
+                None => self.reply(planner, call, &method, &mock)?,
+            };
+            for change in call.changes.iter().filter(|change| !is_function(change.node)) {
                 effects.extend(self.effect(planner, call, change)?.unwrap_or_default());
             }
             let mut stub = Stub {
@@ -50,6 +64,7 @@ impl<'a> StubPlanner<'a> {
                 effects,
                 reply,
                 answer_unused: call.answer_unused,
+                arguments: call.arguments.iter().flat_map(|given| given.arguments.clone()).collect(),
             };
             roots.extend(stub.exprs_mut().map(|expr| expr.clone()));
             stubs.push(stub);

@@ -1,10 +1,11 @@
 //! Which of a call's inputs a replay read, and whether those were as production had them.
 
-use evertest_proto::{collaborator_call::Outcome, node};
+use evertest_proto::{Value, collaborator_call::Outcome, node};
 
-use super::Replay;
+use super::{Replay, Times, is_file_access, is_property};
 use crate::{
     synthesis::context::Context,
+    test::temporary_folder,
     values::{
         compare::{FieldPath, View, differences_in, inputs, reachable},
         stand_ins::StandIns,
@@ -23,11 +24,18 @@ impl<'a> InputUsage<'a> {
         reachable(inputs(self.cx.before).chain(self.answers()), &|name| self.replay.reads(name))
     }
 
-    /// Returns the answers that the replay's mocks give.
+    /// Returns the answers that the replay's mocks give, and the arguments with which they call back.
     pub fn answers(&self) -> Vec<View<'a>> {
         let calls = self.replay.fixture.stubs.iter().map(|stub| &self.cx.capture.collaborator_calls[stub.position]);
-        let values =
-            calls.filter_map(|call| if let Some(Outcome::Answer(value)) = &call.outcome { Some(value) } else { None });
+        let values = calls.flat_map(|call| {
+            let answer = if let Some(Outcome::Answer(value)) = &call.outcome { Some(value) } else { None };
+            let is_built_from_results =
+                |answer: &&Value| call.callbacks.iter().any(|it| it.result.as_ref() == Some(answer));
+            answer
+                .filter(|it| !is_built_from_results(it))
+                .into_iter()
+                .chain(call.callbacks.iter().flat_map(|it| &it.arguments))
+        });
         values.map(|value| View::of(self.cx.before, Some(value))).collect()
     }
 
@@ -50,7 +58,14 @@ impl<'a> InputUsage<'a> {
     fn gaps_in(&self, followed: &dyn Fn(&str) -> bool) -> Vec<Vec<FieldPath>> {
         let rebuilt = self.replay.capture.before.iter().flat_map(inputs);
         let pairs = inputs(self.cx.before).zip(rebuilt);
-        pairs.map(|(recorded, rebuilt)| differences_in(recorded, rebuilt, &|_| false, followed)).collect()
+        let differences = |(recorded, rebuilt)| differences_in(recorded, rebuilt, &|_| false, followed);
+        pairs.map(|pair| if self.is_rewritten() { Vec::new() } else { differences(pair) }).collect()
+    }
+
+    /// Whether the test gives its call other times or paths than production did, on purpose.
+    pub fn is_rewritten(&self) -> bool {
+        self.replay.options.times != Times::AsRecorded
+            || self.replay.fixture.setup.iter().any(|it| *it.expr() == temporary_folder())
     }
 
     pub fn reads_stand_ins(&self) -> bool {
@@ -63,9 +78,16 @@ impl<'a> InputUsage<'a> {
             _ => None,
         });
         let others = self.cx.capture.static_reads.iter().map(|read| &read.value).chain(changes);
+        let files_and_properties = self.cx.capture.collaborator_calls.iter().filter_map(|call| match &call.outcome {
+            Some(Outcome::Answer(value)) if is_file_access(call) || is_property(call) => {
+                Some(View::of(self.cx.before, Some(value)))
+            }
+            _ => None,
+        });
         let others =
             reachable(others.map(|value| View::of(self.cx.before, value.as_ref())), &|name| self.replay.reads(name));
-        let mut read = self.used().into_iter().chain(others).chain(reachable(thrown, &|_| true));
+        let mut read =
+            self.used().into_iter().chain(others).chain(files_and_properties).chain(reachable(thrown, &|_| true));
         read.any(|value| StandIns::of(self.cx.capture).is_replaced_input(value))
     }
 }

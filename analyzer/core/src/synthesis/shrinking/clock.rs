@@ -1,10 +1,12 @@
 //! Takes the pinned clock out of a test that would do the same at any time.
 
-use evertest_proto::value::Kind;
-
 use super::{Shrinker, sameness::gives_the_same, setup::without_unused_variables};
 use crate::{
-    java::{RunError, TimeUse, expr::Expr, types::named},
+    java::{
+        RunError, TimeUse,
+        expr::{Expr, Statement, keeps_real_methods},
+        types::named,
+    },
     synthesis::reproduce::{Replay, Reply, Stub},
 };
 
@@ -16,7 +18,10 @@ impl Shrinker<'_> {
     /// Lets the call read the real clock if the time makes no difference to it, now or in the life of the test.
     pub(super) fn without_unused_clock(&self, pinned: &Replay) -> Result<Option<Replay>, RunError> {
         let mut fixture = pinned.fixture.clone();
-        if std::mem::take(&mut fixture.pinned.resources).is_empty() {
+        let resources = std::mem::take(&mut fixture.pinned.resources);
+        let reaches_outside =
+            |it: &Statement| matches!(it.expr(), Expr::MockStatic(class) if !keeps_real_methods(class));
+        if resources.is_empty() || resources.iter().any(reaches_outside) {
             return Ok(None);
         }
         let is_the_same_with = |time: &dyn Fn(&Stub) -> Expr| -> Result<bool, RunError> {
@@ -49,7 +54,7 @@ impl Shrinker<'_> {
 fn much_later(stub: &Stub) -> Expr {
     let Reply::Returns(time) = &stub.reply else { return Expr::NULL };
     let days = Expr::constant(CHRONO_UNIT, "DAYS", named(CHRONO_UNIT));
-    let amount = Expr::literal(Kind::LongValue(LIFETIME_DAYS));
+    let amount = Expr::long(LIFETIME_DAYS);
     let plus = "java.time.temporal.Temporal#plus(long,java.time.temporal.TemporalUnit)";
     Expr::jdk(plus, Some(time.clone()), vec![amount, days], time.ty())
 }

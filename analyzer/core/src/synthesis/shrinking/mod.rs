@@ -17,14 +17,7 @@ use super::{
     mutator::{Mutator, has_effect},
     reproduce::{EVERY_FIELD, Fidelity, Fixture, Replay, ReplayOptions, Reply, Reproducer, Stub},
 };
-use crate::{
-    java::{
-        RunError,
-        expr::{Expr, RESULT},
-    },
-    test::Mutants,
-    values::compare::heap_of,
-};
+use crate::{java::RunError, test::Mutants, values::compare::heap_of};
 
 const MOST_PROPOSALS: usize = 80;
 
@@ -59,7 +52,9 @@ impl Shrinker<'_> {
     fn without_unused_effects(&self, full: &Replay) -> Result<Option<Replay>, RunError> {
         let is_unread = |change: &Change| !change.field.is_empty() && !full.reads(&change.field);
         let is_unused = |stub: &&mut Stub| {
-            !stub.effects.is_empty() && self.cx.capture.collaborator_calls[stub.position].changes.iter().all(is_unread)
+            !stub.effects.is_empty()
+                && !stub.calls_back()
+                && self.cx.capture.collaborator_calls[stub.position].changes.iter().all(is_unread)
         };
         let (mut fixture, mut is_smaller) = (full.fixture.clone(), false);
         for stub in fixture.stubs.iter_mut().filter(is_unused) {
@@ -120,9 +115,9 @@ impl Shrinker<'_> {
         replay: &Replay,
         mutants: impl Iterator<Item = &'m Mutant>,
     ) -> Result<BTreeSet<u64>, RunError> {
-        let Fixture { inputs, call, .. } = &replay.fixture;
-        let observe =
-            Vec::from_iter(inputs.iter().map(|(input, _)| input.clone()).chain([Expr::Variable(RESULT, call.ty())]));
+        let Fixture { inputs, written_files, .. } = &replay.fixture;
+        let inputs = inputs.iter().map(|(input, _)| input).chain(written_files).cloned();
+        let observe = Vec::from_iter(inputs.chain([replay.fixture.result()]));
         let runs = Mutator { cx: self.cx, fixture: &replay.fixture }.run(mutants, &observe)?.runs;
         let effective = runs.iter().filter(|run| has_effect(run));
         Ok(effective.map(|run| run.mutant).collect())

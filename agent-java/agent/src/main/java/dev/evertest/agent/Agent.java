@@ -29,7 +29,7 @@ public final class Agent {
         if (BootstrapClasses.present()) {
             return "it is already attached to this JVM";
         }
-        BootstrapClasses.define(instrumentation, "CallSiteHook", "ProbeListener", "CallReport", "Probe");
+        BootstrapClasses.define(instrumentation, "CallSiteHook", "TiedLambda", "ProbeListener", "CallReport", "Probe");
         AgentStartup.start(options, instrumentation, isAttaching);
         return null;
     }

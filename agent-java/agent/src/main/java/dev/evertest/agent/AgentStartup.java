@@ -12,6 +12,7 @@ import dev.evertest.core.BootstrapClasses;
 import dev.evertest.core.MemoryLimits;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.track.CallTracker;
+import dev.evertest.core.track.LambdaWrappers;
 import dev.evertest.protocol.Rules;
 import java.io.IOException;
 import java.lang.instrument.Instrumentation;
@@ -48,6 +49,7 @@ final class AgentStartup {
         if (options.rest && ThreadStacks.HAS_VIRTUAL_THREADS) {
             BootstrapClasses.open(instrumentation, Class.forName(ThreadStacks.CONTAINERS, false, null));
         }
+        BootstrapClasses.open(instrumentation, LambdaWrappers.OPENED);
         Probe.listen(tracker);
         // Retransform-capable transformers run last, so JaCoCo still sees the class file that it will report on.
         instrumentation.addTransformer(

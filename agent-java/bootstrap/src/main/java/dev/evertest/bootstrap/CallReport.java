@@ -10,7 +10,10 @@ public final class CallReport {
     /** What the listener returned when the call began, or null if the call did not report its entry. */
     public final Object entry;
 
-    /** A focal method's receiver or null, then its arguments, and then its result if it has one. */
+    /**
+     * The method's receiver or null, then its arguments, and then its result if it has one. Most helpers report none. At
+     * the entry, the listener may replace an argument that is a publisher.
+     */
     public final Object[] values;
 
     public long[] branches = {};
@@ -19,6 +22,9 @@ public final class CallReport {
 
     /** If the call threw, each call site that may reach a collaborator, followed by its last answer. It may be null. */
     public Object[] answers;
+
+    /** At the exit, the listener may set this to a publisher that the method is to return in place of its own. */
+    public Object replacement;
 
     private int count;
 
@@ -112,6 +118,19 @@ public final class CallReport {
     @DontInline
     public void returned() {
         Probe.listener.exited(this);
+    }
+
+    /** Reports the return of a publisher, and returns the one to use. */
+    @DontInline
+    public Object returnedPublisher() {
+        Object own = values[values.length - 1];
+        returned();
+        return replacement == null ? own : replacement;
+    }
+
+    @DontInline
+    public Object argument(int position) {
+        return values[position + 1];
     }
 
     @DontInline

@@ -8,15 +8,19 @@ import dev.evertest.hints.ForceInline;
  * other times the frame's hook is null, and the JIT compiler reduces the static methods here to a null check.
  *
  * <p>Instrumented code reports a call with {@link #call}, then with {@link #pass} for each argument, and then with
- * {@link #pass} for the result.
+ * {@link #pass} or {@link #follow} for the result.
  */
 public abstract class CallSiteHook {
     protected CallSiteHook() {}
 
-    /** None of the four {@code on} methods may throw. {@code target} is null for a static method. */
+    /** None of the {@code on} methods may throw. {@code target} is null for a static method. */
     protected abstract void onCall(Object target, String site);
 
     protected abstract void onValue(Object value);
+
+    protected abstract Object onLazyValue(Object value);
+
+    protected abstract Object onLambda(Object lambda, Object receiver, String site);
 
     protected abstract void onException(Throwable exception);
 
@@ -70,6 +74,18 @@ public abstract class CallSiteHook {
         }
     }
 
+    /** Reports a result that is consumed later, such as a stream. Returns it, or one that also reports its elements. */
+    @ForceInline
+    public static Object follow(Object value, Object hook) {
+        return hook == null ? value : reportLazyValue(hook, value);
+    }
+
+    /** Returns a new lambda, or a {@link TiedLambda} around it. {@code receiver} is that of a bound method reference. */
+    @ForceInline
+    public static Object tie(Object lambda, Object receiver, Object hook, String site) {
+        return hook == null ? lambda : reportLambda(hook, lambda, receiver, site);
+    }
+
     @ForceInline
     public static void caught(Throwable exception, Object hook) {
         if (hook != null) {
@@ -116,6 +132,16 @@ public abstract class CallSiteHook {
     @DontInline
     private static void reportCall(Object hook, Object target, String site) {
         ((CallSiteHook) hook).onCall(target, site);
+    }
+
+    @DontInline
+    private static Object reportLazyValue(Object hook, Object value) {
+        return ((CallSiteHook) hook).onLazyValue(value);
+    }
+
+    @DontInline
+    private static Object reportLambda(Object hook, Object lambda, Object receiver, String site) {
+        return ((CallSiteHook) hook).onLambda(lambda, receiver, site);
     }
 
     @DontInline

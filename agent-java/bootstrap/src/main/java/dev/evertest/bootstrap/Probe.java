@@ -21,10 +21,13 @@ public final class Probe {
     public static final int SEEN = 2;
 
     /**
-     * Indexes the only flag that belongs to no method. It counts the calls, in all threads, that log their
+     * This and the next flag belong to no method. This one counts the calls, in all threads, that log their
      * interactions.
      */
     public static final int OPEN_LOG_COUNT = 0;
+
+    /** Counts the captured calls that have given a collaborator a function which is no {@link TiedLambda}. */
+    public static final int AWAITED_CALLBACK_COUNT = 1;
 
     /** This many elements are left for the array's header, so that it fills whole heap regions and starts no other. */
     private static final int HEADER = 8;
@@ -53,6 +56,12 @@ public final class Probe {
             FLAGS[slot + ARMED] = flag - 1;
         }
         return flag == 1;
+    }
+
+    /** Tells whether a method that may be a collaborator's callback should report its entry. */
+    @ForceInline
+    public static boolean awaitsCallbacks() {
+        return FLAGS[AWAITED_CALLBACK_COUNT] != 0;
     }
 
     /**

@@ -17,6 +17,10 @@ public final class MemoryLimits {
 
     public static final long ONE_SCENARIO = HEAP / 128;
     public static final long OPEN_SNAPSHOTS = Math.min(HEAP / 128, 1 << 20);
+
+    /** Limits the snapshots of the calls that have returned, and wait for their continuations. */
+    public static final long WAITING_SNAPSHOTS = Math.min(HEAP / 128, 2 << 20);
+
     public static final long OPEN_INTERACTION_LOGS = Math.min(HEAP / 64, 8 << 20);
     public static final long VOCABULARY = Math.min(HEAP / 128, 2 << 20);
 

@@ -26,7 +26,7 @@ public final class Verifier {
     /** Runs first when the jar is started with {@code java -jar}. */
     public static void agentmain(String options, Instrumentation given) throws IOException, IllegalAccessException {
         instrumentation = given;
-        BootstrapClasses.define(given, "CallSiteHook", "ProbeListener", "CallReport", "Probe", "Guard");
+        BootstrapClasses.define(given, "CallSiteHook", "TiedLambda", "ProbeListener", "CallReport", "Probe", "Guard");
     }
 
     /**

@@ -14,9 +14,11 @@ import dev.evertest.core.track.OpenCall;
 import dev.evertest.core.track.ProbeFlags;
 import dev.evertest.core.track.ThreadState;
 import dev.evertest.protocol.Behaviour;
+import dev.evertest.protocol.Path;
 import dev.evertest.protocol.TestReport;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -34,6 +36,9 @@ public final class BaselineReporter extends CallTracker implements ReportSource 
 
     private static final class RunningTest extends OpenCall {
         final Set<BehaviourKey> behaviourKeys = ConcurrentHashMap.newKeySet();
+
+        /** The runs of helpers outside any call of their class, as on another thread or in a publisher. */
+        final Set<Path> strayPaths = ConcurrentHashMap.newKeySet();
 
         RunningTest(WatchedMethod test) {
             super(test, List.of());
@@ -65,19 +70,32 @@ public final class BaselineReporter extends CallTracker implements ReportSource 
     protected void end(
             ThreadState thread, WatchedMethod method, CallReport call, OpenCall open, ExceptionOrigin origin) {
         if (open instanceof RunningTest) {
+            endWaiting(running.size() == 1);
             running.remove(open);
             thread.attachment = null;
             report((RunningTest) open, origin == null || method.expectsException);
         } else if (open != null) {
             BehaviourKey key = new BehaviourKey(method, call.branches, helpersOf(open), origin, open.shape);
-            // A thread that a test has started has no test of its own, so the latest test gets its calls.
-            RunningTest test = thread.attachment != null ? (RunningTest) thread.attachment : running.peek();
+            RunningTest test = testOf(thread);
             if (test != null) {
                 test.behaviourKeys.add(key);
             } else if (outsideTests.add(key)) {
                 outbox.offer(new TestReport("", List.of(key.behaviour())));
             }
         }
+    }
+
+    @Override
+    protected void helperEnded(ThreadState thread, WatchedMethod helper, CallReport call, OpenCall enclosing) {
+        RunningTest test = enclosing == null ? testOf(thread) : null;
+        if (test != null) {
+            test.strayPaths.add(helper.path(call.branches));
+        }
+    }
+
+    /** A thread that a test has started has no test of its own, so the latest test gets its calls. */
+    private RunningTest testOf(ThreadState thread) {
+        return thread.attachment != null ? (RunningTest) thread.attachment : running.peek();
     }
 
     @Override
@@ -92,15 +110,24 @@ public final class BaselineReporter extends CallTracker implements ReportSource 
     private void report(RunningTest test, boolean passed) {
         String name = test.method.id.class_name + "#" + test.method.id.name;
         List<Behaviour> behaviours = new ArrayList<>();
+        Set<Path> strays = new HashSet<>(test.strayPaths);
         for (BehaviourKey key : test.behaviourKeys) {
             if (behaviours.size() == BEHAVIOURS_PER_REPORT) {
                 outbox.offer(new TestReport(name, behaviours));
                 behaviours = new ArrayList<>();
             }
             if (passed || !key.threw()) {
-                behaviours.add(key.behaviour());
+                behaviours.add(withStrays(key.behaviour(), strays));
             }
         }
         outbox.offer(new TestReport(name, behaviours));
+    }
+
+    /** Moves the paths of a class's helpers to one of its behaviours. Which one does not matter to a suite's coverage. */
+    private static Behaviour withStrays(Behaviour behaviour, Set<Path> strays) {
+        Behaviour.Builder whole = behaviour.newBuilder();
+        String outer = behaviour.method.class_name.split("\\$", -1)[0];
+        strays.removeIf(path -> (path.method.class_name + "$").startsWith(outer + "$") && whole.paths.add(path));
+        return whole.build();
     }
 }

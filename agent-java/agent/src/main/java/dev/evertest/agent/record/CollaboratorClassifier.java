@@ -14,11 +14,7 @@ import java.time.Clock;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.objectweb.asm.Handle;
-import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.ClassNode;
-import org.objectweb.asm.tree.InvokeDynamicInsnNode;
-import org.objectweb.asm.tree.MethodNode;
 
 /**
  * Decides whether an object is a collaborator, which a test mocks, or a value, which a test rebuilds. It goes by the
@@ -41,6 +37,7 @@ public final class CollaboratorClassifier implements CollaboratorPredicate {
         @Override
         protected Category computeValue(Class<?> type) {
             if (OpaqueTypes.isIgnored(type)
+                    || OpaqueTypes.isPublisher(type)
                     || Annotation.class.isAssignableFrom(type)
                     || Catalog.UNMOCKED_CLASSES.matches(type.getName())) {
                 return Category.NEVER;
@@ -65,9 +62,6 @@ public final class CollaboratorClassifier implements CollaboratorPredicate {
     /** The names of the bean classes. They come from class files, because reflection on annotations could initialise the application's enums. */
     private final Set<String> beans = ConcurrentHashMap.newKeySet();
 
-    /** The types that appear in bound method references, as in {@code mapper::toDto}. No hook sees such a call. */
-    private final Set<String> methodReferenceOwners = ConcurrentHashMap.newKeySet();
-
     private volatile Rules rules;
 
     public CollaboratorClassifier(WatchScope watched, FieldReader fields, Rules rules) {
@@ -76,28 +70,11 @@ public final class CollaboratorClassifier implements CollaboratorPredicate {
         this.rules = rules;
     }
 
-    /** Notes a class's method references, and whether a container manages it. A bean that only holds settings is rebuilt like any value. */
+    /** Notes whether a container manages a class. A bean that only holds settings is rebuilt like any value. */
     public void learn(ClassNode type) {
-        for (MethodNode method : type.methods) {
-            for (AbstractInsnNode instruction : method.instructions) {
-                noteMethodReference(instruction, type);
-            }
-        }
         if (MethodRole.hasAnnotation(Catalog.BEAN_ANNOTATIONS, type.visibleAnnotations)
                 && !MethodRole.hasAnnotation(Catalog.SETTINGS_ANNOTATIONS, type.visibleAnnotations)) {
             beans.add(type.name.replace('/', '.'));
-        }
-    }
-
-    private void noteMethodReference(AbstractInsnNode instruction, ClassNode caller) {
-        if (instruction instanceof InvokeDynamicInsnNode) {
-            InvokeDynamicInsnNode site = (InvokeDynamicInsnNode) instruction;
-            Object target = site.bsmArgs.length > 1 ? site.bsmArgs[1] : null;
-            if (target instanceof Handle
-                    && !((Handle) target).getOwner().equals(caller.name)
-                    && site.desc.startsWith("(L" + ((Handle) target).getOwner() + ";)")) {
-                methodReferenceOwners.add(((Handle) target).getOwner().replace('/', '.'));
-            }
         }
     }
 
@@ -126,6 +103,21 @@ public final class CollaboratorClassifier implements CollaboratorPredicate {
         return type.getName();
     }
 
+    @Override
+    public boolean isContext(Object object, String declaredType) {
+        Class<?> type = object.getClass();
+        Class<?> declared = type;
+        while (declared != null && !declared.getName().equals(declaredType)) {
+            declared = declared.getSuperclass();
+        }
+        // A type that is none of the superclasses is an interface.
+        return declared == null
+                && CATEGORIES.get(type) == Category.UNDECIDED
+                && !declaredType.startsWith("java.")
+                && !watched.contains(type.getName())
+                && !Supertypes.anyWithin(type, rules.not_collaborators);
+    }
+
     private boolean isCollaboratorByDefault(Object object, String declaredType, Class<?> holder) {
         Class<?> type = object.getClass();
         Category category = CATEGORIES.get(type);
@@ -133,11 +125,8 @@ public final class CollaboratorClassifier implements CollaboratorPredicate {
             return category != Category.NEVER;
         }
         boolean isUnwatched = !watched.contains(type.getName());
-        // A mock could not be stubbed for calls that no hook sees, so a bean that is used through a method reference is
-        // rebuilt, with mocks for what it holds. A library's object in a bean's field was probably injected.
-        if ((beans.contains(type.getName())
-                        && !(methodReferenceOwners.contains(declaredType)
-                                && !Catalog.COLLABORATOR_SUFFIXES.matches(declaredType)))
+        // A library's object in a bean's field was probably injected.
+        if (beans.contains(type.getName())
                 || (isUnwatched
                         && holder != null
                         && beans.contains(holder.getName())

@@ -1,9 +1,9 @@
 package dev.evertest.agent.record;
 
 import dev.evertest.core.MemoryLimits;
+import dev.evertest.core.StackReserve;
 import dev.evertest.core.track.ExceptionOrigin;
 import dev.evertest.core.track.ReachedHandler;
-import dev.evertest.core.track.StackReserve;
 import dev.evertest.protocol.ExceptionCount;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -14,6 +14,9 @@ final class FlagClaim {
     /** The snapshot that an armed call took at its entry, or null. */
     volatile ScenarioCapturer.InputsAtEntry entry;
 
+    /** Whether the call has returned, and keeps its snapshot while it waits for its continuation. */
+    volatile boolean isPaused;
+
     private volatile boolean over;
 
     FlagClaim(int flag, Runnable onExpiry) {

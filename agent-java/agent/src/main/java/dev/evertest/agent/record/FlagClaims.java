@@ -13,8 +13,13 @@ final class FlagClaims {
     private static final int MAX_OPEN = 4_096;
     private static final long LIFETIME_NANOS = TimeUnit.SECONDS.toNanos(10);
 
+    /** A call that waits takes about this much besides its snapshot. */
+    private static final int WAITING_BYTES = 2_000;
+
     private final Set<FlagClaim> open = ConcurrentHashMap.newKeySet();
     private final AtomicLong snapshotBytes = new AtomicLong();
+
+    private final AtomicLong waitingBytes = new AtomicLong();
 
     boolean isFull() {
         return open.size() >= MAX_OPEN;
@@ -35,9 +40,29 @@ final class FlagClaims {
         ProbeFlags.addClaims(claim.flag, 1);
     }
 
+    /** Lowers the flags of a claim that has a snapshot, but keeps that. Returns false if there is no room, or no snapshot. */
+    boolean pause(FlagClaim claim) {
+        ScenarioCapturer.InputsAtEntry entry = claim.entry;
+        if (entry == null || waitingBytes.get() > MemoryLimits.WAITING_SNAPSHOTS || !end(claim)) {
+            return false;
+        }
+        waitingBytes.addAndGet(entry.bytes + WAITING_BYTES);
+        snapshotBytes.addAndGet(-entry.bytes);
+        ProbeFlags.addClaims(Probe.OPEN_LOG_COUNT, -1);
+        claim.isPaused = true;
+        return true;
+    }
+
     /** Ends a claim, and returns its snapshot. Returns null if it has none or has expired. */
     ScenarioCapturer.InputsAtEntry release(FlagClaim claim) {
-        return end(claim) ? takeEntry(claim) : null;
+        if (!claim.isPaused) {
+            return end(claim) ? takeEntry(claim) : null;
+        }
+        ScenarioCapturer.InputsAtEntry entry = claim.entry;
+        claim.entry = null;
+        waitingBytes.addAndGet(-entry.bytes - WAITING_BYTES);
+        entry.interactions.close();
+        return entry;
     }
 
     void expire() {

@@ -57,6 +57,12 @@ final class MethodState {
      */
     final SmallSet<WatchedMethod> helpers = new SmallSet<>();
 
+    /** The behaviour of the last call that was followed past its return, or null. */
+    volatile BehaviourStats lastContinued;
+
+    /** The branches that a helper has taken on behalf of a capture after that had returned, or null. */
+    private volatile long[] followedBranches;
+
     /** Caches the method's policy until the rules change. */
     private volatile MethodPolicy policy;
 
@@ -101,6 +107,7 @@ final class MethodState {
         Arrays.fill(all, -1);
         behaviours.get().forEach(BehaviourStats::reset);
         exceptions = null;
+        followedBranches = null;
         shapes.clear();
         backOffs = 0;
         periodsWithoutCapture = 0;
@@ -120,6 +127,29 @@ final class MethodState {
         if (Integer.bitCount(periods) == 1 || periods % MAX_SAMPLE_GAP == 0) {
             SAMPLES_LEFT.compareAndSet(this, 0, 1);
         }
+    }
+
+    void wantSamples(int calls) {
+        samplesLeft = Math.max(samplesLeft, calls);
+    }
+
+    /** Notes that a capture has these branches of a helper. If two threads do so at once, one is only captured again. */
+    void noteFollowed(long[] branches) {
+        if (!isFollowed(branches)) {
+            long[] known = followedBranches;
+            long[] all = known == null ? new long[branches.length] : known.clone();
+            Arrays.setAll(all, i -> all[i] | branches[i]);
+            followedBranches = all;
+        }
+    }
+
+    boolean isFollowed(long[] branches) {
+        long[] known = followedBranches;
+        boolean isFollowed = known != null;
+        for (int i = 0; i < branches.length && isFollowed; i++) {
+            isFollowed = (branches[i] & ~known[i]) == 0;
+        }
+        return isFollowed;
     }
 
     void noteCapture() {

@@ -7,18 +7,18 @@ import dev.evertest.agent.send.ReportSource;
 import dev.evertest.bootstrap.CallReport;
 import dev.evertest.core.DropReason;
 import dev.evertest.core.MemoryLimits;
+import dev.evertest.core.StackReserve;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.RemainingProbes;
 import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.snapshot.FieldReader;
-import dev.evertest.core.snapshot.InteractionLog;
 import dev.evertest.core.track.BehaviourKey;
 import dev.evertest.core.track.CallTracker;
+import dev.evertest.core.track.Continuation;
 import dev.evertest.core.track.ExceptionOrigin;
 import dev.evertest.core.track.HelperPaths;
 import dev.evertest.core.track.OpenCall;
 import dev.evertest.core.track.ProbeFlags;
-import dev.evertest.core.track.StackReserve;
 import dev.evertest.core.track.ThreadState;
 import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.CallEstimate;
@@ -36,7 +36,7 @@ import java.util.function.Predicate;
  *
  * <p>An <em>armed</em> call may take a snapshot at its entry, which makes its capture <em>exact</em>. Any other call is
  * captured only if it has new coverage. That is known only at its exit, so its capture is <em>late</em>, and shows the
- * inputs as the call left them.
+ * inputs as the call left them. Only an exact capture follows the work that a call leaves to lambdas and publishers.
  */
 public final class Recorder extends CallTracker implements ReportSource {
     static {
@@ -57,6 +57,7 @@ public final class Recorder extends CallTracker implements ReportSource {
     private final ExceptionCounts exceptionCounts = new ExceptionCounts();
     private final ValuelessCrashReporter crashReporter;
     private final Sampler sampler;
+    private final LambdaCreators creators;
     private final ProbeRemoval probeRemoval;
     private final ScenarioCapturer capturer;
     private final CollaboratorClassifier classifier;
@@ -76,6 +77,7 @@ public final class Recorder extends CallTracker implements ReportSource {
         this.classifier = classifier;
         this.sampler = new Sampler(
                 mode == AgentOptions.Mode.RECORD ? SamplingProfile.RECORD : SamplingProfile.PRODUCTION, methods);
+        this.creators = new LambdaCreators(methods, sampler);
         this.probeRemoval = new ProbeRemoval(methods, sampler, retries, retransform, System.nanoTime());
         this.capturer = new ScenarioCapturer(fields, classifier, methods);
         this.crashReporter = new ValuelessCrashReporter(fields, methods);
@@ -97,7 +99,7 @@ public final class Recorder extends CallTracker implements ReportSource {
         if (!sampler.admit(state) || !policy.enabled || claims.isFull()) {
             return null;
         }
-        ArmedCall armed = new ArmedCall(method, shapeOf(method, call));
+        ArmedCall armed = new ArmedCall(method, shapeOf(method, call), claims);
         ScenarioCapturer.InputsAtEntry entry = null;
         long start = System.nanoTime();
         if (overhead.allows(CaptureBudget.Use.SAMPLE, start)
@@ -106,6 +108,7 @@ public final class Recorder extends CallTracker implements ReportSource {
                 && policy.captures.take(CaptureBudget.Use.SAMPLE)) {
             StackReserve.forCapture();
             entry = capturer.atEntry(method, call, policy.limits);
+            entry.interactions.observeArguments(call.values, method.parameterTypes);
             overhead.charge(start, System.nanoTime());
         }
         claims.grant(armed.claim, entry);
@@ -114,7 +117,12 @@ public final class Recorder extends CallTracker implements ReportSource {
 
     /** If a helper has new coverage, makes its focal caller report its exit, even if its own branches are all seen. */
     @Override
-    protected void helperEnded(ThreadState thread, WatchedMethod helper, CallReport call) {
+    protected void helperEnded(ThreadState thread, WatchedMethod helper, CallReport call, OpenCall enclosing) {
+        if (enclosing != null && enclosing.isResumedCapture()) {
+            ProbeFlags.markSeen(helper, call.branches);
+            sampler.stateOf(helper).noteFollowed(call.branches);
+            return;
+        }
         if (call.thrown != null || !ProbeFlags.hasUnseen(helper, call.branches)) {
             return;
         }
@@ -124,6 +132,12 @@ public final class Recorder extends CallTracker implements ReportSource {
             return;
         }
         WatchedMethod focal = CallStack.nearestFocalCaller(helper, methods);
+        if (focal == null) {
+            if (coverage.state.isFollowed(call.branches)) {
+                return;
+            }
+            creators.arm(helper);
+        }
         if (focal == null || claims.isFull()) {
             retries.schedule(coverage);
             return;
@@ -137,6 +151,21 @@ public final class Recorder extends CallTracker implements ReportSource {
             drops.count(DropReason.CALLER_PROBES_REMOVED);
         }
         PendingCoverage.of(thread, focal, claims).add(helper, call.branches, () -> retries.schedule(coverage));
+    }
+
+    /** The coverage is marked as seen now, or the calls that come while this one waits would each be captured late. */
+    @Override
+    protected boolean mayWait(ThreadState thread, CallReport call, OpenCall open) {
+        ArmedCall armed = (ArmedCall) open;
+        if (!claims.pause(armed.claim)) {
+            return false;
+        }
+        long start = System.nanoTime();
+        armed.helperCoverage = PendingCoverage.take(thread, open.method, claims);
+        armed.ownCoverage = sampler.stateOf(open.method).markSeen(call.branches, null);
+        capturer.atReturn(open.method, call, armed.claim.entry, open.continuation());
+        overhead.charge(start, System.nanoTime());
+        return true;
     }
 
     @Override
@@ -161,7 +190,9 @@ public final class Recorder extends CallTracker implements ReportSource {
             OpenCall open,
             ExceptionOrigin origin,
             ScenarioCapturer.InputsAtEntry entry) {
-        PendingCoverage pending = PendingCoverage.take(thread, method, claims);
+        ArmedCall waited = open != null && ((ArmedCall) open).claim.isPaused ? (ArmedCall) open : null;
+        PendingCoverage pending = waited == null ? PendingCoverage.take(thread, method, claims) : waited.helperCoverage;
+        Continuation continuation = entry == null ? null : open.continuation();
         MethodState state = sampler.stateOf(method);
         if (entry != null || pending != null || state.isNew(call.branches, origin)) {
             StackReserve.forCapture();
@@ -169,6 +200,11 @@ public final class Recorder extends CallTracker implements ReportSource {
             return;
         }
         NewCoverage ownCoverage = state.markSeen(call.branches, origin);
+        ownCoverage = ownCoverage == null && waited != null ? waited.ownCoverage : ownCoverage;
+        if (continuation != null && continuation.isUnused()) {
+            retry(ownCoverage, pending);
+            return;
+        }
         boolean isNew = ownCoverage != null || pending != null;
         if (isNew) {
             state.requestProbesBack();
@@ -191,16 +227,25 @@ public final class Recorder extends CallTracker implements ReportSource {
         if (entry == null && !isNew) {
             return;
         }
-        DropReason dropped =
-                stats == null ? DropReason.BEHAVIOUR_LIMIT : capture(state, policy, stats, call, entry, origin);
+        if (continuation != null && origin == null && continuation.message() != null) {
+            state.lastContinued = stats;
+        }
+        DropReason dropped = stats == null
+                ? DropReason.BEHAVIOUR_LIMIT
+                : capture(state, policy, stats, call, entry, origin, continuation);
         if (dropped != null && isNew) {
             drops.count(dropped);
-            if (ownCoverage != null) {
-                retries.schedule(ownCoverage);
-            }
-            if (pending != null) {
-                pending.retry();
-            }
+            retry(ownCoverage, pending);
+        }
+    }
+
+    /** Lets coverage be captured later. Either argument may be null. */
+    private void retry(NewCoverage own, PendingCoverage ofHelpers) {
+        if (own != null) {
+            retries.schedule(own);
+        }
+        if (ofHelpers != null) {
+            ofHelpers.retry();
         }
     }
 
@@ -211,7 +256,8 @@ public final class Recorder extends CallTracker implements ReportSource {
             BehaviourStats stats,
             CallReport call,
             ScenarioCapturer.InputsAtEntry entry,
-            ExceptionOrigin origin) {
+            ExceptionOrigin origin,
+            Continuation continuation) {
         // No test can call an abstract class's constructor, but a crash in it is still worth knowing of.
         if (!stats.needsCapture(entry, policy.scenariosPerBehaviour)
                 || (state.method.needsSubclass && origin == null)) {
@@ -225,7 +271,12 @@ public final class Recorder extends CallTracker implements ReportSource {
         if (entry == null && !policy.captures.take(use)) {
             return DropReason.CAPTURE_RATE;
         }
-        Scenario scenario = capturer.atExit(state.method, stats.key.behaviour(), call, entry, origin, policy.limits);
+        Scenario scenario =
+                capturer.atExit(state.method, stats.key.behaviour(), call, entry, origin, continuation, policy.limits);
+        if (scenario != null && scenario.capture.before == null) {
+            // Two of the call's threads could not take turns with its log.
+            return DropReason.OVERHEAD_BUDGET;
+        }
         DropReason dropped = scenario == null ? null : outbox.offer(scenario);
         overhead.charge(start, System.nanoTime());
         if (scenario == null) {
@@ -263,10 +314,34 @@ public final class Recorder extends CallTracker implements ReportSource {
     }
 
     @Override
-    protected void exceptionLeft(WatchedMethod method, ExceptionOrigin origin) {
-        if (origin.root.method == method) {
-            crashReporter.report(method, origin.root, WhyNoValues.NO_FOCAL_METHOD);
+    protected void exceptionLeft(WatchedMethod method, CallReport call, OpenCall enclosing, ExceptionOrigin origin) {
+        // The capture that a lambda is tied to reports its crash.
+        if (origin.root.method.nestFlag != method.nestFlag || (enclosing != null && enclosing.isResumedCapture())) {
+            return;
         }
+        WatchedMethod creator = origin.root == origin ? creators.ofTask(method) : null;
+        if (creator != null) {
+            crashReporter.reportTask(method, origin, () -> scenarioOfCreator(creator, method, call, origin));
+        }
+        if (origin.root.method == method && crashReporter.report(method, origin.root, WhyNoValues.NO_FOCAL_METHOD)) {
+            creators.arm(method);
+        }
+    }
+
+    /** Captures the call that has handed over a task, from what the task holds as it crashes. Returns null if it cannot. */
+    private Scenario scenarioOfCreator(
+            WatchedMethod creator, WatchedMethod task, CallReport taskCall, ExceptionOrigin origin) {
+        creators.arm(task);
+        MethodPolicy policy = sampler.stateOf(creator).policy(policies);
+        CallReport call = task.creator.callOf(creator, task, taskCall);
+        if (call == null || !policy.enabled || !policy.captures.take(CaptureBudget.Use.EXCEPTION)) {
+            return null;
+        }
+        HelperPaths helpers = new HelperPaths();
+        helpers.add(task, taskCall.branches);
+        Behaviour behaviour =
+                new BehaviourKey(creator, call.branches, helpers, origin, shapeOf(creator, call)).behaviour();
+        return capturer.ofCrashedTask(creator, behaviour, call, origin, policy.limits);
     }
 
     @Override
@@ -287,6 +362,7 @@ public final class Recorder extends CallTracker implements ReportSource {
     @Override
     public void tick(boolean last) {
         claims.expire();
+        endWaiting(last);
         retries.runDue(false);
         exceptionCounts.tick(System.nanoTime(), last);
         crashReporter.sendUnhandled(exceptionCounts::hasUnhandled, report -> outbox.offer(report) == null);
@@ -338,29 +414,5 @@ public final class Recorder extends CallTracker implements ReportSource {
     @Override
     public void stopCapturing(Behaviour behaviour) {
         sampler.stopCapturing(behaviour);
-    }
-
-    /**
-     * A call that was armed at its entry. While it is open, its claim makes the helpers of its class report their
-     * exits.
-     */
-    private static final class ArmedCall extends OpenCall {
-        final FlagClaim claim;
-
-        ArmedCall(WatchedMethod method, List<String> shape) {
-            super(method, shape);
-            this.claim = new FlagClaim(method.nestFlag, null);
-        }
-
-        @Override
-        protected InteractionLog interactions() {
-            ScenarioCapturer.InputsAtEntry entry = claim.entry;
-            return entry == null ? null : entry.interactions;
-        }
-
-        @Override
-        protected boolean isAbandoned() {
-            return claim.isOver();
-        }
     }
 }

@@ -66,6 +66,11 @@ final class Sampler {
     /** Counts a call of a behaviour. Returns null if that behaviour is not kept. */
     BehaviourStats count(MethodState state, BehaviourKey key, boolean isNew, boolean sampled) {
         BehaviourStats stats = state.statsOf(key);
+        BehaviourStats continued = state.lastContinued;
+        // A call without a snapshot is not followed past its return, so it counts as the last that was.
+        if (stats == null && !isNew && !sampled && continued != null && !key.threw() && key.startsLike(continued.key)) {
+            stats = continued;
+        }
         if (stats == null) {
             int limit = isNew ? MAX_BEHAVIOURS_PER_METHOD : sampled ? SAMPLED_BEHAVIOURS_PER_METHOD : 0;
             if (state.behaviours.get().size() >= limit || !methods.reserve(state.method, key.bytes(), isNew)) {
@@ -84,6 +89,12 @@ final class Sampler {
         int calls = threw ? EXCEPTION_FACTOR * profile.wantedCalls : profile.wantedCalls;
         state.awaitExactCapture(lateOnly, calls);
         state.window.armFor(calls);
+    }
+
+    /** Gives a method's next calls a snapshot, whatever their arguments. */
+    void armForSamples(MethodState state) {
+        state.wantSamples(profile.wantedCalls);
+        state.window.armFor(profile.wantedCalls);
     }
 
     void stopCapturing(Behaviour behaviour) {

@@ -9,12 +9,14 @@ import dev.evertest.core.snapshot.CollaboratorPredicate;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.InteractionLog;
 import dev.evertest.core.snapshot.Snapshot;
+import dev.evertest.core.track.Continuation;
 import dev.evertest.core.track.ExceptionOrigin;
 import dev.evertest.core.track.FailureDescriber;
 import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.Capture;
 import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.Scenario;
+import dev.evertest.protocol.State;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -27,6 +29,9 @@ final class ScenarioCapturer {
         final Snapshot snapshot;
         final int bytes;
         final InteractionLog interactions;
+
+        /** If the call waits for its continuation, this holds what could be seen only as it returned. */
+        private volatile Capture.Builder atReturn;
 
         private InputsAtEntry(Snapshot snapshot, int bytes, FieldReader fields) {
             this.snapshot = snapshot;
@@ -47,12 +52,37 @@ final class ScenarioCapturer {
 
     InputsAtEntry atEntry(WatchedMethod method, CallReport call, Limits limits) {
         Snapshot snapshot = new Snapshot(fields, collaborators, limits);
+        Object receiver = method.isConstructor() ? null : call.values[0];
+        if (receiver != null && isFunctionWithDefault(receiver.getClass(), method)) {
+            snapshot.addCollaborator(receiver, method.id.class_name);
+        }
         return new InputsAtEntry(snapshot, copy(snapshot, method, call, false), fields);
+    }
+
+    /** Notes the callers of a call that waits for its continuation and, unless the result is yet to come, its values. */
+    void atReturn(WatchedMethod method, CallReport call, InputsAtEntry entry, Continuation continuation) {
+        Capture.Builder capture = new Capture.Builder();
+        CallStack.describe(method, methods, capture);
+        capture.after = continuation.isAwaited() ? null : after(method, call, entry, true);
+        entry.atReturn = capture;
+    }
+
+    /** Makes a late scenario of a call that has long returned. Returns null if a collaborator has made its task crash. */
+    Scenario ofCrashedTask(
+            WatchedMethod method, Behaviour behaviour, CallReport call, ExceptionOrigin origin, Limits limits) {
+        Scenario scenario = atExit(method, behaviour, call, null, origin, null, limits);
+        if (scenario == null) {
+            return null;
+        }
+        Capture.Builder capture = scenario.capture.newBuilder();
+        capture.continuation = new dev.evertest.protocol.Continuation(false, false, true, true, true);
+        return new Scenario(behaviour, capture.build());
     }
 
     /**
      * Completes a scenario. If {@code entry} is null, the inputs are taken as they are now. Returns null if the call
-     * only let a collaborator's exception through, since that is no behaviour of its own.
+     * only let a collaborator's exception through, since that is no behaviour of its own. The scenario has no
+     * inputs if its log is incomplete. {@code continuation} may be null.
      */
     Scenario atExit(
             WatchedMethod method,
@@ -60,11 +90,15 @@ final class ScenarioCapturer {
             CallReport call,
             InputsAtEntry entry,
             ExceptionOrigin origin,
+            Continuation continuation,
             Limits limits) {
         InputsAtEntry before = entry == null ? atEntry(method, call, limits) : entry;
-        Capture.Builder capture = new Capture.Builder().late(entry == null).parameter_names(method.parameterNames);
+        Capture.Builder capture = before.atReturn == null ? new Capture.Builder() : before.atReturn;
+        capture.late(entry == null).parameter_names(method.parameterNames);
+        capture.continuation = continuation == null ? null : continuation.message();
         if (origin != null) {
-            if (isFromCollaborator(origin, method, before, entry != null)) {
+            boolean isEmitted = capture.continuation != null && before.interactions.wasGiven(call.thrown);
+            if (isEmitted || isFromCollaborator(origin, method, before, entry != null)) {
                 return null;
             }
             capture.failure = FailureDescriber.describe(call.thrown, origin, fields, methods);
@@ -78,14 +112,28 @@ final class ScenarioCapturer {
             }
         }
         before.interactions.addTo(capture);
-        if (origin == null || entry != null) {
-            boolean hasResult = origin == null && (method.isConstructor() || !method.id.descriptor.endsWith(")V"));
-            Snapshot after = before.snapshot.later();
-            copy(after, method, call, hasResult);
-            capture.after = after.state();
+        if (origin != null ? entry != null : capture.after == null) {
+            capture.after = after(method, call, before, origin == null);
         }
-        CallStack.describe(method, methods, capture);
+        if (before.atReturn == null) {
+            CallStack.describe(method, methods, capture);
+        }
         return new Scenario(behaviour, capture.build());
+    }
+
+    private static State after(WatchedMethod method, CallReport call, InputsAtEntry before, boolean returned) {
+        boolean hasResult = returned && (method.isConstructor() || !method.id.descriptor.endsWith(")V"));
+        return before.interactions.takeLater(snapshot -> {
+            copy(snapshot, method, call, hasResult);
+            return snapshot.state();
+        });
+    }
+
+    /** Whether the method is a default one, and its receiver a lambda or an anonymous object, which no test can rebuild. */
+    private static boolean isFunctionWithDefault(Class<?> receiver, WatchedMethod method) {
+        return receiver.getSuperclass() == Object.class
+                && (receiver.isSynthetic() || receiver.isAnonymousClass())
+                && !receiver.getName().equals(method.id.class_name);
     }
 
     private static boolean isFromCollaborator(
@@ -102,8 +150,9 @@ final class ScenarioCapturer {
                 .before(snapshot.take(List.of(Optional.of(ArgumentShape.of("a", Type.INT_TYPE)), Thread.State.NEW)))
                 .failure(FailureDescriber.describe(new IllegalStateException(), null, fields, methods));
         InteractionLog interactions = new InteractionLog(snapshot, fields);
-        interactions.begin(null, CallSite.parse("s A a ()V"), List.of()).returned(null);
+        interactions.begin(null, CallSite.parse("s A a ()V"), List.of(), null).returned(null, false);
         interactions.addTo(capture);
+        interactions.close();
         new Scenario(null, capture.build()).encode();
     }
 

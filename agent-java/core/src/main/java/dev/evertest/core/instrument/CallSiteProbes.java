@@ -1,6 +1,8 @@
 package dev.evertest.core.instrument;
 
 import dev.evertest.bootstrap.CallSiteHook;
+import dev.evertest.catalog.Catalog;
+import dev.evertest.core.integrations.Sequences;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -17,19 +19,21 @@ import org.objectweb.asm.tree.FieldInsnNode;
 import org.objectweb.asm.tree.FieldNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.InsnNode;
+import org.objectweb.asm.tree.InvokeDynamicInsnNode;
 import org.objectweb.asm.tree.LabelNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.TryCatchBlockNode;
+import org.objectweb.asm.tree.TypeInsnNode;
 import org.objectweb.asm.tree.VarInsnNode;
 
 /**
- * Makes a method report to a {@link CallSiteHook} its calls to possible collaborators, and its reads of static fields
- * that can change.
+ * Makes a method report to a {@link CallSiteHook} its calls to possible collaborators, the lambdas that it creates, and
+ * its reads of the clock and of static fields that can change.
  *
  * <p>These probes add no jump, so they need no frame. The target and the result stay on the stack where they were, so a
- * NullPointerException still says where its null came from.
+ * NullPointerException still says where its null came from. Only a lambda or a lazy result may be replaced.
  */
 final class CallSiteProbes {
     private static final String HOOK = Type.getInternalName(CallSiteHook.class);
@@ -40,7 +44,10 @@ final class CallSiteProbes {
 
     private final MethodNode method;
     private final Map<MethodInsnNode, String> calls = new LinkedHashMap<>();
+    private final Set<MethodInsnNode> followed = new HashSet<>();
+    private final Map<InvokeDynamicInsnNode, String> lambdas = new LinkedHashMap<>();
     private final List<FieldInsnNode> reads = new ArrayList<>();
+    private final List<AbstractInsnNode> clockReads = new ArrayList<>();
 
     /**
      * Examines a method that has no probes yet. {@code wanted} is given the constant that describes each call and read.
@@ -48,9 +55,19 @@ final class CallSiteProbes {
     CallSiteProbes(ClassNode type, OriginalInstructions code, Predicate<String> wanted) {
         this.method = code.method;
         for (AbstractInsnNode at : code.instructions) {
-            String site = at instanceof MethodInsnNode ? CallSite.constantFor((MethodInsnNode) at, type.name) : null;
+            String site = at instanceof MethodInsnNode ? CallSite.constantFor((MethodInsnNode) at, type) : null;
             if (site != null && wanted.test(site)) {
                 calls.put((MethodInsnNode) at, site);
+                if (hasLazyResult((MethodInsnNode) at)) {
+                    followed.add((MethodInsnNode) at);
+                }
+            } else if (LambdaSite.implementationOf(at) != null) {
+                String lambda = LambdaSite.constantFor((InvokeDynamicInsnNode) at, method, type);
+                if (lambda != null && wanted.test(lambda)) {
+                    lambdas.put((InvokeDynamicInsnNode) at, lambda);
+                }
+            } else if (readsClock(at) && wanted.test(CallSite.CLOCK)) {
+                clockReads.add(at);
             } else if (at.getOpcode() == Opcodes.GETSTATIC
                     && mayChange((FieldInsnNode) at, type)
                     && wanted.test(constantFor((FieldInsnNode) at))) {
@@ -60,7 +77,7 @@ final class CallSiteProbes {
     }
 
     boolean hasCalls() {
-        return !calls.isEmpty();
+        return !calls.isEmpty() || !lambdas.isEmpty();
     }
 
     /** Returns each probed call with its constant, in the order of the code. */
@@ -68,7 +85,7 @@ final class CallSiteProbes {
         return calls;
     }
 
-    /** Adds a probe to each read of a static field, and returns whether there were any. */
+    /** Adds a probe to each read of a static field or the clock, and returns whether there were any. */
     boolean probeReads() {
         for (FieldInsnNode read : reads) {
             Type type = Type.getType(read.desc);
@@ -78,8 +95,16 @@ final class CallSiteProbes {
             code.add(invoke("read", "(" + passedAs(type) + "Ljava/lang/String;)V"));
             method.instructions.insert(read, code);
         }
-        method.maxStack += reads.isEmpty() ? 0 : 3;
-        return !reads.isEmpty();
+        for (AbstractInsnNode read : clockReads) {
+            InsnList code = new InsnList();
+            code.add(new InsnNode(Opcodes.ACONST_NULL));
+            code.add(new LdcInsnNode(CallSite.CLOCK));
+            code.add(invoke("read", "(Ljava/lang/Object;Ljava/lang/String;)V"));
+            method.instructions.insertBefore(read, code);
+        }
+        boolean hasAny = !reads.isEmpty() || !clockReads.isEmpty();
+        method.maxStack += hasAny ? 3 : 0;
+        return hasAny;
     }
 
     /**
@@ -92,8 +117,10 @@ final class CallSiteProbes {
             MethodInsnNode call = each.getKey();
             used = Math.max(used, Type.getArgumentsAndReturnSizes(call.desc) >> 2);
             method.instructions.insertBefore(call, beforeCall(call, each.getValue(), hook, spare));
-            method.instructions.insert(call, pass(Type.getReturnType(call.desc), hook));
+            Type result = Type.getReturnType(call.desc);
+            method.instructions.insert(call, followed.contains(call) ? follow(result, hook) : pass(result, hook));
         }
+        lambdas.forEach((lambda, site) -> tie(lambda, site, hook));
         Set<LabelNode> handlers = new HashSet<>();
         for (TryCatchBlockNode block : method.tryCatchBlocks) {
             // The handler of a `synchronized` block covers itself, and the C1 compiler gives up if it makes a call.
@@ -122,7 +149,7 @@ final class CallSiteProbes {
     /** Returns code that moves the arguments aside to report the target, and reports each as it puts it back. */
     private static InsnList beforeCall(MethodInsnNode call, String site, int hook, int spare) {
         InsnList code = new InsnList();
-        code.add(new InsnNode(call.getOpcode() == Opcodes.INVOKESTATIC ? Opcodes.ACONST_NULL : Opcodes.DUP));
+        code.add(new InsnNode(CallSite.Kind.of(site) == CallSite.Kind.VIRTUAL ? Opcodes.DUP : Opcodes.ACONST_NULL));
         code.add(new VarInsnNode(Opcodes.ALOAD, hook));
         code.add(new LdcInsnNode(site));
         code.add(invoke("call", "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/String;)V"));
@@ -142,6 +169,50 @@ final class CallSiteProbes {
         code.add(new VarInsnNode(Opcodes.ALOAD, hook));
         code.add(invoke("pass", "(" + passedAs(type) + "Ljava/lang/Object;)V"));
         return code;
+    }
+
+    private static InsnList follow(Type type, int hook) {
+        InsnList code = new InsnList();
+        code.add(new VarInsnNode(Opcodes.ALOAD, hook));
+        code.add(invoke("follow", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"));
+        code.add(new TypeInsnNode(Opcodes.CHECKCAST, type.getInternalName()));
+        return code;
+    }
+
+    private void tie(InvokeDynamicInsnNode lambda, String site, int hook) {
+        boolean isBound = LambdaSite.isBoundReference(lambda);
+        if (isBound) {
+            method.instructions.insertBefore(lambda, new InsnNode(Opcodes.DUP));
+        }
+        InsnList code = new InsnList();
+        code.add(new InsnNode(isBound ? Opcodes.SWAP : Opcodes.ACONST_NULL));
+        code.add(new VarInsnNode(Opcodes.ALOAD, hook));
+        code.add(new LdcInsnNode(site));
+        code.add(invoke("tie", "(" + "Ljava/lang/Object;".repeat(3) + "Ljava/lang/String;)Ljava/lang/Object;"));
+        code.add(new TypeInsnNode(
+                Opcodes.CHECKCAST, Type.getReturnType(lambda.desc).getInternalName()));
+        method.instructions.insert(lambda, code);
+    }
+
+    /** A result is replaced only if the code goes on to use it as its declared type. */
+    private static boolean hasLazyResult(MethodInsnNode call) {
+        int next = call.getNext().getOpcode();
+        boolean isOnlyExamined = next == Opcodes.POP
+                || next == Opcodes.CHECKCAST
+                || next == Opcodes.INSTANCEOF
+                || next == Opcodes.IFNULL
+                || next == Opcodes.IFNONNULL;
+        return !isOnlyExamined
+                && Sequences.includes(Type.getReturnType(call.desc).getClassName());
+    }
+
+    private static boolean readsClock(AbstractInsnNode instruction) {
+        if (!(instruction instanceof MethodInsnNode)) {
+            return false;
+        }
+        MethodInsnNode call = (MethodInsnNode) instruction;
+        return call.desc.startsWith("()")
+                && Catalog.CLOCK_METHODS.matches(call.owner.replace('/', '.'), CallSite.catalogName(call));
     }
 
     private static String constantFor(FieldInsnNode read) {

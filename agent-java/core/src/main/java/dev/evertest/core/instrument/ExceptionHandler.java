@@ -65,10 +65,11 @@ public final class ExceptionHandler {
             handlers.add(ofCatch(label, code));
         }
         List<String> annotated = HandlerMethods.annotatedTypes(code.method);
+        String recovered = HandlerMethods.recoveredType(type, code.method);
         if (annotated != null) {
             handlers.add(new ExceptionHandler(annotated, true, false, code.instructions));
-        } else if (HandlerMethods.recoversFuture(type, code.method)) {
-            handlers.add(new ExceptionHandler(List.of("java.lang.Throwable"), true, true, code.instructions));
+        } else if (recovered != null) {
+            handlers.add(new ExceptionHandler(List.of(recovered), true, true, code.instructions));
         }
         return handlers;
     }

@@ -11,7 +11,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** Allocates ranges of {@link Probe#FLAGS}. It is not thread-safe. */
 final class FlagAllocator {
-    private static final AtomicInteger NEXT = new AtomicInteger(Probe.OPEN_LOG_COUNT + 1);
+    private static final AtomicInteger NEXT = new AtomicInteger(Probe.AWAITED_CALLBACK_COUNT + 1);
 
     /** Maps a length to the starts of the freed ranges of that length. */
     private final Map<Integer, Deque<Integer>> freeRanges = new HashMap<>();

@@ -17,13 +17,11 @@ import org.objectweb.asm.tree.MethodNode;
 /** Recognises the methods that other code calls to handle an exception. */
 final class HandlerMethods {
     private static final Pattern EXCEPTION_NAME = Pattern.compile(".*(?:Exception|Error|Throwable)");
-    private static final Pattern FUTURE_RECOVERY_METHOD =
-            Pattern.compile("java/util/concurrent/Complet\\w+\\.(?:exceptionally|handle)\\w*");
 
     private HandlerMethods() {}
 
     static boolean isHandler(ClassNode type, MethodNode method) {
-        return annotatedTypes(method) != null || recoversFuture(type, method);
+        return annotatedTypes(method) != null || recoveredType(type, method) != null;
     }
 
     /** Returns the exceptions that a method with {@code @ExceptionHandler} handles, or null if it has no such annotation. */
@@ -41,20 +39,23 @@ final class HandlerMethods {
         return null;
     }
 
-    /** Whether the class passes the method to a future's {@code exceptionally} or {@code handle}, as a lambda or a method reference. */
-    static boolean recoversFuture(ClassNode type, MethodNode method) {
-        if (!method.desc.contains("Ljava/lang/Throwable;)")) {
-            return false;
-        }
-        for (MethodNode caller : type.methods) {
-            for (AbstractInsnNode at : caller.instructions) {
-                if (refersTo(at, method)
-                        && FUTURE_RECOVERY_METHOD.matcher(nextCall(at)).matches()) {
-                    return true;
+    /**
+     * Returns the exception that a method handles if its class gives it to a future's {@code exceptionally} or the like,
+     * as a lambda or a method reference. Otherwise it returns null.
+     */
+    static String recoveredType(ClassNode type, MethodNode method) {
+        int parameter = exceptionParameter(method);
+        for (int i = 0; parameter >= 0 && i < type.methods.size(); i++) {
+            for (AbstractInsnNode at : type.methods.get(i).instructions) {
+                MethodInsnNode user = refersTo(at, method)
+                        ? LambdaSite.userOf(at, Type.getReturnType(((InvokeDynamicInsnNode) at).desc))
+                        : null;
+                if (user != null && Catalog.RECOVERY_METHODS.matches(user.owner.replace('/', '.'), user.name)) {
+                    return Type.getArgumentTypes(method.desc)[parameter].getClassName();
                 }
             }
         }
-        return false;
+        return null;
     }
 
     /** Returns the local that holds the exception as the method starts, or -1. */
@@ -90,23 +91,10 @@ final class HandlerMethods {
         return names;
     }
 
-    /** Returns the next call as {@code owner.name}. Probes and the loading of other arguments may come before it. */
-    private static String nextCall(AbstractInsnNode start) {
-        AbstractInsnNode at = start.getNext();
-        while (at != null && !(at instanceof MethodInsnNode)) {
-            at = at.getNext();
-        }
-        return at == null ? "" : ((MethodInsnNode) at).owner + "." + ((MethodInsnNode) at).name;
-    }
-
     private static boolean refersTo(AbstractInsnNode instruction, MethodNode method) {
-        if (!(instruction instanceof InvokeDynamicInsnNode)) {
-            return false;
-        }
-        Object[] arguments = ((InvokeDynamicInsnNode) instruction).bsmArgs;
-        return arguments.length > 1
-                && arguments[1] instanceof Handle
-                && ((Handle) arguments[1]).getName().equals(method.name)
-                && ((Handle) arguments[1]).getDesc().equals(method.desc);
+        Handle body = LambdaSite.implementationOf(instruction);
+        return body != null
+                && body.getName().equals(method.name)
+                && body.getDesc().equals(method.desc);
     }
 }

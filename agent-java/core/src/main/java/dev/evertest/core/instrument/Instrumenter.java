@@ -71,13 +71,14 @@ public final class Instrumenter {
         }
         boolean changed = false;
         RecursiveMethods recursion = new RecursiveMethods(type);
+        LambdaBodies lambdas = onClass == null ? null : new LambdaBodies(type);
         for (ListIterator<MethodNode> each = type.methods.listIterator(); each.hasNext(); ) {
             MethodNode method = each.next();
             if (method.instructions.size() == 0 || isTestClass != MethodRole.isTest(type, method)) {
                 continue;
             }
             try {
-                MethodNode probed = probed(type, method, onClass != null, recursion.includes(method));
+                MethodNode probed = probed(type, method, lambdas, recursion.includes(method));
                 each.set(probed);
                 changed |= probed != method;
             } catch (UnsupportedMethodException unsupported) {
@@ -92,8 +93,10 @@ public final class Instrumenter {
         return writer.toByteArray();
     }
 
-    private MethodNode probed(ClassNode type, MethodNode original, boolean withCallSites, boolean isRecursive)
+    /** {@code lambdas} is null if the method's calls get no probes. */
+    private MethodNode probed(ClassNode type, MethodNode original, LambdaBodies lambdas, boolean isRecursive)
             throws UnsupportedMethodException {
+        boolean withCallSites = lambdas != null;
         MethodRole role = MethodRole.of(type, original, new OriginalInstructions(original));
         boolean isStatic = (original.access & Opcodes.ACC_STATIC) != 0;
         // A focal method may read a static field through a plain getter, so the getter's read is probed.
@@ -114,6 +117,10 @@ public final class Instrumenter {
         }
         ControlFlow flow = new ControlFlow(code);
         WatchedMethod watched = methods.register(type, role, code, flow, loader);
+        if (withCallSites && role == MethodRole.HELPER) {
+            watched.mayBeCallback = lambdas.mayBeCallback(method) && !isRecursive;
+            watched.creator = lambdas.creatorOf(method);
+        }
         RemainingProbes remainingProbes =
                 role == MethodRole.ENTRY_POINT ? new RemainingProbes(new BitSet(), false) : watched.remainingProbes;
         CallSiteProbes callSites = withCallSites && role != MethodRole.ENTRY_POINT
@@ -128,7 +135,7 @@ public final class Instrumenter {
             return method;
         }
         if (withCallSites) {
-            return probed(type, original, false, isRecursive);
+            return probed(type, original, null, isRecursive);
         }
         throw new UnsupportedMethodException(DropReason.METHOD_TOO_LONG);
     }

@@ -79,12 +79,8 @@ final class LastAnswerLocals {
 
     /** A collaborator is usually called through an interface, or held in an instance field. */
     private static boolean isLikelyCollaborator(MethodInsnNode call, ClassNode caller) {
-        String held = "L" + call.owner + ";";
         return call.getOpcode() == Opcodes.INVOKEINTERFACE
-                || (call.getOpcode() == Opcodes.INVOKEVIRTUAL
-                        && caller.fields.stream()
-                                .anyMatch(
-                                        field -> (field.access & Opcodes.ACC_STATIC) == 0 && field.desc.equals(held)));
+                || (call.getOpcode() == Opcodes.INVOKEVIRTUAL && CallSite.hasFieldOf(caller, call.owner));
     }
 
     /** An object that the code only passes on must not stay in memory throughout a later loop, which may never end. */

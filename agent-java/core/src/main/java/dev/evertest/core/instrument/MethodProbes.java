@@ -2,6 +2,7 @@ package dev.evertest.core.instrument;
 
 import dev.evertest.bootstrap.CallReport;
 import dev.evertest.bootstrap.Probe;
+import dev.evertest.core.integrations.reactive.Publishers;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -41,6 +42,9 @@ import org.objectweb.asm.tree.VarInsnNode;
  *
  * <p>Each of the body's own {@code catch} clauses starts with {@code CallReport.caught(e, …)}.
  *
+ * <p>A helper has neither the first line nor the values, unless it may be a callback or is a task. The listener may replace
+ * an argument or a result that is a publisher.
+ *
  * <p>A method with {@link RemainingProbes} lacks the first line, and keeps only what can find new coverage.
  *
  * <p>Each local makes a deep recursion overflow sooner. So a method with few branches keeps them in an int, and at the
@@ -77,6 +81,7 @@ final class MethodProbes {
     private final boolean checksClaims;
     private final boolean isRecursive;
     private final boolean hasEntry;
+    private final boolean reportsValues;
 
     /**
      * The local of each word of branch bits, or -1 for a word with no probe. A reduced method leaves out the entry's
@@ -137,7 +142,9 @@ final class MethodProbes {
             words[i] = used ? addLocal(word, i == 0 && probed.get(0) ? zero + 1 : zero) : -1;
         }
         this.isRecursive = isRecursive && !isReduced;
-        this.hasEntry = watched.role != MethodRole.HELPER && !isReduced;
+        this.hasEntry = (watched.role != MethodRole.HELPER || watched.mayBeCallback) && !isReduced;
+        this.reportsValues =
+                watched.role == MethodRole.FOCAL || (watched.mayBeCallback && hasEntry) || watched.creator != null;
         // A constructor cannot use the bit. If its `super(…)` throws it reports no exit, and its caller would take the
         // open call for its own.
         boolean hasEntryBit = isRecursive && watched.hasFewBranches() && !watched.isConstructor();
@@ -145,7 +152,7 @@ final class MethodProbes {
     }
 
     private void insert(ControlFlow flow, CallSiteProbes callSites) {
-        if (watched.role == MethodRole.FOCAL) {
+        if (reportsValues) {
             keepInputs();
         }
         if (callSites != null && callSites.hasCalls()) {
@@ -230,14 +237,24 @@ final class MethodProbes {
         if (hasEntry) {
             LabelNode done = new LabelNode();
             InsnList report = new InsnList();
-            report.add(number(watched.slot));
-            report.add(new MethodInsnNode(
-                    Opcodes.INVOKESTATIC, PROBE, isRecursive ? "isArmedInRecursion" : "isArmed", "(I)Z"));
+            if (watched.role == MethodRole.HELPER) {
+                report.add(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, "awaitsCallbacks", "()Z"));
+            } else {
+                report.add(number(watched.slot));
+                report.add(new MethodInsnNode(
+                        Opcodes.INVOKESTATIC, PROBE, isRecursive ? "isArmedInRecursion" : "isArmed", "(I)Z"));
+            }
             report.add(new JumpInsnNode(Opcodes.IFEQ, done));
             report.add(inputs(!watched.isConstructor()));
+            InsnList reloads = reloadPublishers();
+            if (reloads.size() > 0) {
+                report.add(new InsnNode(Opcodes.DUP));
+                reloads.add(new InsnNode(Opcodes.POP));
+            }
             report.add(
                     entry < 0 ? callMethod("enteredAsBranches", "()I") : callMethod("entered", "()Ljava/lang/Object;"));
             report.add(entry < 0 ? new VarInsnNode(Opcodes.ISTORE, words[0]) : new VarInsnNode(Opcodes.ASTORE, entry));
+            report.add(reloads);
             addToPrologue(report, done);
         }
         int lastHandler = watched.handlers.size() - 1;
@@ -250,6 +267,22 @@ final class MethodProbes {
             prologue.insert(start);
         }
         method.instructions.insert(prologue);
+    }
+
+    /** Returns code that takes each argument which is a publisher back from the {@link CallReport} on the stack. */
+    private InsnList reloadPublishers() {
+        InsnList code = new InsnList();
+        int slot = watched.isStatic ? 0 : 1;
+        for (int i = 0; i < arguments.size(); slot += watched.parameterTypes[i++].getSize()) {
+            if (Publishers.includes(watched.parameterTypes[i].getClassName())) {
+                code.add(new InsnNode(Opcodes.DUP));
+                code.add(number(i));
+                code.add(callMethod("argument", "(I)Ljava/lang/Object;"));
+                code.add(new TypeInsnNode(Opcodes.CHECKCAST, watched.parameterTypes[i].getInternalName()));
+                code.add(new VarInsnNode(Opcodes.ASTORE, slot));
+            }
+        }
+        return code;
     }
 
     private void addToPrologue(InsnList report, LabelNode done) {
@@ -326,11 +359,17 @@ final class MethodProbes {
         LabelNode done = new LabelNode();
         InsnList report = skipIfNothingToReport(done, frame);
         report.add(inputs(true));
-        if (hasResult && watched.role == MethodRole.FOCAL) {
+        if (hasResult && reportsValues) {
             report.add(add(site, result));
         }
         report.add(branches());
-        report.add(callMethod("returned", "()V"));
+        if (watched.role == MethodRole.FOCAL && Publishers.includes(result.getClassName())) {
+            report.add(callMethod("returnedPublisher", "()Ljava/lang/Object;"));
+            report.add(new TypeInsnNode(Opcodes.CHECKCAST, result.getInternalName()));
+            report.add(new VarInsnNode(Opcodes.ASTORE, site));
+        } else {
+            report.add(callMethod("returned", "()V"));
+        }
         code.add(ignoringErrors(report, done, frame));
         if (hasResult) {
             code.add(new VarInsnNode(result.getOpcode(Opcodes.ILOAD), site));
@@ -437,9 +476,9 @@ final class MethodProbes {
         InsnList code = new InsnList();
         code.add(loadEntry());
         code.add(number(watched.slot));
-        code.add(number(watched.role == MethodRole.FOCAL ? arguments.size() + 2 : 0));
+        code.add(number(reportsValues ? arguments.size() + 2 : 0));
         code.add(new MethodInsnNode(Opcodes.INVOKESTATIC, CALL, "of", "(Ljava/lang/Object;II)L" + CALL + ";"));
-        if (watched.role == MethodRole.FOCAL) {
+        if (reportsValues) {
             code.add(add(withReceiver ? receiver : -1, ProbeLocals.OBJECT));
             for (int i = 0; i < arguments.size(); i++) {
                 code.add(add(arguments.get(i), watched.parameterTypes[i]));

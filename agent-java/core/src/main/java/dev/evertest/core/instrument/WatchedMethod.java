@@ -50,6 +50,12 @@ public final class WatchedMethod {
     /** The probes that it keeps when its class is next instrumented, or null for all of them. */
     public volatile RemainingProbes remainingProbes;
 
+    /** Whether it is a helper that reports its entry while a collaborator may call it back. */
+    public volatile boolean mayBeCallback;
+
+    /** This is null unless the method is the body of a task. */
+    public volatile TaskCreator creator;
+
     /** Whether its class loaders are gone, after which its flags may belong to another method. */
     public volatile boolean isForgotten;
 

@@ -11,7 +11,6 @@ import dev.evertest.protocol.Heap;
 import dev.evertest.protocol.Node;
 import dev.evertest.protocol.Redaction;
 import dev.evertest.protocol.State;
-import dev.evertest.protocol.StaticRead;
 import dev.evertest.protocol.Text;
 import dev.evertest.protocol.Value;
 import java.nio.charset.StandardCharsets;
@@ -75,12 +74,16 @@ final class CaptureRewriter {
         SensitivityMarks marked = marks.get(capture.before);
         Capture.Builder redacted = capture.newBuilder().before(state(capture.before));
         redacted.static_reads.replaceAll(
-                read -> new StaticRead(read.class_name, read.field, value(read.value, marked)));
+                read -> read.newBuilder().value(value(read.value, marked)).build());
         redacted.collaborator_calls.replaceAll(call -> {
             CollaboratorCall.Builder answered = call.newBuilder();
             answered.answer = value(call.answer, marked);
             answered.thrown = value(call.thrown, marked);
             answered.changes.replaceAll(change -> new Change(change.node, change.field, value(change.value, marked)));
+            answered.callbacks.replaceAll(callback -> callback.newBuilder()
+                    .arguments(values(callback.arguments, marked))
+                    .result(value(callback.result, marked))
+                    .build());
             return answered.build();
         });
         return redacted;

@@ -16,12 +16,15 @@ final class JdkTypes {
     }
 
     private static final Set<String> IMPERSONAL = Set.of(
+            "java.lang.Runtime$Version",
             "java.math.MathContext",
             "java.nio.charset.Charset",
             "java.time.Duration",
             "java.time.Period",
             "java.time.ZoneId",
             "java.time.ZoneOffset",
+            "java.time.temporal.ValueRange",
+            "java.time.temporal.WeekFields",
             "java.util.Currency",
             "java.util.Locale",
             "java.util.Random",

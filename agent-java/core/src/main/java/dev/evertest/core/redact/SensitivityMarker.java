@@ -2,6 +2,7 @@ package dev.evertest.core.redact;
 
 import dev.evertest.core.instrument.WatchScope;
 import dev.evertest.core.snapshot.TextCodec;
+import dev.evertest.protocol.Callback;
 import dev.evertest.protocol.Capture;
 import dev.evertest.protocol.Change;
 import dev.evertest.protocol.CollaboratorCall;
@@ -12,6 +13,7 @@ import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.State;
 import dev.evertest.protocol.StaticRead;
 import dev.evertest.protocol.Value;
+import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -61,6 +63,7 @@ final class SensitivityMarker {
             markArguments(arguments, call);
             markAnswer(inputs, call, arguments);
             all.put(call.arguments, arguments);
+            markCallbacks(inputs, call, arguments);
         }
         return all;
     }
@@ -146,9 +149,7 @@ final class SensitivityMarker {
             return;
         }
         markByName(inputs, BY.split(call.method.name, 2)[0], call.method.class_name, call.answer);
-        boolean isText = inputs.textOf(call.answer) != null
-                || (call.answer.node != null
-                        && inputs.heap.get(call.answer.node).data.size() > 0);
+        boolean isText = isText(inputs, call.answer);
         // A late capture lacks the arguments, so any text among them may have been a secret, or the name of one.
         if (isText
                 && call.arguments.arguments.isEmpty()
@@ -161,6 +162,17 @@ final class SensitivityMarker {
                 inputs.markSecret(call.answer);
             } else if (text != null) {
                 markByName(inputs, text, "", call.answer);
+            }
+        }
+    }
+
+    /** What a collaborator hands to a callback, or gets from it, is as secret as an answer of the same call would be. */
+    private void markCallbacks(SensitivityMarks inputs, CollaboratorCall call, SensitivityMarks argumentMarks) {
+        for (Callback callback : call.callbacks) {
+            List<Value> values = new ArrayList<>(callback.arguments);
+            values.add(callback.result);
+            for (Value value : values) {
+                markAnswer(inputs, call.newBuilder().answer(value).build(), argumentMarks);
             }
         }
     }
@@ -180,6 +192,17 @@ final class SensitivityMarker {
     /** Only members can be kept by name. A map's key may be a kept word, but that says nothing about the value under it. */
     private boolean isKept(String name, String owner) {
         return !keep.isEmpty() && !owner.isEmpty() && (keep.contains(name) || keep.contains(owner + "#" + name));
+    }
+
+    /** Whether a value is text or bytes, or a future or a sequence that gives such. */
+    private static boolean isText(SensitivityMarks marks, Value value) {
+        Node node = value.node == null ? null : marks.heap.get(value.node);
+        boolean isLazy = node != null && (node.kind == Node.Kind.SEQUENCE || node.type.endsWith("CompletableFuture"));
+        return (isLazy ? node.items : List.of(value))
+                .stream()
+                        .anyMatch(it -> marks.textOf(it) != null
+                                || (it.node != null
+                                        && marks.heap.get(it.node).data.size() > 0));
     }
 
     private static String labelOf(Value value) {

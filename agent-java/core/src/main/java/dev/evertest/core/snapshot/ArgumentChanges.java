@@ -37,7 +37,7 @@ final class ArgumentChanges {
         for (int node = 0; node < before.size(); node++) {
             List<Object> old = before.get(node);
             List<Object> now = partsOf(node);
-            Object object = arguments.objectAt(node);
+            Object object = arguments.copyAt(node).object;
             if (nodes.get(node).kind != Node.Kind.OBJECT) {
                 if (differ(old, now)) {
                     changes.add(new Change(node, "", inputs.add(copyOf(object, now), "java.lang.Object")));
@@ -74,7 +74,7 @@ final class ArgumentChanges {
 
     /** Returns the current values of a node's fields, or its current items. */
     private List<Object> partsOf(int node) {
-        Object object = arguments.objectAt(node);
+        Object object = arguments.copyAt(node).object;
         Node.Kind kind = nodes.get(node).kind;
         List<Object> parts = new ArrayList<>();
         if (kind == Node.Kind.OBJECT && !isLazy(object)) {

@@ -5,6 +5,7 @@ import dev.evertest.core.integrations.CollectionReader;
 import dev.evertest.core.integrations.LazyReader;
 import dev.evertest.core.integrations.ObjectReader;
 import dev.evertest.core.integrations.ValueReader;
+import dev.evertest.core.integrations.jdk.JdkCollections;
 import java.lang.reflect.Field;
 import java.util.Arrays;
 
@@ -33,17 +34,17 @@ final class ClassLayout {
     private final FieldReader fieldReader;
     private volatile Fields fields;
 
-    /** The fields to copy. A Throwable has one more name than it has fields, for the message that the JDK declares. */
+    /** The fields to copy. There may be one more name, for what the JDK's superclass holds: a message, or elements. */
     static final class Fields {
         final Field[] fields;
         final String[] names;
         final String[] types;
         final int nameBytes;
 
-        private Fields(Field[] fields, boolean isThrowable) {
+        private Fields(Field[] fields, String inherited) {
             this.fields = fields;
-            this.names = new String[fields.length + (isThrowable ? 1 : 0)];
-            Arrays.setAll(names, i -> i < fields.length ? fields[i].getName() : "detailMessage");
+            this.names = new String[fields.length + (inherited == null ? 0 : 1)];
+            Arrays.setAll(names, i -> i < fields.length ? fields[i].getName() : inherited);
             this.types = new String[fields.length];
             Arrays.setAll(types, i -> fields[i].getType().getName());
             this.nameBytes = String.join("", names).length();
@@ -64,7 +65,8 @@ final class ClassLayout {
             Field[] own = fieldReader.of(type).stream()
                     .filter(field -> !Catalog.GENERATED_FIELD_PREFIXES.matches(field.getName()))
                     .toArray(Field[]::new);
-            fields = new Fields(own, Throwable.class.isAssignableFrom(type));
+            String elements = JdkCollections.hasInheritedElements(type) ? "$elements" : null;
+            fields = new Fields(own, Throwable.class.isAssignableFrom(type) ? "detailMessage" : elements);
         }
         return fields;
     }

@@ -11,4 +11,9 @@ public interface CollaboratorPredicate {
      * @param holder the class of the object whose field holds it, or null
      */
     String typeOf(Object object, String declaredType, Class<?> holder);
+
+    /** Whether an object that a collaborator hands to a callback is the collaborator's own, as a row or a session is. */
+    default boolean isContext(Object object, String declaredType) {
+        return false;
+    }
 }

@@ -4,9 +4,15 @@ import dev.evertest.core.MemoryLimits;
 import dev.evertest.core.instrument.CallSite;
 import dev.evertest.core.integrations.CollectionReader;
 import dev.evertest.core.integrations.ObjectReader;
+import dev.evertest.core.integrations.Sequences;
+import dev.evertest.core.integrations.reactive.Publishers;
 import dev.evertest.protocol.Capture;
 import dev.evertest.protocol.CollaboratorCall;
+import dev.evertest.protocol.State;
 import dev.evertest.protocol.StaticRead;
+import dev.evertest.protocol.Value;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -15,9 +21,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.objectweb.asm.Type;
 
-/** Records what reaches one captured call after its entry: its collaborators' answers, and the static fields that it reads. */
+/**
+ * Records what reaches one captured call after its entry: its collaborators' answers, and the static fields and files that
+ * it reads. Several threads may use it, since the call may hand work over.
+ */
 public final class InteractionLog {
     private static final int MAX_CALLS = 100;
     private static final int MAX_STATIC_READS = 16;
@@ -30,9 +41,13 @@ public final class InteractionLog {
     /** The bytes that all open logs together may still use. */
     private static final AtomicLong SHARED_BYTES_LEFT = new AtomicLong(MemoryLimits.OPEN_INTERACTION_LOGS);
 
-    private final Snapshot inputs;
-    private final FieldReader fields;
-    private final List<CollaboratorCall.Builder> calls = new ArrayList<>();
+    final Snapshot inputs;
+    final FieldReader fields;
+    final BriefLock lock = new BriefLock();
+
+    private final List<RecordedCall> calls = new ArrayList<>();
+    private final List<CollaboratorCall> lastAnswers = new ArrayList<>(0);
+    private final FileUses files;
     private final List<StaticRead> staticReads = new ArrayList<>();
     private final Set<String> staticFieldsSeen = new HashSet<>();
     private final IdentityHashMap<Object, String> threadLocals = new IdentityHashMap<>(0);
@@ -40,64 +55,118 @@ public final class InteractionLog {
     /** The bytes that this log has taken from {@link #SHARED_BYTES_LEFT}. The number is negative once the log is closed. */
     private final AtomicLong bytesTaken = new AtomicLong();
 
+    /** The sequences report to the log through this. It is cleared at the end, so that they keep no scenario alive. */
+    private final AtomicReference<InteractionLog> whileOpen = new AtomicReference<>(this);
+
     private int bytesLeft;
     private boolean cut;
-
-    /** Recording is suspended while a collaborator runs, because a mock would not make the calls that it makes. */
-    private boolean suspended;
-
+    private long clockMillis;
     private Throwable lastThrown;
-
-    /** A recorded call to a collaborator that has begun, and must be told how it ends. */
-    public interface Pending {
-        void returned(Object result);
-
-        /** Notes that the call is over. If it threw, the exception is not known yet. */
-        default void left() {}
-
-        default void threw(Throwable exception) {}
-    }
 
     public InteractionLog(Snapshot inputs, FieldReader fields) {
         this.inputs = inputs;
         this.fields = fields;
+        this.files = new FileUses(inputs);
         this.bytesLeft = inputs.bytesLeft();
+        readConstants();
     }
 
     /** Whether a call on {@code target} should be recorded. The target is null for a static method. */
     public boolean hears(Object target) {
-        if (suspended || !hasRoom()) {
+        if (!lock.acquire()) {
             return false;
         }
-        inputs.readLoaded();
-        return target == null || inputs.collaboratorNode(target) != null || threadLocals.containsKey(target);
+        try {
+            if (!hasRoom()) {
+                return false;
+            }
+            inputs.readLoaded();
+            return target == null || inputs.collaboratorNode(target) != null || threadLocals.containsKey(target);
+        } finally {
+            lock.release();
+        }
     }
 
-    /** Starts to record a call. Returns null if the log is full. */
-    public Pending begin(Object target, CallSite site, List<Object> arguments) {
+    /** Reads the futures that have ended, before a lambda can change their values. */
+    public void resume() {
+        lock.run(inputs::readLoaded);
+    }
+
+    /** Starts to record a call. {@code parent} is null unless a callback makes it. Returns null if its end is of no use. */
+    public PendingCall begin(Object target, CallSite site, List<Object> arguments, Integer parent) {
+        return lock.get(() -> record(target, site, arguments, parent), null);
+    }
+
+    private PendingCall record(Object target, CallSite site, List<Object> arguments, Integer parent) {
+        readConstants();
+        if (site.kind == CallSite.Kind.FILE_READ || site.kind == CallSite.Kind.FILE_WRITE) {
+            files.add(arguments.get(0), site.kind == CallSite.Kind.FILE_READ);
+            return null;
+        }
         String threadLocal = threadLocals.remove(target);
         if (threadLocal != null) {
-            return value -> addStatic(threadLocal, value, "java.lang.Object");
+            return (value, mayReplace) -> {
+                lock.run(() -> addStatic(threadLocal, value, "java.lang.Object"));
+                return value;
+            };
         }
         cut |= calls.size() == MAX_CALLS;
-        return cut ? null : new RecordedCall(target, site, arguments);
+        if (cut) {
+            return null;
+        }
+        lastThrown = null;
+        calls.add(new RecordedCall(this, calls.size(), target, site, arguments, parent));
+        return calls.get(calls.size() - 1);
+    }
+
+    /** Replaces each argument of the captured call that is a publisher with one that reports what it emits. */
+    public void observeArguments(Object[] values, Type[] parameters) {
+        for (int i = 0; i < parameters.length; i++) {
+            if (Publishers.includes(parameters[i].getClassName())) {
+                values[i + 1] = observe(values[i + 1], parameters[i].getClassName());
+            }
+        }
+    }
+
+    /** Returns a value that reports its elements to this log in place of a sequence, and any other value as it is. */
+    Object observe(Object value, String declaredType) {
+        SequenceRecorder recorder = new SequenceRecorder(whileOpen, Publishers.isSingle(declaredType));
+        Object replacement = Sequences.observe(value, declaredType, recorder);
+        if (replacement == null) {
+            return value;
+        }
+        recorder.node = inputs.addSequence(value, replacement, declaredType).index;
+        return replacement;
     }
 
     /** Whether a read of a static field should be recorded. The field is its class, name and descriptor, separated by spaces. */
     public boolean wants(String field) {
-        return !suspended && staticFieldsSeen.size() < MAX_STATIC_READS && staticFieldsSeen.add(field) && hasRoom();
+        if (!lock.acquire()) {
+            return false;
+        }
+        try {
+            if (field.equals(CallSite.CLOCK)) {
+                clockMillis = clockMillis == 0 ? System.currentTimeMillis() : clockMillis;
+                return false;
+            }
+            return staticFieldsSeen.size() < MAX_STATIC_READS && staticFieldsSeen.add(field) && hasRoom();
+        } finally {
+            lock.release();
+        }
     }
 
     /** Records the value of a static field. */
-    public void read(String field, Object value) throws ReflectiveOperationException {
+    public void read(String field, Object value) {
         Type type = Type.getType(field.substring(field.lastIndexOf(' ') + 1));
-        if (value instanceof ThreadLocal) {
-            // Calling `get` could run the application's `initialValue`, so the log waits for the captured call to do
-            // it.
-            threadLocals.put(value, field);
-        } else if (!(value instanceof Collection || value instanceof Map) || isSmallAndModifiable(value)) {
-            addStatic(field, boxedAs(type, value), type.getClassName());
-        }
+        lock.run(() -> {
+            if (value instanceof ThreadLocal) {
+                // Calling `get` could run the application's `initialValue`, so the log waits for the captured call to
+                // do it.
+                threadLocals.put(value, field);
+            } else if (!(value instanceof Collection || value instanceof Map) || isSmallAndModifiable(value)) {
+                addStatic(field, boxedAs(type, value), type.getClassName());
+            }
+        });
     }
 
     /**
@@ -112,11 +181,12 @@ public final class InteractionLog {
             boolean isDefault = answer == null || (type.getSort() < Type.ARRAY && ZEROS.contains(answer));
             Integer collaborator = isDefault ? null : inputs.onlyCollaborator(site.method.class_name);
             if (collaborator != null) {
-                calls.add(new CollaboratorCall.Builder()
+                lastAnswers.add(new CollaboratorCall.Builder()
                         .collaborator(collaborator)
                         .method(site.method)
                         .arguments(inputs.forArguments().take(null, List.of(), "()V", false, null))
-                        .answer(inputs.add(answer, type.getClassName())));
+                        .answer(inputs.add(answer, type.getClassName()))
+                        .build());
             }
         }
     }
@@ -127,22 +197,46 @@ public final class InteractionLog {
         return lastThrown == exception;
     }
 
-    /** Adds the log to a capture, together with the state before the call, whose heap holds the log's values. */
+    /** Whether an object came into the call from outside, as does an exception that a collaborator throws or emits. */
+    public boolean wasGiven(Object object) {
+        resume();
+        return lock.get(() -> inputs.contains(object), false);
+    }
+
+    /** Whether an object is one of the call's collaborators. */
+    public boolean isCollaborator(Object object) {
+        return lock.get(() -> inputs.collaboratorNode(object) != null, false);
+    }
+
+    /** Takes a snapshot that refers to the inputs. Returns null if the log is incomplete. */
+    public State takeLater(Function<Snapshot, State> take) {
+        return lock.get(() -> take.apply(inputs.later()), null);
+    }
+
+    /**
+     * Adds the log to a capture, together with the state before the call, whose heap holds the log's values. It adds
+     * nothing if the log is incomplete.
+     */
     public void addTo(Capture.Builder capture) {
-        for (CollaboratorCall.Builder call : calls) {
-            capture.collaborator_calls.add(call.build());
-        }
-        capture.static_reads(staticReads).calls_cut(cut).before(inputs.state());
+        lock.run(() -> {
+            readConstants();
+            calls.forEach(call -> capture.collaborator_calls.add(call.message()));
+            capture.collaborator_calls.addAll(lastAnswers);
+            capture.collaborator_calls.addAll(files.calls);
+            capture.static_reads(new ArrayList<>(staticReads)).calls_cut(cut).clock_millis(clockMillis);
+            capture.before(inputs.state());
+        });
     }
 
     /** Returns this log's bytes to the shared budget. Any thread may call it, also more than once. */
     public void close() {
+        whileOpen.set(null);
         SHARED_BYTES_LEFT.addAndGet(Math.max(bytesTaken.getAndSet(Long.MIN_VALUE), 0));
     }
 
     /** Restores the declared type of a value, because a hook passes every primitive narrower than {@code int} as an {@code int}. */
     public static Object boxedAs(Type type, Object value) {
-        switch (type.getSort()) {
+        switch (value instanceof Integer ? type.getSort() : Type.OBJECT) {
             case Type.BOOLEAN:
                 return (Integer) value != 0;
             case Type.CHAR:
@@ -151,13 +245,24 @@ public final class InteractionLog {
                 return ((Integer) value).byteValue();
             case Type.SHORT:
                 return ((Integer) value).shortValue();
+            case Type.LONG:
+                return ((Integer) value).longValue();
             default:
                 return value;
         }
     }
 
+    void noteThrown(int position, Throwable exception) {
+        lastThrown = position == calls.size() - 1 ? exception : null;
+    }
+
+    /** The callbacks for a long list of rows must leave room for the calls that come after them. */
+    boolean hasRoomForCallback() {
+        return hasRoom() && calls.size() < MAX_CALLS / 2;
+    }
+
     /** Charges the growth of the inputs to the shared budget, and marks the log as cut if either budget is used up. */
-    private boolean hasRoom() {
+    boolean hasRoom() {
         int grown = bytesLeft - inputs.bytesLeft();
         bytesLeft -= grown;
         if (grown > 0 && bytesTaken.getAndAdd(grown) >= 0) {
@@ -167,64 +272,36 @@ public final class InteractionLog {
         return !cut;
     }
 
-    private boolean isSmallAndModifiable(Object collection) throws ReflectiveOperationException {
+    private boolean isSmallAndModifiable(Object collection) {
         ObjectReader reader = fields.readerFor(collection.getClass());
-        if (!(reader instanceof CollectionReader)) {
+        try {
+            CollectionReader.Content content = reader instanceof CollectionReader
+                    ? ((CollectionReader) reader).read(collection, MAX_STATIC_COLLECTION_SIZE)
+                    : null;
+            return content != null && !content.cut && !content.isUnmodifiable();
+        } catch (ReflectiveOperationException unreadable) {
             return false;
         }
-        CollectionReader.Content content = ((CollectionReader) reader).read(collection, MAX_STATIC_COLLECTION_SIZE);
-        return content != null && !content.cut && !content.isUnmodifiable();
+    }
+
+    /** Records the fields that can change of the enum constants among the inputs. */
+    private void readConstants() {
+        for (Enum<?> constant : inputs.takeConstants()) {
+            String type = constant.getDeclaringClass().getName();
+            for (Field field : fields.of(constant.getDeclaringClass())) {
+                if (!Modifier.isFinal(field.getModifiers())
+                        && staticFieldsSeen.size() < MAX_STATIC_READS
+                        && staticFieldsSeen.add(type + " " + constant.name() + " " + field.getName())) {
+                    Value value = inputs.add(
+                            FieldReader.get(field, constant), field.getType().getName());
+                    staticReads.add(new StaticRead(type, field.getName(), value, constant.name()));
+                }
+            }
+        }
     }
 
     private void addStatic(String field, Object value, String declaredType) {
         String[] parts = field.split(" ", -1);
-        staticReads.add(new StaticRead(parts[0].replace('/', '.'), parts[1], inputs.add(value, declaredType)));
-    }
-
-    private final class RecordedCall implements Pending {
-        private final CollaboratorCall.Builder call = new CollaboratorCall.Builder();
-        private final List<Object> arguments;
-        private final ArgumentChanges changes;
-
-        RecordedCall(Object target, CallSite site, List<Object> arguments) {
-            this.arguments = arguments;
-            Snapshot argumentSnapshot = inputs.forArguments();
-            call.collaborator(target == null ? null : inputs.collaboratorNode(target))
-                    .method(site.method)
-                    .answer_unused(site.answerUnused)
-                    .arguments(argumentSnapshot.take(null, arguments, site.method.descriptor, false, null));
-            inputs.charge(argumentSnapshot);
-            changes = new ArgumentChanges(argumentSnapshot, call.arguments, fields);
-            calls.add(call);
-            lastThrown = null;
-            suspended = true;
-        }
-
-        @Override
-        public void returned(Object result) {
-            left();
-            Type type = Type.getReturnType(call.method.descriptor);
-            for (int i = 0; i < arguments.size(); i++) {
-                if (arguments.get(i) == result && call.arguments.arguments.get(i).node != null) {
-                    call.returned_argument = i;
-                }
-            }
-            if (type.getSort() != Type.VOID && call.returned_argument == null) {
-                call.answer = inputs.add(boxedAs(type, result), type.getClassName());
-            }
-            call.changes = changes.since(inputs);
-        }
-
-        @Override
-        public void left() {
-            suspended = false;
-            inputs.readLoaded();
-        }
-
-        @Override
-        public void threw(Throwable exception) {
-            call.thrown = inputs.add(exception, "java.lang.Throwable");
-            lastThrown = calls.get(calls.size() - 1) == call ? exception : null;
-        }
+        staticReads.add(new StaticRead(parts[0].replace('/', '.'), parts[1], inputs.add(value, declaredType), ""));
     }
 }

@@ -24,6 +24,9 @@ final class ObjectCopy {
     Object object;
     ClassLayout layout;
 
+    /** The type to mock if the object is a collaborator whatever its class, or null. */
+    String mockedAs;
+
     /** This field and those below mirror the fields of {@link Node}. Null stands for the default value. */
     String type;
 

@@ -22,7 +22,13 @@ public final class OpaqueTypes {
         return type.isSynthetic() || WatchScope.isGenerated(type.getName());
     }
 
+    /** A publisher's fields are its library's operators, which say nothing of what it will emit. */
+    public static boolean isPublisher(Class<?> type) {
+        return Catalog.SINGLE_PUBLISHERS.matchesAny(Supertypes.of(type))
+                || Catalog.MULTI_PUBLISHERS.matchesAny(Supertypes.of(type));
+    }
+
     static boolean includes(Class<?> type) {
-        return isGenerated(type) || isResource(type) || isIgnored(type);
+        return isGenerated(type) || isResource(type) || isIgnored(type) || isPublisher(type);
     }
 }

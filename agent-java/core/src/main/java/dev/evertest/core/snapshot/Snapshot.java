@@ -3,6 +3,8 @@ package dev.evertest.core.snapshot;
 import dev.evertest.core.integrations.CollectionReader;
 import dev.evertest.core.integrations.LazyReader;
 import dev.evertest.core.integrations.ValueReader;
+import dev.evertest.core.integrations.jdk.Futures;
+import dev.evertest.core.integrations.jdk.JdkCollections;
 import dev.evertest.protocol.Heap;
 import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.Node;
@@ -10,14 +12,19 @@ import dev.evertest.protocol.State;
 import dev.evertest.protocol.Text;
 import dev.evertest.protocol.Value;
 import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import okio.ByteString;
 import okio.Utf8;
 import org.objectweb.asm.Type;
@@ -54,8 +61,11 @@ public final class Snapshot {
     /** The lazy proxies and collections that the application has not loaded yet, and may load during the call. */
     private final List<ObjectCopy> unloaded = new ArrayList<>(0);
 
-    /** The futures that came in from outside and were not done yet. The call may wait for them. */
+    /** The futures that were not done yet when they were met. The call may wait for them. */
     private final List<ObjectCopy> pendingFutures = new ArrayList<>(0);
+
+    /** The constants of enums outside the JDK that have been met since {@link #takeConstants} was last called. */
+    private final Set<Enum<?>> constants = Collections.newSetFromMap(new IdentityHashMap<>(0));
 
     /** The objects in {@link #found} before this index have been read, and the rest are queued. */
     private int readCount;
@@ -172,10 +182,78 @@ public final class Snapshot {
     public Value add(Object object, String declaredType) {
         Object value = value(object, 0, declaredType, null);
         readQueued();
-        if (object != null && object.getClass() == CompletableFuture.class && ((ObjectCopy) value).kind == null) {
-            pendingFutures.add((ObjectCopy) value);
-        }
         return ObjectCopy.message(value);
+    }
+
+    /** Makes an object that this snapshot has not met yet a collaborator, whatever its class. */
+    public void addCollaborator(Object object, String type) {
+        if (!copies.containsKey(object)) {
+            Object copy = value(object, 0, type, null);
+            if (copy instanceof ObjectCopy) {
+                ((ObjectCopy) copy).mockedAs = type;
+            }
+        }
+    }
+
+    /** Adds an argument that a collaborator gives to a callback. */
+    Value addCallbackArgument(Object object, String declaredType) {
+        if (object != null && collaborators.isContext(object, declaredType)) {
+            addCollaborator(object, declaredType);
+        }
+        return add(object, declaredType);
+    }
+
+    /** Turns a value's node into an empty sequence, which also stands for the value's {@code replacement}. */
+    ObjectCopy addSequence(Object value, Object replacement, String type) {
+        ObjectCopy copy = (ObjectCopy) value(value, 0, type, null);
+        copy.mockedAs = null;
+        readQueued();
+        copy.clear();
+        copy.type = type;
+        copy.kind = Node.Kind.SEQUENCE;
+        copy.items = new Object[0];
+        copies.put(replacement, copy);
+        return copy;
+    }
+
+    /** Adds an item to a sequence. An item after a failure comes from a retry, which takes that failure's place. */
+    void addItem(ObjectCopy sequence, Object item) {
+        if (sequence.fields != null) {
+            sequence.fields = null;
+            sequence.items = new Object[0];
+        }
+        sequence.cut |= sequence.items.length == limits.elements || budget <= 0;
+        if (!sequence.cut) {
+            sequence.items = Arrays.copyOf(sequence.items, sequence.items.length + 1);
+            sequence.items[sequence.items.length - 1] = partOf(sequence, item);
+            readQueued();
+        }
+    }
+
+    void addFailure(ObjectCopy sequence, Throwable exception) {
+        sequence.names = new String[] {"failure"};
+        sequence.fields = new Object[] {partOf(sequence, exception)};
+        readQueued();
+    }
+
+    boolean contains(Object object) {
+        return copies.containsKey(object);
+    }
+
+    /** Whether a string, a file or a path among the values satisfies a condition, as text. */
+    boolean hasText(Predicate<String> condition) {
+        Stream<Object[]> held = found.stream().flatMap(copy -> Stream.of(copy.fields, copy.items));
+        return Stream.concat(Stream.<Object[]>of(arguments), held)
+                .filter(Objects::nonNull)
+                .flatMap(Arrays::stream)
+                .map(value -> value instanceof Text ? ((Text) value).utf8 : value)
+                .anyMatch(value -> value instanceof String && condition.test((String) value));
+    }
+
+    List<Enum<?>> takeConstants() {
+        List<Enum<?>> taken = constants.isEmpty() ? List.of() : new ArrayList<>(constants);
+        constants.clear();
+        return taken;
     }
 
     /** Returns a snapshot for the arguments of a call to a collaborator. Pass it to {@link #charge} once it is filled. */
@@ -192,8 +270,8 @@ public final class Snapshot {
         return budget;
     }
 
-    Object objectAt(int node) {
-        return found.get(node).object;
+    ObjectCopy copyAt(int node) {
+        return found.get(node);
     }
 
     /** Returns the object's node, or null if it is not a collaborator in this snapshot. */
@@ -205,7 +283,7 @@ public final class Snapshot {
     /** Reads the lazy objects and futures that have become available, before the application can change their content. */
     void readLoaded() {
         for (int i = pendingFutures.size() - 1; i >= 0; i--) {
-            if (((CompletableFuture<?>) pendingFutures.get(i).object).isDone()) {
+            if (((Future<?>) pendingFutures.get(i).object).isDone()) {
                 read(pendingFutures.remove(i));
             }
         }
@@ -242,6 +320,9 @@ public final class Snapshot {
         if (object instanceof Enum) {
             budget -= object.getClass().getName().length()
                     + ((Enum<?>) object).name().length();
+            if (earlier == null && !FieldReader.isJdk(object.getClass())) {
+                constants.add((Enum<?>) object);
+            }
             return object;
         }
         if (object instanceof Class) {
@@ -281,6 +362,9 @@ public final class Snapshot {
         copy.type = layout.typeName;
         copy.earlier = earlier == null ? null : earlier.copies.get(copy.object);
         copy.recorded = labels == null ? null : labels.get(copy.object);
+        if (copy.earlier != null && copy.earlier.kind == Node.Kind.SEQUENCE) {
+            return;
+        }
         if (copy.depth >= limits.depth || budget <= 0) {
             copy.cut = true;
             return;
@@ -311,7 +395,9 @@ public final class Snapshot {
     /** Returns whether the object is a collaborator. An object keeps the classification that it got before the call. */
     private boolean readCollaborator(ObjectCopy copy) {
         String mocked;
-        if (copy.earlier != null && !copy.earlier.cut) {
+        if (copy.mockedAs != null) {
+            mocked = copy.mockedAs;
+        } else if (copy.earlier != null && !copy.earlier.cut) {
             mocked = copy.earlier.kind == Node.Kind.COLLABORATOR ? copy.earlier.type : null;
         } else {
             mocked = copy.declaredType == null
@@ -384,8 +470,14 @@ public final class Snapshot {
     }
 
     private void readValue(ObjectCopy copy) throws ReflectiveOperationException {
+        // Another thread could free a direct buffer that is held in a field.
+        if (copy.depth > 0 && copy.object instanceof ByteBuffer && ((ByteBuffer) copy.object).isDirect()) {
+            return;
+        }
         ValueReader.Parts parts = ((ValueReader) copy.layout.reader).read(copy.object, budget);
-        if (parts != null) {
+        if (parts == null && Futures.isReadable(copy.object)) {
+            pendingFutures.add(copy);
+        } else if (parts != null) {
             copy.type = parts.type;
             copy.kind = Node.Kind.JDK_VALUE;
             copy.items = new Object[parts.values.size()];
@@ -425,6 +517,8 @@ public final class Snapshot {
         }
         if (object instanceof Throwable) {
             values[values.length - 1] = partOf(copy, fields.read(object, "detailMessage"));
+        } else if (values.length > layout.fields.length) {
+            values[values.length - 1] = partOf(copy, new JdkCollections.Inherited(object));
         }
         copy.kind = Node.Kind.OBJECT;
         copy.names = layout.names;

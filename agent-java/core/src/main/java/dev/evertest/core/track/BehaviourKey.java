@@ -11,8 +11,6 @@ import java.util.Objects;
 
 /** Identifies a behaviour, in a form that is cheaper to make and to look up than the {@link Behaviour} message. */
 public final class BehaviourKey {
-    private static final HelperPaths NO_HELPERS = new HelperPaths();
-
     public final WatchedMethod method;
     public final List<String> shape;
 
@@ -25,7 +23,7 @@ public final class BehaviourKey {
             WatchedMethod method, long[] branches, HelperPaths helpers, ExceptionOrigin origin, List<String> shape) {
         this.method = method;
         this.branches = branches;
-        this.helpers = helpers.count() == 0 ? NO_HELPERS : helpers;
+        this.helpers = helpers.count() == 0 ? HelperPaths.NONE : helpers;
         this.thrown = origin == null ? null : origin.thrown();
         this.shape = shape;
     }
@@ -37,6 +35,11 @@ public final class BehaviourKey {
 
     public boolean threw() {
         return thrown != null;
+    }
+
+    /** Whether the focal method itself did the same in both, whatever its helpers did. */
+    public boolean startsLike(BehaviourKey other) {
+        return method == other.method && Arrays.equals(branches, other.branches) && shape.equals(other.shape);
     }
 
     public Behaviour behaviour() {
@@ -52,11 +55,7 @@ public final class BehaviourKey {
             return false;
         }
         BehaviourKey other = (BehaviourKey) object;
-        return method == other.method
-                && Arrays.equals(branches, other.branches)
-                && shape.equals(other.shape)
-                && Objects.equals(thrown, other.thrown)
-                && helpers.equals(other.helpers);
+        return startsLike(other) && Objects.equals(thrown, other.thrown) && helpers.equals(other.helpers);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.evertest.core.track;
 
+import dev.evertest.core.StackReserve;
 import dev.evertest.core.instrument.ExceptionHandler;
 import dev.evertest.core.instrument.WatchedMethod;
 import java.util.Set;
@@ -45,6 +46,27 @@ final class ExceptionFlow {
         boolean isNew = origin == null;
         origin = isNew ? newOrigin(thread, exception, method, site) : origin;
         if ((isNew && origin.root == origin) || origin.root.handling != null) {
+            move(origin.root, null);
+        }
+        return origin;
+    }
+
+    /**
+     * Returns the origin of the exception that has failed a method's future or publisher. {@code known} may be null. One
+     * that was never thrown in watched code counts as thrown where the method returns.
+     */
+    ExceptionOrigin failsResult(ThreadState thread, Throwable exception, WatchedMethod method, ExceptionOrigin known) {
+        ExceptionOrigin origin = known == null ? originInChain(thread, exception) : known;
+        if (origin == null || !origin.isOf(exception)) {
+            boolean wrapsCrash = origin != null && origin.root.mayBeCrash() && origin.root.handling == null;
+            boolean isDeliberate = !ReachedHandler.isProgrammingError(exception);
+            origin = new ExceptionOrigin(
+                    exception, method, method.sites.size() - 1, wrapsCrash ? origin.root : null, isDeliberate);
+            if (origin.root == origin && !isDeliberate) {
+                shared.set(slotOf(exception), origin);
+                move(origin, null);
+            }
+        } else if (origin.root.handling != null) {
             move(origin.root, null);
         }
         return origin;
@@ -98,8 +120,8 @@ final class ExceptionFlow {
                 && root.isDeliberate
                 && !method.sites.get(site).explicit
                 && exception instanceof RuntimeException;
-        ExceptionOrigin origin =
-                new ExceptionOrigin(exception, method, site, wrapsCrash || wrapsDeliberate ? root : null);
+        ExceptionOrigin origin = new ExceptionOrigin(
+                exception, method, site, wrapsCrash || wrapsDeliberate ? root : null, method.sites.get(site).explicit);
         thread.remember(origin);
         if (!origin.isStackOverflow) {
             shared.set(slotOf(exception), origin);

@@ -41,7 +41,10 @@ public final class ExceptionOrigin {
 
     public final WatchedMethod method;
 
-    /** Whether a {@code throw} statement threw the exception, and it is no {@code Error}. */
+    /** Whether a {@code throw} statement threw the exception, or the code made it the failure of its result. */
+    final boolean isExplicit;
+
+    /** Whether the exception is explicit, and no {@code Error}. */
     final boolean isDeliberate;
 
     final int site;
@@ -72,12 +75,13 @@ public final class ExceptionOrigin {
     private final List<WeakReference<Object[]>> answers = new CopyOnWriteArrayList<>();
 
     /** {@code cause} is null for an exception that is its own root. */
-    ExceptionOrigin(Throwable exception, WatchedMethod method, int site, ExceptionOrigin cause) {
+    ExceptionOrigin(Throwable exception, WatchedMethod method, int site, ExceptionOrigin cause, boolean isExplicit) {
         this.exception = new WeakReference<>(exception);
         this.type = exception.getClass().getName();
         this.isStackOverflow = exception instanceof StackOverflowError;
         this.isUnchecked = exception instanceof RuntimeException || exception instanceof Error;
-        this.isDeliberate = method.sites.get(site).explicit && !(exception instanceof Error);
+        this.isExplicit = isExplicit;
+        this.isDeliberate = isExplicit && !(exception instanceof Error);
         this.root = cause == null ? this : cause;
         this.method = method;
         this.site = site;

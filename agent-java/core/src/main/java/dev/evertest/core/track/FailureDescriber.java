@@ -34,7 +34,7 @@ public final class FailureDescriber {
                 return failure.recursion(recursionIn(trace, methods)).build();
             }
             return failure.line(origin.throwSite().line)
-                    .explicit(origin.throwSite().explicit)
+                    .explicit(origin.isExplicit)
                     .callee(calleeOf(origin, trace))
                     .thrower(trace.length == 0 ? "" : trace[0].getClassName())
                     .build();

@@ -12,6 +12,9 @@ public final class HelperPaths {
     private static final Comparator<Path> BY_METHOD =
             Comparator.comparing(path -> path.method.class_name + "#" + path.method.name + path.method.descriptor);
 
+    /** Nothing is ever added to this instance. */
+    static final HelperPaths NONE = new HelperPaths();
+
     /** The methods are ordered by slot, so that equal contents give equal lists. */
     private final List<WatchedMethod> methods = new ArrayList<>(0);
 
@@ -35,6 +38,35 @@ public final class HelperPaths {
         for (int i = 0; i < other.methods.size(); i++) {
             add(other.methods.get(i), other.branches.get(i));
         }
+    }
+
+    /** Returns these paths with more branches. It changes nothing, so any thread may call it on paths that are not added to. */
+    HelperPaths with(WatchedMethod method, long[] taken) {
+        int at = methods.indexOf(method);
+        boolean isKnown = at >= 0;
+        for (int i = 0; i < taken.length && isKnown; i++) {
+            isKnown = (taken[i] & ~branches.get(at)[i]) == 0;
+        }
+        if (isKnown) {
+            return this;
+        }
+        HelperPaths more = copy();
+        more.add(method, taken);
+        return more;
+    }
+
+    HelperPaths with(HelperPaths other) {
+        HelperPaths more = this;
+        for (int i = 0; i < other.methods.size(); i++) {
+            more = more.with(other.methods.get(i), other.branches.get(i));
+        }
+        return more;
+    }
+
+    HelperPaths copy() {
+        HelperPaths copy = new HelperPaths();
+        copy.addAll(this);
+        return copy;
     }
 
     int count() {

@@ -59,7 +59,7 @@ public final class ReachedHandler {
     }
 
     /** Such an exception says that the code is wrong, and not its input, so no fallback makes it routine. */
-    private static boolean isProgrammingError(Throwable exception) {
+    static boolean isProgrammingError(Throwable exception) {
         Class<?> type = exception == null ? null : exception.getClass();
         while (type != null && !Catalog.PROGRAMMING_ERRORS.matches(type.getName())) {
             type = type.getSuperclass();

@@ -1,7 +1,6 @@
 package dev.evertest.core.track;
 
 import dev.evertest.core.instrument.WatchedMethod;
-import dev.evertest.core.snapshot.InteractionLog;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -24,6 +23,11 @@ public final class ThreadState {
     private final ExceptionOrigin[] origins = new ExceptionOrigin[REMEMBERED_EXCEPTIONS];
     private int nextOrigin;
 
+    /** Whether no call is open on this thread. */
+    public boolean isIdle() {
+        return innermost == null;
+    }
+
     /** Returns the innermost open call of a method in this top-level class, or null. */
     OpenCall openCallInNest(int nestFlag) {
         OpenCall call = innermost;
@@ -38,23 +42,45 @@ public final class ThreadState {
     /** Returns a method's innermost open call, or null. It skips any calls inside that never reported their exits. */
     OpenCall openCallOf(WatchedMethod method) {
         OpenCall call = innermost;
-        while (call != null && call.method != method) {
+        while (call != null && (call.method != method || call.original != call)) {
             call = call.outer;
         }
         return call;
     }
 
-    /** Returns the interaction logs of the open calls, innermost first. */
-    List<InteractionLog> interactionLogs() {
-        List<InteractionLog> interactionLogs = new ArrayList<>(0);
+    /** Returns the open calls that log what the current frame does, innermost first. */
+    List<OpenCall> loggingCalls() {
+        List<OpenCall> logging = new ArrayList<>(0);
         OpenCall call = innermost;
         for (int i = 0; call != null && i < SEARCHED_CALLS; i++, call = call.outer) {
-            InteractionLog interactions = call.interactions();
-            if (interactions != null) {
-                interactionLogs.add(interactions);
+            if (!call.isSuspended && call.original.interactions() != null) {
+                logging.add(call);
             }
         }
-        return interactionLogs;
+        return logging;
+    }
+
+    /** Returns the calls that a lambda which is created now works for, outermost first. */
+    List<OpenCall> callsToResume() {
+        List<OpenCall> calls = new ArrayList<>();
+        OpenCall call = innermost;
+        for (int i = 0; call != null && i < SEARCHED_CALLS; i++, call = call.outer) {
+            if (!call.isSuspended) {
+                calls.add(0, call.original);
+            }
+        }
+        return calls;
+    }
+
+    /** Returns a call or its innermost resumed copy if that is open on this thread, and otherwise null. */
+    OpenCall find(OpenCall original) {
+        OpenCall call = innermost;
+        for (int i = 0; call != null && i < SEARCHED_CALLS; i++, call = call.outer) {
+            if (call.original == original) {
+                return call;
+            }
+        }
+        return null;
     }
 
     /** Returns the latest origin that this thread has for an exception, or null. */

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
@@ -43,6 +44,8 @@ class CallSiteTest {
         InsnList code = new InsnList();
         code.add(call);
         code.add(new InsnNode(Opcodes.RETURN));
-        return CallSite.constantFor(call, "com/acme/Till") != null;
+        ClassNode caller = new ClassNode();
+        caller.name = "com/acme/Till";
+        return CallSite.constantFor(call, caller) != null;
     }
 }

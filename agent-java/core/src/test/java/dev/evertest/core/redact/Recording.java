@@ -44,21 +44,25 @@ final class Recording {
 
     Recording calls(String method, Object answer, Object... given) {
         interactions
-                .begin(null, CallSite.parse("s Web " + method + " " + descriptorOf(given.length)), List.of(given))
-                .returned(answer);
+                .begin(null, CallSite.parse("s Web " + method + " " + descriptorOf(given.length)), List.of(given), null)
+                .returned(answer, false);
         return this;
     }
 
     /** Adds a collaborator's call without its argument, as a late capture would have it. */
     Recording answered(String method, String parameter, Object answer) {
         interactions
-                .begin(null, CallSite.parse("s Web " + method + " (" + parameter + ")Ljava/lang/Object;"), List.of())
-                .returned(answer);
+                .begin(
+                        null,
+                        CallSite.parse("s Web " + method + " (" + parameter + ")Ljava/lang/Object;"),
+                        List.of(),
+                        null)
+                .returned(answer, false);
         return this;
     }
 
     Recording reads(String field, Object value) {
-        reads.add(new StaticRead("Desk", field, snapshot.add(value, "java.lang.Object")));
+        reads.add(new StaticRead("Desk", field, snapshot.add(value, "java.lang.Object"), ""));
         return this;
     }
 

@@ -8,9 +8,13 @@ import dev.evertest.verifier.replay.CallObserver;
 import dev.evertest.verifier.replay.ErrorSummary;
 import dev.evertest.verifier.replay.MockitoBridge;
 import dev.evertest.verifier.sandbox.ProjectClassLoader;
+import java.io.IOException;
 import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -69,6 +73,7 @@ public final class GeneratedTestRunner {
         method.setAccessible(true);
         MockitoBridge mockito = new MockitoBridge(loader);
         Object instance = constructor.newInstance();
+        giveTemporaryFolders(instance);
         try (AutoCloseable unused = test.uses_mocks ? mockito.startSession(instance, test.strict_stubs) : null) {
             method.invoke(instance);
         } catch (InvocationTargetException failure) {
@@ -79,6 +84,18 @@ public final class GeneratedTestRunner {
             }
         }
         return null;
+    }
+
+    /** Does what JUnit does for a field with {@code @TempDir}, or of the rule {@code TemporaryFolder}. */
+    private static void giveTemporaryFolders(Object test) throws IOException, ReflectiveOperationException {
+        for (Field field : test.getClass().getDeclaredFields()) {
+            field.setAccessible(true);
+            if (field.getType().getName().equals("org.junit.rules.TemporaryFolder")) {
+                field.getType().getMethod("create").invoke(field.get(test));
+            } else if (Arrays.toString(field.getAnnotations()).contains("org.junit.jupiter.api.io.TempDir")) {
+                field.set(test, Files.createTempDirectory("junit"));
+            }
+        }
     }
 
     private static void describeFailure(Throwable failure, RunTest test, TestResult.Builder result) {

@@ -63,7 +63,7 @@ final class Outcome {
                 call.arguments = labelled.later().take(null, arguments, call.method.descriptor, false, null);
                 outcome.calls.add(call.build());
             });
-            outcome.call(program.call, interpreter, run);
+            outcome.call(program, interpreter, run);
             mocks.answerWith(interpreter, null);
             for (Expression expression : program.observe) {
                 Object[] value = interpreter.tryEvaluate(expression);
@@ -79,12 +79,14 @@ final class Outcome {
         return outcome;
     }
 
-    private void call(Expression call, Interpreter interpreter, MutantSwitch.Run run)
+    private void call(Program program, Interpreter interpreter, MutantSwitch.Run run)
             throws ReflectiveOperationException {
+        Expression call = program.call;
         List<Object> operands = interpreter.operands(call);
         MutantSwitch.set(run);
         try {
             interpreter.setResult(interpreter.invoke(call.member, operands));
+            interpreter.await(program);
         } catch (InvocationTargetException thrown) {
             MutantSwitch.set(null);
             ending = thrown.getCause().getClass().getName();

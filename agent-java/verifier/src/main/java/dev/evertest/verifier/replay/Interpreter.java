@@ -3,6 +3,7 @@ package dev.evertest.verifier.replay;
 import dev.evertest.core.snapshot.TextCodec;
 import dev.evertest.protocol.Expression;
 import dev.evertest.protocol.MethodId;
+import dev.evertest.protocol.Program;
 import dev.evertest.protocol.Statement;
 import dev.evertest.protocol.Value;
 import dev.evertest.verifier.sandbox.ProjectClassLoader;
@@ -10,10 +11,12 @@ import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
 import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +28,9 @@ import java.util.Objects;
  */
 public final class Interpreter {
     private static final int RESULT_VARIABLE = 0;
+
+    /** Holds the future, the publisher or the stream that the focal call has returned. */
+    private static final int LAZY_VARIABLE = -1;
 
     /**
      * These create an instance without running a constructor of its class, as the bundle's helper class does. They are
@@ -43,7 +49,7 @@ public final class Interpreter {
 
     private final ProjectClassLoader loader;
     private final ReplayMocks mocks;
-    private final Map<Integer, Object> variables = new HashMap<>();
+    private final Map<Integer, Object> variables = Collections.synchronizedMap(new HashMap<>());
     private volatile MethodId lastInvoked;
 
     public Interpreter(ProjectClassLoader loader, ReplayMocks mocks) {
@@ -59,7 +65,7 @@ public final class Interpreter {
     }
 
     public Object evaluate(Expression expression) throws ReflectiveOperationException {
-        List<Object> operands = operands(expression);
+        List<Object> operands = expression.kind == Expression.Kind.CALLBACK ? List.of() : operands(expression);
         switch (expression.kind) {
             case LITERAL:
                 return literal(expression.literal);
@@ -87,9 +93,14 @@ public final class Interpreter {
                 return mocks.mock(
                         loader.type(expression.member.class_name),
                         expression.variable,
-                        operands.isEmpty() ? null : operands.get(0));
+                        operands.isEmpty() ? null : operands.get(0),
+                        expression.literal != null);
             case MOCK_STATIC:
-                return mocks.mockStatic(loader.type(expression.member.class_name));
+                return mocks.mockStatic(loader.type(expression.member.class_name), expression.literal != null);
+            case CALLBACK:
+                Expression callback = expression.operands.get(0);
+                List<Object> given = operands(callback);
+                return mocks.callBack(() -> invoke(callback.member, given));
             case ARGUMENT:
                 Object[] arguments = expression.literal == null
                         ? mocks.currentArguments()
@@ -99,6 +110,19 @@ public final class Interpreter {
                 return expression.data.toByteArray();
         }
         throw new IllegalArgumentException("no such expression: " + expression.kind);
+    }
+
+    /** Replaces the focal call's result with what its future, publisher or stream gives, if the program asks for that. */
+    public void await(Program program) throws ReflectiveOperationException {
+        if (program.awaiting != null) {
+            Object lazy = result();
+            setResult(null);
+            variables.put(LAZY_VARIABLE, lazy);
+            if (lazy == null) {
+                throw new InvocationTargetException(new NullPointerException());
+            }
+            setResult(evaluate(program.awaiting));
+        }
     }
 
     /** Returns the value in an array of one, so that it may be null, or returns null if the expression throws. */

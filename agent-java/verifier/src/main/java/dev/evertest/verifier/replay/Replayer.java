@@ -103,22 +103,29 @@ public final class Replayer {
                     capture.collaborator_calls.add(collaboratorCall(invocation, method, outcome, threw)));
         }
         CallObserver.Run run = observer.start();
+        run.delaysOtherThreads = program.delays_other_threads;
         Guard.fieldsRead = fieldsRead;
         Set<String> threadLocalOwners = new ConcurrentSkipListSet<>();
         Guard.threadLocalOwners = threadLocalOwners;
         boolean hasResult = call.member.name.equals("<init>") || !descriptor.endsWith(")V");
+        Throwable failure = null;
         try {
             interpreter.setResult(interpreter.invoke(call.member, operands));
+            run.hasReturned = true;
+            interpreter.await(program);
         } catch (InvocationTargetException thrown) {
             hasResult = false;
-            capture.failure = FailureDescriber.describe(thrown.getCause(), run.origin, fields, observer.methods());
-            capture.cause = FailureDescriber.causeOf(run.origin, fields, observer.methods());
+            failure = thrown.getCause();
         } finally {
             observer.stop();
             Guard.fieldsRead = null;
             Guard.threadLocalOwners = null;
             mocks.answerWith(interpreter, null);
         }
+        if (failure != null) {
+            describeFailure(failure, run, capture);
+        }
+        replay.used_other_threads = run.usedOtherThreads || mocks.usedOtherThreads();
         run.exceptions.values().stream()
                 .filter(each -> each.handler != null)
                 .distinct()
@@ -133,7 +140,17 @@ public final class Replayer {
         if (hasResult) {
             recordedNodes.putIfAbsent(interpreter.result(), RESULT_NODE);
         }
-        return new Scenario(run.outermost == null ? null : run.outermost.behaviour(), capture.build());
+        return new Scenario(run.behaviour(), capture.build());
+    }
+
+    /** Waiting for a future or a publisher may throw a wrapper around the exception that it has failed with. */
+    @SuppressWarnings("ReferenceEquality")
+    private void describeFailure(Throwable thrown, CallObserver.Run run, Capture.Builder capture) {
+        boolean isWrapped = run.hasReturned && run.failure != null && run.failure == thrown.getCause();
+        replay.wrapper = isWrapped ? thrown.getClass().getName() : "";
+        capture.failure =
+                FailureDescriber.describe(isWrapped ? run.failure : thrown, run.origin, fields, observer.methods());
+        capture.cause = FailureDescriber.causeOf(run.origin, fields, observer.methods());
     }
 
     /** Describes the mock call that has just been answered, as the agent records the call of a collaborator. */

@@ -22,7 +22,7 @@ public final class EnvironmentSwitch {
         Locale.setDefault(Locale.forLanguageTag(environment.locale));
         // Some hours are added too, so that the time of day differs as well as the date.
         Guard.clockOffsetMillis = Duration.ofDays(environment.days_ahead)
-                .plusHours(environment.days_ahead % 24)
+                .plusHours(environment.days_ahead % 24 + environment.hours_ahead)
                 .toMillis();
         Guard.reversesOrder = environment.reversed_sets;
         machineProperties.forEach((name, value) -> System.setProperty(name, value + environment.machine));

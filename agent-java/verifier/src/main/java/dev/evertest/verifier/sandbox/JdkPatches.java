@@ -39,8 +39,15 @@ public final class JdkPatches implements ClassFileTransformer {
             UNIX_DISPATCHER + "#open",
             UNIX_DISPATCHER + "#unlink");
 
+    /** All of {@code java.time} gets the present instant from one method, which has moved in Java 17. */
+    private static final boolean HAS_CURRENT_INSTANT = Runtime.version().feature() >= 17;
+
+    private static final String CLOCK_CLASS = HAS_CURRENT_INSTANT ? "java/time/Clock" : "java/time/Clock$SystemClock";
+    private static final String CLOCK_METHOD = HAS_CURRENT_INSTANT ? "currentInstant" : "instant";
+
     /** The JDK's classes that read the clock, or the random salt that orders {@code Set.of} and {@code Map.of}. */
     private static final Set<String> CLOCK_AND_SALT_READERS = Set.of(
+            "java/time/Clock",
             "java/time/Clock$SystemClock",
             "java/time/Clock$SystemInstantSource",
             "java/util/Date",
@@ -132,7 +139,7 @@ public final class JdkPatches implements ClassFileTransformer {
         return MethodRewriter.rewrite(classFile, (next, access, name, descriptor) -> {
             BiConsumer<GeneratorAdapter, Type[]> check = checks.get(className + "#" + name);
             if (check == null) {
-                boolean returnsNow = className.startsWith("java/time/") && name.equals("instant");
+                boolean returnsNow = className.equals(CLOCK_CLASS) && name.equals(CLOCK_METHOD);
                 return CLOCK_AND_SALT_READERS.contains(className) ? new ClockAndOrderHooks(next, returnsNow) : next;
             }
             return new MethodVisitor(Opcodes.ASM9, next) {

@@ -1,6 +1,8 @@
 package dev.evertest.core.integrations.jdk;
 
+import dev.evertest.catalog.Catalog;
 import dev.evertest.core.integrations.FieldAccess;
+import dev.evertest.core.integrations.SequenceListener;
 import dev.evertest.core.integrations.ValueReader;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
@@ -10,6 +12,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.text.DecimalFormat;
@@ -24,7 +27,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TimeZone;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 
@@ -104,6 +106,15 @@ public final class JdkValues implements ValueReader {
             }
             return new Parts(name, arguments.toArray());
         }
+        List<String> factoryAndGetters = Catalog.JDK_VALUES.of(name);
+        if (!factoryAndGetters.isEmpty()) {
+            Object[] arguments = new Object[factoryAndGetters.size() - 1];
+            for (int i = 0; i < arguments.length; i++) {
+                arguments[i] =
+                        value.getClass().getMethod(factoryAndGetters.get(i + 1)).invoke(value);
+            }
+            return new Parts(name, arguments);
+        }
         switch (name) {
             case "java.lang.Object":
             case "java.lang.String$CaseInsensitiveComparator":
@@ -120,8 +131,8 @@ public final class JdkValues implements ValueReader {
             case "java.text.DecimalFormat":
                 return new Parts(name, ((DecimalFormat) value).toPattern(), fields.read(value, "symbols"));
             case "java.util.concurrent.CompletableFuture":
-                CompletableFuture<?> future = (CompletableFuture<?>) value;
-                return future.isDone() && !future.isCompletedExceptionally() ? new Parts(name, future.join()) : null;
+            case "java.util.concurrent.FutureTask":
+                return future(value);
             case "java.awt.Color":
                 int argb = intField(value, "value");
                 List<Integer> channels = List.of(argb >> 16 & 0xff, argb >> 8 & 0xff, argb & 0xff, argb >>> 24);
@@ -129,6 +140,11 @@ public final class JdkValues implements ValueReader {
                         name, channels.subList(0, argb >>> 24 == 0xff ? 3 : 4).toArray());
             case "sun.nio.fs.UnixPath":
                 return new Parts("java.nio.file.Path", value.toString());
+            case "java.net.URL":
+                // Printing a URL runs its handler, which may be the application's.
+                boolean isPlain =
+                        JdkClasses.contains(fields.read(value, "handler").getClass());
+                return isPlain ? new Parts(name, value.toString()) : null;
             case "java.util.Locale":
                 return new Parts(name, ((Locale) value).toLanguageTag());
             case "sun.util.calendar.ZoneInfo":
@@ -201,15 +217,52 @@ public final class JdkValues implements ValueReader {
             case "java.io.ByteArrayOutputStream":
                 content = bytes(value, "buf", 0, intField(value, "count"), budget);
                 break;
+            case "java.nio.HeapCharBuffer":
+            case "java.nio.HeapCharBufferR":
+                CharBuffer text = (CharBuffer) value;
+                return text.remaining() > budget ? null : new Parts("java.nio.CharBuffer", text.toString());
             case "java.nio.HeapByteBuffer":
-                ByteBuffer buffer = (ByteBuffer) value;
-                int start = buffer.arrayOffset();
-                content = bytes(value, "hb", start + buffer.position(), start + buffer.limit(), budget);
-                return content == null ? null : new Parts("java.nio.ByteBuffer", content);
+            case "java.nio.HeapByteBufferR":
+            case "java.nio.DirectByteBuffer":
+            case "java.nio.DirectByteBufferR":
+                return byteBuffer((ByteBuffer) value, budget);
             default:
                 return null;
         }
         return content == null ? null : new Parts(name, content);
+    }
+
+    /**
+     * The parts of a plain buffer are its bytes. Any other also has its position, and whether it is direct, read-only and
+     * little-endian.
+     */
+    private Parts byteBuffer(ByteBuffer buffer, int budget) throws ReflectiveOperationException {
+        if (buffer.limit() > budget || (buffer.isDirect() && !isAllocated(buffer))) {
+            return null;
+        }
+        ByteBuffer view = buffer.duplicate().rewind();
+        byte[] bytes = new byte[view.limit()];
+        view.get(bytes);
+        boolean isLittleEndian = buffer.order().equals(ByteOrder.LITTLE_ENDIAN);
+        return buffer.position() == 0 && !buffer.isDirect() && !buffer.isReadOnly() && !isLittleEndian
+                ? new Parts("java.nio.ByteBuffer", (Object) bytes)
+                : new Parts(
+                        "java.nio.ByteBuffer",
+                        bytes,
+                        buffer.position(),
+                        buffer.isDirect(),
+                        buffer.isReadOnly(),
+                        isLittleEndian);
+    }
+
+    /** Reading memory that has been freed would crash the JVM, so the JDK must own it and still have its cleaner listed. */
+    private boolean isAllocated(ByteBuffer direct) throws ReflectiveOperationException {
+        Object viewed = fields.read(direct, "att");
+        if (viewed != null) {
+            return viewed instanceof ByteBuffer && isAllocated((ByteBuffer) viewed);
+        }
+        Object cleaner = fields.read(direct, "cleaner");
+        return cleaner != null && fields.read(direct, "fd") == null && fields.read(cleaner, "next") != cleaner;
     }
 
     /** Reads charsets, exceptions and reflection objects. Returns null for any other class. */
@@ -241,6 +294,23 @@ public final class JdkValues implements ValueReader {
                     Arrays.asList(all).indexOf(variable));
         }
         return null;
+    }
+
+    /** The parts of a future that has ended are its value, or else null and its failure. */
+    private static Parts future(Object future) {
+        List<Object> parts = new ArrayList<>();
+        boolean hasEnded = Futures.report(future, new SequenceListener() {
+            @Override
+            public void onItem(Object value) {
+                parts.add(value);
+            }
+
+            @Override
+            public void onFailure(Throwable exception) {
+                parts.addAll(Arrays.asList(null, exception));
+            }
+        });
+        return hasEnded ? new Parts("java.util.concurrent.CompletableFuture", parts.toArray()) : null;
     }
 
     private static Parts member(String type, Class<?>[] parameters, Object... first) {

@@ -1,4 +1,4 @@
-package dev.evertest.core.track;
+package dev.evertest.core;
 
 /**
  * Overflows the stack early and harmlessly if it is nearly full. An overflow in the middle of a capture could hit a

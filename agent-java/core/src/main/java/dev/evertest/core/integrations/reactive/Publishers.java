@@ -1,0 +1,104 @@
+package dev.evertest.core.integrations.reactive;
+
+import dev.evertest.catalog.Catalog;
+import dev.evertest.core.integrations.SequenceListener;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/**
+ * Observes the publishers of any reactive library in the {@link Catalog}, through that library's own operators for side
+ * effects. Those neither subscribe nor change the demand, and they pass the subscriber's context on.
+ */
+public final class Publishers {
+    /** A public class with such a name has more methods than its publisher type, and the application may cast to it. */
+    private static final Pattern SPECIALISED = Pattern.compile("(?:Connectable|Grouped).*|.*(?:Processor|Subject)");
+
+    /** Holds the operators of each class that ends a chain, by their names. */
+    private static final ClassValue<Map<String, Method>> OPERATORS = new ClassValue<>() {
+        @Override
+        protected Map<String, Method> computeValue(Class<?> type) {
+            return new ConcurrentHashMap<>();
+        }
+    };
+
+    private Publishers() {}
+
+    public static boolean includes(String type) {
+        return isSingle(type) || Catalog.MULTI_PUBLISHERS.matches(type);
+    }
+
+    public static boolean isSingle(String type) {
+        return Catalog.SINGLE_PUBLISHERS.matches(type);
+    }
+
+    /** Returns a publisher of the declared type that also reports its signals, or null if none can take this one's place. */
+    public static Object observe(Object publisher, String type, SequenceListener listener)
+            throws ReflectiveOperationException {
+        for (Class<?> own = publisher.getClass(); own != null; own = own.getSuperclass()) {
+            if (Modifier.isPublic(own.getModifiers())
+                    && SPECIALISED.matcher(own.getSimpleName()).matches()) {
+                return null;
+            }
+        }
+        Class<?> declared = Class.forName(type, false, publisher.getClass().getClassLoader());
+        Object observed = apply(publisher, declared, Catalog.ITEM_OPERATORS.of(type), listener::onItem);
+        observed =
+                apply(observed, declared, Catalog.FAILURE_OPERATORS.of(type), it -> listener.onFailure((Throwable) it));
+        return apply(observed, declared, Catalog.COMPLETION_OPERATORS.of(type), it -> listener.onCompletion());
+    }
+
+    private static Object apply(Object publisher, Class<?> declared, List<String> chain, Consumer<Object> action)
+            throws ReflectiveOperationException {
+        if (chain.isEmpty()) {
+            return publisher;
+        }
+        Object target = publisher;
+        Class<?> type = declared;
+        for (String name : chain.subList(0, chain.size() - 1)) {
+            Method step = type.getMethod(name);
+            target = step.invoke(target);
+            type = step.getReturnType();
+        }
+        Method operator = operator(type, chain.get(chain.size() - 1));
+        return operator.invoke(target, function(operator.getParameterTypes()[0], action));
+    }
+
+    /** Of an operator's overloads that take one function, this finds the one whose function is told the most. */
+    private static Method operator(Class<?> type, String name) throws NoSuchMethodException {
+        Method found = OPERATORS.get(type).get(name);
+        if (found == null) {
+            found = Arrays.stream(type.getMethods())
+                    .filter(method -> method.getName().equals(name) && method.getParameterCount() == 1)
+                    .max(Comparator.comparingInt(method -> parameterCountOf(method.getParameterTypes()[0])))
+                    .orElseThrow(() -> new NoSuchMethodException(name));
+            OPERATORS.get(type).put(name, found);
+        }
+        return found;
+    }
+
+    private static int parameterCountOf(Class<?> function) {
+        return Arrays.stream(function.getMethods())
+                .filter(method -> Modifier.isAbstract(method.getModifiers()))
+                .mapToInt(Method::getParameterCount)
+                .max()
+                .orElse(-1);
+    }
+
+    private static Object function(Class<?> type, Consumer<Object> action) {
+        return Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
+            if (method.getDeclaringClass() == Object.class) {
+                return method.invoke(action, arguments);
+            }
+            action.accept(arguments == null ? null : arguments[0]);
+            return null;
+        });
+    }
+}

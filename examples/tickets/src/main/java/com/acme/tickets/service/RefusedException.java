@@ -1,0 +1,9 @@
+package com.acme.tickets.service;
+
+public class RefusedException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    public RefusedException(String message) {
+        super(message);
+    }
+}

@@ -1,0 +1,3 @@
+package com.acme.tickets.service;
+
+public record Sales(int seats, int centsPerSeat) {}

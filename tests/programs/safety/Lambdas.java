@@ -1,0 +1,85 @@
+package safety;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedList;
+import java.util.List;
+import java.util.ListIterator;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/** Prints what could show that a captured call's lambdas, streams and futures are followed. */
+final class Lambdas {
+    private final JobService jobs;
+
+    Lambdas(JobService jobs) {
+        this.jobs = jobs;
+    }
+
+    static final class JobService {
+        private final List<Runnable> listeners = new ArrayList<>();
+        private int taken;
+
+        <T> T run(Callable<T> job) throws Exception {
+            Class<?> type = job.getClass();
+            String host = type.getName().substring(0, type.getName().indexOf("$$"));
+            System.out.println(host + " " + type.isSynthetic() + " " + Arrays.toString(type.getInterfaces()));
+            return job.call();
+        }
+
+        boolean toggle(Runnable listener) {
+            return listeners.remove(listener) || !listeners.add(listener);
+        }
+
+        Stream<Integer> numbers() {
+            return Stream.generate(() -> ++taken).onClose(() -> System.out.println("closed after " + taken));
+        }
+
+        Iterator<String> names() {
+            return new LinkedList<>(List.of("first")).iterator();
+        }
+    }
+
+    static void printAll() throws Exception {
+        Lambdas lambdas = new Lambdas(new JobService());
+        lambdas.fail();
+        System.out.println("removed " + lambdas.toggle() + " " + lambdas.toggle());
+        System.out.println(lambdas.third() + " " + lambdas.firstNameAgain());
+        System.out.println(
+                "dependents " + lambdas.later(new CompletableFuture<>()).getNumberOfDependents());
+    }
+
+    void fail() throws Exception {
+        try {
+            jobs.run(() -> {
+                throw new IOException("checked");
+            });
+        } catch (IOException expected) {
+            // Java 11 has no way to hide a frame.
+            boolean hidesFrames = Runtime.version().feature() > 11;
+            System.out.println(hidesFrames ? Arrays.toString(expected.getStackTrace()) : expected.getMessage());
+        }
+    }
+
+    boolean toggle() {
+        return jobs.toggle(() -> System.out.println("heard"));
+    }
+
+    int third() {
+        try (Stream<Integer> numbers = jobs.numbers()) {
+            return numbers.skip(2).findFirst().orElseThrow();
+        }
+    }
+
+    String firstNameAgain() {
+        Iterator<String> names = jobs.names();
+        return names.next() + ((ListIterator<String>) names).previous();
+    }
+
+    CompletableFuture<Integer> later(CompletableFuture<Integer> number) {
+        return number.thenApply(value -> value + 1);
+    }
+}
