@@ -2,7 +2,16 @@
 
 use insta::assert_snapshot;
 
-use crate::harness::check;
+use crate::harness::{Case, check};
+
+const FLUENT: &str = "new SqlClient() {
+    public <T> ResultClient<T> query(IntFunction<T> mapper) {
+        return new ResultClient<T>() {
+            public List<T> list() { return List.of(mapper.apply(300), mapper.apply(500)); }
+            public Optional<T> first() { return Optional.of(mapper.apply(300)); }
+        };
+    }
+}";
 
 #[test]
 fn a_stub_answers_with_what_its_callback_returns() {
@@ -217,6 +226,50 @@ fn each_of_two_shared_lambdas_and_a_stored_one_is_called_back_as_itself() {
         });
 
         assertEquals(22, Steps.run(math));
+    }
+    ");
+}
+
+#[test]
+fn a_fluent_api_gives_the_results_of_its_function_in_the_next_call() {
+    let source = r#"
+        interface ResultClient<T> { List<T> list(); Optional<T> first(); }
+        interface SqlClient { <T> ResultClient<T> query(IntFunction<T> mapper); }
+        class Prices {
+            static List<Integer> all(SqlClient sql) { return sql.query(net -> net * 2).list(); }
+            static int first(SqlClient sql) { return sql.query(net -> net * 3).first().orElse(0); }
+        }
+    "#;
+    assert_snapshot!(Case::new(source).call(&format!("Prices.all({FLUENT})")).call(&format!("Prices.first({FLUENT})")).tests(), @"
+    @Test
+    void allReturns2Elements() {
+        SqlClient sql = mock(SqlClient.class);
+        ResultClient<Object> resultClient = mock();
+        List<Object> results = new ArrayList<>();
+        when(sql.query(any())).thenAnswer(invocation -> {
+            IntFunction<Object> intFunction = invocation.getArgument(0);
+            results.add(intFunction.apply(300));
+            results.add(intFunction.apply(500));
+            return resultClient;
+        });
+        when(resultClient.list()).thenReturn(results);
+
+        assertEquals(List.of(600, 1000), Prices.all(sql));
+    }
+
+    @Test
+    void firstReturns900() {
+        SqlClient sql = mock(SqlClient.class);
+        ResultClient<Object> resultClient = mock();
+        List<Object> results = new ArrayList<>();
+        when(sql.query(any())).thenAnswer(invocation -> {
+            IntFunction<Object> intFunction = invocation.getArgument(0);
+            results.add(intFunction.apply(300));
+            return resultClient;
+        });
+        when(resultClient.first()).thenAnswer(invocation -> Optional.ofNullable(results.get(0)));
+
+        assertEquals(900, Prices.first(sql));
     }
     ");
 }

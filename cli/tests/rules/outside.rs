@@ -203,3 +203,20 @@ fn a_client_that_comes_from_get_instance_is_mocked() {
     }
     ");
 }
+
+#[test]
+fn an_instant_that_is_compared_with_the_system_clock_is_relative_to_now() {
+    let source = r#"
+        class Tokens {
+            static boolean isValid(Instant expiry) { return expiry.toEpochMilli() > System.currentTimeMillis(); }
+        }
+    "#;
+    assert_snapshot!(check(source, "Tokens.isValid(Instant.now().plusSeconds(600))"), @"
+    @Test
+    void isValidReturnsTrueWhenExpiryToEpochMilliIsAboveCurrentTimeMillis() {
+        Instant now = Instant.now();
+
+        assertTrue(Tokens.isValid(now.plus(Duration.ofMinutes(10))));
+    }
+    ");
+}

@@ -242,3 +242,46 @@ fn a_method_reference_in_a_pipeline_reaches_its_collaborator() {
     }
     "#);
 }
+
+#[test]
+fn a_publisher_that_is_declared_by_its_interface_is_followed() {
+    let source = r#"
+        import org.reactivestreams.Publisher;
+        import reactor.core.publisher.*;
+        interface StockRepository { Publisher<Integer> counts(); }
+        class Stock {
+            static Publisher<Integer> doubled(StockRepository stock) { return Flux.from(stock.counts()).map(count -> count * 2); }
+        }
+    "#;
+    assert_snapshot!(reactive(source, "doubled", &["reactor.core.publisher.Flux.from(Stock.doubled(() -> reactor.core.publisher.Flux.just(3, 4))).blockLast()"]), @"
+    @Test
+    void doubledEmits2Elements() {
+        StockRepository stock = mock(StockRepository.class);
+        when(stock.counts()).thenReturn(Flux.just(3, 4));
+
+        List<Integer> result = Flux.from(Stock.doubled(stock)).collectList().block();
+
+        assertEquals(List.of(6, 8), result);
+    }
+    ");
+}
+
+#[test]
+fn a_refusal_that_blocking_throws_is_intended() {
+    let source = r#"
+        import reactor.core.publisher.*;
+        class Stock {
+            static int spare(int count) {
+                return Mono.just(count).filter(it -> it > 2).switchIfEmpty(Mono.error(() -> new IllegalStateException("Too few"))).block();
+            }
+        }
+    "#;
+    assert_snapshot!(reactive(source, "spare", &["Stock.spare(1)"]), @r#"
+    @Test
+    void spareThrowsIllegalStateWhenCountIs1() {
+        IllegalStateException thrown = assertThrows(IllegalStateException.class, () -> Stock.spare(1));
+
+        assertEquals("Too few", thrown.getMessage());
+    }
+    "#);
+}

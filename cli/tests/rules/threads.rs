@@ -171,3 +171,48 @@ fn threads_that_the_call_waits_for_are_left_as_they_are() {
         assert!(test.contains(line), "{test}");
     }
 }
+
+#[test]
+fn a_pool_that_the_class_creates_for_itself_is_replaced() {
+    let source = r#"
+        interface MailSender { void send(String text); }
+        class Welcome {
+            private final ExecutorService pool = Executors.newSingleThreadExecutor();
+            private final MailSender mail;
+            Welcome(MailSender mail) { this.mail = mail; }
+            void greet(String name) { pool.submit(() -> mail.send("Hello, " + name)); }
+            void close() throws InterruptedException { pool.shutdown(); pool.awaitTermination(9, TimeUnit.SECONDS); }
+        }
+    "#;
+    assert_snapshot!(Case::new(source).call(r#"Welcome welcome = new Welcome(text -> {}); welcome.greet("you"); welcome.close()"#).of_method("greet").tests(), @r#"
+    @Test
+    void greetSends() {
+        MailSender mail = mock(MailSender.class);
+        Welcome welcome = new Welcome(mail);
+        Recorded.set(welcome, "pool", new DirectExecutor());
+
+        welcome.greet("you");
+
+        verify(mail).send("Hello, you");
+    }
+    "#);
+}
+
+#[test]
+fn a_crash_in_an_executors_future_that_is_returned_is_a_finding() {
+    let source = "
+        class Shares {
+            static Future<Integer> split(ExecutorService pool, int cents, int people) { return pool.submit(() -> cents / people); }
+        }
+    ";
+    let call = "ExecutorService pool = Executors.newSingleThreadExecutor(); Shares.split(pool, 10, 0);
+        pool.shutdown(); pool.awaitTermination(9, TimeUnit.SECONDS)";
+    assert_snapshot!(Case::new(source).call(call).of_method("split").tests(), @"
+    // Finding: ArithmeticException at Source.java:2
+    @Test
+    void splitDoesNotCrashWhenPeopleIsZero() {
+        assertDoesNotCrash(
+                ArithmeticException.class, () -> Shares.split(new DirectExecutor(), 10, 0).get(5, TimeUnit.SECONDS));
+    }
+    ");
+}

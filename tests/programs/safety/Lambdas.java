@@ -21,6 +21,7 @@ final class Lambdas {
 
     static final class JobService {
         private final List<Runnable> listeners = new ArrayList<>();
+        private final Stream<String> pending = Stream.of("one", "two");
         private int taken;
 
         <T> T run(Callable<T> job) throws Exception {
@@ -38,6 +39,11 @@ final class Lambdas {
             return Stream.generate(() -> ++taken).onClose(() -> System.out.println("closed after " + taken));
         }
 
+        Stream<String> pending() {
+            return pending;
+        }
+
+        @SuppressWarnings("JdkObsolete") // Its plain iterator is a working `ListIterator`.
         Iterator<String> names() {
             return new LinkedList<>(List.of("first")).iterator();
         }
@@ -47,7 +53,7 @@ final class Lambdas {
         Lambdas lambdas = new Lambdas(new JobService());
         lambdas.fail();
         System.out.println("removed " + lambdas.toggle() + " " + lambdas.toggle());
-        System.out.println(lambdas.third() + " " + lambdas.firstNameAgain());
+        System.out.println(lambdas.third() + " " + lambdas.firstNameAgain() + " " + lambdas.countPending());
         System.out.println(
                 "dependents " + lambdas.later(new CompletableFuture<>()).getNumberOfDependents());
     }
@@ -72,6 +78,10 @@ final class Lambdas {
         try (Stream<Integer> numbers = jobs.numbers()) {
             return numbers.skip(2).findFirst().orElseThrow();
         }
+    }
+
+    long countPending() {
+        return jobs.pending().isParallel() ? 0 : jobs.pending().count();
     }
 
     String firstNameAgain() {

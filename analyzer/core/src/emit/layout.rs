@@ -112,7 +112,8 @@ impl Doc {
             Doc::Chain(links) => {
                 for (position, link) in links.iter().enumerate() {
                     let follows_a_call = links[0].flat().ends_with(')');
-                    let breaks = position > 0 && !has_block && (links.len() > 2 || follows_a_call);
+                    let has_room = has_block && fits(out, link.flat().lines().next().map_or(0, str::len));
+                    let breaks = position > 0 && !has_room && (links.len() > 2 || follows_a_call);
                     if breaks {
                         new_line(out);
                     }

@@ -6,7 +6,7 @@ use super::{Writer, assertions, layout::Doc, variables};
 use crate::{
     java::{
         expr::{Check, Expr, RESULT, Statement},
-        types::named,
+        types::{VOID, named},
     },
     test::{Draft, Ending, Lazy},
 };
@@ -37,6 +37,9 @@ impl Writer<'_> {
                         .statement(),
                 ];
                 (vec![Doc::call(".verifyErrorSatisfies", vec![self.printer.consumer("thrown", &body)])], 1)
+            }
+            Ending::Returns if of_result.is_empty() && awaiting.expr.ty().name == VOID => {
+                (vec![self.step("verifyComplete", &[])], 0)
             }
             Ending::Returns if !declares_exceptions && !of_result.is_empty() => {
                 let expectation = match expected_items(of_result, awaiting.kind) {

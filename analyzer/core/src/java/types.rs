@@ -11,6 +11,7 @@ pub const SET: &str = "java.util.Set";
 pub const MAP: &str = "java.util.Map";
 pub const COLLECTION: &str = "java.util.Collection";
 pub const EXECUTOR: &str = "java.util.concurrent.Executor";
+pub const VOID: &str = "java.lang.Void";
 pub const PATH: &str = "java.nio.file.Path";
 pub const NULL_POINTER: &str = "java.lang.NullPointerException";
 

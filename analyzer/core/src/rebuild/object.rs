@@ -139,7 +139,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether a private field may be set by reflection. The receiver's collaborators always may, since no test of a bean
-    /// can do without them.
+    /// can do without them, and so may a pool that it creates for itself.
     pub(super) fn may_set(&self, goal: Goal, name: &str) -> bool {
         let is_collaborator = self.options.receiver == Some(goal.index)
             && goal.view.field(name).is_some_and(|field| field.is(node::Kind::Collaborator));
@@ -147,7 +147,10 @@ impl<'a> Planner<'a> {
             let is_marked = name == "id" || field.annotations.iter().any(|it| INJECTED_FIELD_ANNOTATIONS.matches(it));
             field.modifiers & flag::FINAL == 0 && (is_collaborator || (self.options.injects && is_marked))
         };
+        let held = goal.view.field(name).and_then(|field| field.index());
+        let is_own_pool = is_collaborator && held.is_some_and(|node| self.options.direct_executors.contains(&node));
         self.options.reflection
+            || (is_own_pool && self.options.injects)
             || self.classes.fields(goal.class_name).iter().any(|(_, field)| field.name == name && is_injected(field))
     }
 

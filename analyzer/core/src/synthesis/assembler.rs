@@ -18,7 +18,7 @@ use crate::{
         ClassScope, RunError,
         classes::is_jdk,
         expr::{Check, Expr, RESULT, Statement},
-        types::named,
+        types::{VOID, named},
     },
     test::{Draft, Ending, Mutants, Skip},
     values::{
@@ -57,6 +57,9 @@ impl Assembler<'_> {
             if is_finding { Chosen::default() } else { assertions.choose(&mut replay, &known, &mocks, mutants)? };
         let mocking = MockPlanner { cx: self.cx }.write(&replay, mocks, &chosen)?;
         let mut checks = Vec::from_iter(chosen.checks.iter().filter(|check| call_of(check).is_none()).cloned());
+        if replay.fixture.result().ty().name == VOID && mocking.verifies_something {
+            checks.retain(|check| !matches!(check.sides()[1], Expr::Variable(RESULT, _)));
+        }
         let (mut spares, mut contradiction) = (Vec::new(), None);
         let ending = match (self.cx.request.finding_allows, &replay.capture.failure) {
             _ if let Some(contract) = self.cx.request.contract => {

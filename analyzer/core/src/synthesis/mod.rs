@@ -68,6 +68,12 @@ pub fn draft(request: &Request) -> Result<Draft, Skip> {
     {
         return Ok(draft);
     }
+    if matches!(outcome, Err(Skip::OwnThread))
+        && let Some(insisting) = threads::with_own_executors_replaced(prepared(request, capture.clone()))
+        && let Ok(draft) = draft_with_repairs(request, &insisting)
+    {
+        return Ok(draft);
+    }
     if outcome.is_err() && lacks_answers(request.scenario) {
         for guess in late::guesses(capture, request.siblings) {
             if let Ok(draft) = Drafter::new(&Context::new(request, &prepared(request, guess))?).draft() {

@@ -23,6 +23,14 @@ pub fn direct_executors(capture: &Capture) -> BTreeSet<u32> {
     executors(capture, is_plain).filter(is_only_handed).collect()
 }
 
+/// Makes a test replace even an executor that its class creates for itself. Returns `None` if there is no executor.
+pub fn with_own_executors_replaced(mut capture: Capture) -> Option<Capture> {
+    let direct = direct_executors(&capture);
+    let nodes = &mut capture.before.as_mut()?.heap.as_mut()?.nodes;
+    direct.iter().for_each(|&index| nodes[index as usize].recorded = Some(index));
+    (!direct.is_empty()).then_some(capture)
+}
+
 /// If the JDK was given an executor of another type, as `supplyAsync` is, adds the call that it made of that.
 pub fn add_hidden_execute(classes: Classes, capture: &mut Capture) {
     let direct = direct_executors(capture);

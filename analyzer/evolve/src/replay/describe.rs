@@ -72,7 +72,12 @@ mod tests {
         let capture = Capture {
             before: Some(State { arguments: vec![value.clone()], ..State::default() }),
             parameter_names: vec!["calls".into()],
-            static_reads: vec![StaticRead { class_name: "a.Till".into(), field: "KIND".into(), value: Some(value) }],
+            static_reads: vec![StaticRead {
+                class_name: "a.Till".into(),
+                field: "KIND".into(),
+                value: Some(value),
+                ..Default::default()
+            }],
             ..Capture::default()
         };
         assert_eq!(inputs(&Scenario { capture: Some(capture), ..Scenario::default() }), "calls = a.Till.class");

@@ -31,7 +31,7 @@ pub const REACTIVE: [&str; 7] = [
 ];
 
 /// The packages whose private fields a snapshot reads. A real agent opens them through its `Instrumentation`.
-const OPENED_PACKAGES: [&str; 16] = [
+const OPENED_PACKAGES: [&str; 17] = [
     "java.base/java.io",
     "java.base/java.lang",
     "java.base/java.lang.invoke",
@@ -46,6 +46,7 @@ const OPENED_PACKAGES: [&str; 16] = [
     "java.base/java.util.concurrent",
     "java.base/java.util.concurrent.atomic",
     "java.base/java.util.regex",
+    "java.base/java.util.stream",
     "java.desktop/java.awt",
     "java.desktop/java.awt.geom",
 ];

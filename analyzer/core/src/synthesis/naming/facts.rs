@@ -6,7 +6,8 @@ use evertest_catalog::SINGLE_PUBLISHERS;
 use evertest_proto::{MethodId, collaborator_call::Outcome, node, simple_name, value::Kind};
 
 use super::{Call, phrases::found, words};
-use crate::synthesis::mocking::writes;
+use crate::java::{classes::return_type, types::VOID};
+use crate::synthesis::{context::Context, mocking::writes};
 use crate::values::{
     compare::{View, reachable},
     primitives::number_of,
@@ -89,7 +90,7 @@ impl Fact {
 }
 
 /// Collects the facts about the arguments, the collaborators' answers, and the fields that the call read.
-pub fn facts(call: &Call) -> Vec<Fact> {
+pub fn facts(cx: &Context, call: &Call) -> Vec<Fact> {
     let Call { method, before, recorded, .. } = *call;
     let mut facts = Vec::new();
     let mut owners = Vec::new();
@@ -103,7 +104,7 @@ pub fn facts(call: &Call) -> Vec<Fact> {
         let id = answer.method.clone().unwrap_or_default();
         let (text, value) = match &answer.outcome {
             Some(Outcome::Answer(value))
-                if let Some(fact) = lazy_answer(call, &id, View::of(recorded, Some(value))) =>
+                if let Some(fact) = lazy_answer(cx, call, &id, View::of(recorded, Some(value))) =>
             {
                 fact
             }
@@ -166,7 +167,12 @@ fn fact(call: &Call, owner: &str, name: &str, value: View) -> Option<Fact> {
 }
 
 /// Says what a collaborator's publisher or future has given, and returns that value too. Returns `None` for other answers.
-fn lazy_answer<'a>(call: &Call, method: &MethodId, answer: View<'a>) -> Option<(Option<String>, Option<View<'a>>)> {
+fn lazy_answer<'a>(
+    cx: &Context,
+    call: &Call,
+    method: &MethodId,
+    answer: View<'a>,
+) -> Option<(Option<String>, Option<View<'a>>)> {
     let node = answer.node()?;
     let is_future = node.r#type == "java.util.concurrent.CompletableFuture";
     if !is_future && node.kind() != node::Kind::Sequence {
@@ -175,10 +181,12 @@ fn lazy_answer<'a>(call: &Call, method: &MethodId, answer: View<'a>) -> Option<(
     if !node.fields.is_empty() || (is_future && node.items.len() > 1) {
         return Some((Some(format!("{}Fails", words(&method.name))), None));
     }
+    let item = cx.classes.resolve(method).and_then(|it| return_type(&it).arguments.first().cloned());
+    let gives_nothing = item.is_none_or(|item| item.name == VOID);
     let is_single = is_future || SINGLE_PUBLISHERS.matches(&node.r#type);
     Some(match answer.items().next() {
         // A command's publisher is always empty.
-        None if writes(&method.name) => (None, Some(answer)),
+        None if writes(&method.name) || gives_nothing => (None, Some(answer)),
         None => (lookup_text(method, answer, Some(EMPTY)).or(Some(answer_text(method, EMPTY))), None),
         Some(item) if is_single => (call.short_form(item).map(|form| answer_text(method, &form)), Some(item)),
         Some(_) => (None, Some(answer)),

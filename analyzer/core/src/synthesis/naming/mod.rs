@@ -89,7 +89,7 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
         Ending::Returns if cx.is_hash_code() => "IsTheSameForEqualObjects".into(),
         Ending::Returns => outcome::describe(call, &phrases),
     };
-    let (mut decisions, mut facts) = (decisions(cx, call, &phrases), facts(call));
+    let (mut decisions, mut facts) = (decisions(cx, call, &phrases), facts(cx, call));
     let hint_of = |fact: &Fact| cx.request.hints.iter().position(|hint| fact.is_mentioned_in(&hint.text));
     facts.sort_by_key(|fact| (hint_of(fact).unwrap_or(usize::MAX), !fact.is_edge_case, !fact.is_direct));
     let hinted = Vec::from_iter(facts.iter().filter_map(|fact| Some((hint_of(fact)?, fact))));
@@ -215,7 +215,7 @@ fn first_clause(message: &str, stand_ins: &StandIns) -> Option<String> {
     let clause = if ["The", "A", "An", "This"].contains(clause.first()?) { &clause[1..] } else { &clause[..] };
     let is_plain =
         clause.len() <= MAX_CLAUSE_WORDS && clause.iter().all(|word| word.chars().all(|c| c.is_ascii_alphabetic()));
-    let states = clause.iter().skip(1).any(|word| ["is", "are", "has", "cannot", "does"].contains(word));
+    let states = clause.iter().skip(1).any(|word| ["is", "are", "was", "has", "cannot", "does"].contains(word));
     (is_plain && states && stand_ins.may_name_text(&clause.join(" "))).then(|| words(&clause.join(" ")))
 }
 

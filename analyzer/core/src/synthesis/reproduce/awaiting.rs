@@ -1,6 +1,8 @@
 //! Decides how a test gets at a result that comes later or bit by bit.
 
-use evertest_catalog::{BLOCKING_METHODS, SINGLE_PUBLISHERS};
+use evertest_catalog::{
+    ADAPTING_FACTORIES, BLOCKING_METHODS, MULTI_PUBLISHERS, PUBLISHER_INTERFACES, SINGLE_PUBLISHERS,
+};
 use evertest_proto::{JavaType, node};
 
 use crate::{
@@ -10,7 +12,7 @@ use crate::{
     },
     synthesis::context::Context,
     test::{Awaiting, ELEMENTS_CLASS, Lazy},
-    values::compare::View,
+    values::compare::{View, heap_of},
 };
 
 const FUTURE: &str = "java.util.concurrent.Future";
@@ -29,10 +31,12 @@ pub fn awaiting(cx: &Context, ty: &JavaType) -> Option<Awaiting> {
     let lazy = Expr::Variable(LAZY_RESULT, ty.clone());
     let element = ty.arguments.first().and_then(types::bound);
     let list = cx.classes.nameable(&generic(LIST, vec![element.clone().unwrap_or_else(types::wildcard)]));
-    let (kind, expr) = match BLOCKING_METHODS.of(&ty.name) {
+    let lazy = if PUBLISHER_INTERFACES.matches(&ty.name) { adapted(cx, lazy)? } else { lazy };
+    let class = lazy.ty().name;
+    let (kind, expr) = match BLOCKING_METHODS.of(&class) {
         Some(chain) => {
-            let kind = if SINGLE_PUBLISHERS.matches(&ty.name) { Lazy::Single } else { Lazy::Multi };
-            (kind, cx.classes.chain(&ty.name, &chain, Some(lazy), None)?)
+            let kind = if SINGLE_PUBLISHERS.matches(&class) { Lazy::Single } else { Lazy::Multi };
+            (kind, cx.classes.chain(&class, &chain, Some(lazy), None)?)
         }
         None if was_awaited => (Lazy::Future, value_of_future(lazy, element.unwrap_or_else(|| named(OBJECT)))),
         None => {
@@ -46,6 +50,16 @@ pub fn awaiting(cx: &Context, ty: &JavaType) -> Option<Awaiting> {
         }
     };
     Some(Awaiting { kind, expr, wrapper: None })
+}
+
+/// Turns a standard publisher into one of a library that the project has, and preferably that the call uses.
+fn adapted(cx: &Context, publisher: Expr) -> Option<Expr> {
+    let mut libraries = Vec::from_iter(MULTI_PUBLISHERS.entries());
+    libraries.sort_by_key(|class| !heap_of(cx.before).iter().any(|node| node.r#type == *class));
+    libraries.into_iter().find_map(|class| {
+        let adapted = cx.classes.chain(class, &ADAPTING_FACTORIES.of(class)?, None, Some(publisher.clone()))?;
+        Some(adapted.with(|it| it.ty = generic(class, publisher.ty().arguments)))
+    })
 }
 
 fn value_of_future(mut future: Expr, ty: JavaType) -> Expr {

@@ -53,7 +53,7 @@ impl FixtureBuilder<'_> {
         };
         let roots =
             planned.iter().map(|(expr, _)| expr).chain(pinned.enter.iter().map(Statement::expr)).cloned().collect();
-        let mut stubs = StubPlanner { cx: self.cx }.stubs(&mut planner, roots, options)?;
+        let (mut stubs, lists) = StubPlanner { cx: self.cx }.stubs(&mut planner, roots, options)?;
         pinner.mock_statics(&stubs, &mut pinned);
 
         let mut script = planner.script();
@@ -68,7 +68,7 @@ impl FixtureBuilder<'_> {
         };
         let variables = script.variables();
         pin_properties(self.cx, &mut pinned);
-        let (setup, awaiting) = (script.statements, awaiting(self.cx, &call.ty()));
+        let (setup, awaiting) = ([script.statements, lists].concat(), awaiting(self.cx, &call.ty()));
         let mut fixture =
             Fixture { setup, pinned, stubs, call, awaiting, written_files: Vec::new(), inputs, variables };
         relocate_files(self.cx, &mut fixture);

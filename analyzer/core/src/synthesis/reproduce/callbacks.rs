@@ -52,10 +52,37 @@ impl<'a> CallbackPlanner<'a> {
     /// If the collaborator answered with what the functions returned, takes those from `calls` and builds the answer
     /// from them. A fault in a function then shows in the result.
     pub fn answer(&self, planner: &Planner, calls: &mut Vec<Expr>) -> Option<Expr> {
+        self.built_from(planner, self.call, calls)
+    }
+
+    /// A fluent API takes a function in one call, and gives its results in the next, as in `query(mapper).list()`. This
+    /// makes `calls` add to `results`, and returns the position of that next call with its answer.
+    pub fn later_answer(&self, planner: &Planner, calls: &mut [Expr], results: &Expr) -> Option<(usize, Expr)> {
         let Some(Outcome::Answer(answer)) = &self.call.outcome else { return None };
+        let next = View::of(self.cx.before, Some(answer)).index()?;
+        let get = |at| Expr::jdk("java.util.List#get(int)", Some(results.clone()), vec![Expr::int(at)], named(OBJECT));
+        let mut later = self.cx.capture.collaborator_calls.iter().enumerate();
+        let (position, built) = later.find_map(|(position, call)| {
+            let mut each = Vec::from_iter((0..calls.len() as i32).map(|at| Expr::Callback(get(at).into())));
+            let takes_them = call.collaborator == Some(next) && call.callbacks.is_empty();
+            Some((position, self.built_from(planner, Some(call).filter(|_| takes_them)?, &mut each)?))
+        })?;
+        for call in calls {
+            *call = Expr::jdk(
+                "java.util.List#add(java.lang.Object)",
+                Some(results.clone()),
+                vec![call.clone()],
+                named("boolean"),
+            );
+        }
+        Some((position, if built.ty().name == LIST { results.clone() } else { built }))
+    }
+
+    fn built_from(&self, planner: &Planner, answered: &CollaboratorCall, calls: &mut Vec<Expr>) -> Option<Expr> {
+        let Some(Outcome::Answer(answer)) = &answered.outcome else { return None };
         let answer = View::of(self.cx.before, Some(answer));
         let results = self.call.callbacks.iter().map(|it| it.result.as_ref()).collect::<Option<Vec<_>>>()?;
-        if calls.is_empty() || self.call.answer_unused {
+        if calls.is_empty() || answered.answer_unused {
             return None;
         }
         if results.last() == Some(&answer.value) {

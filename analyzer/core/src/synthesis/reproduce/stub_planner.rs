@@ -1,6 +1,6 @@
 //! Plans how mocks answer, and what they do to their arguments.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use evertest_proto::{Change, CollaboratorCall, JavaType, MethodInfo, Node, collaborator_call::Outcome, node};
 
@@ -9,7 +9,7 @@ use crate::{
     java::{
         RunError,
         classes::{id_of, name_of, return_type},
-        expr::Expr,
+        expr::{Expr, Statement, Variables},
         types::{self, COLLECTION, LIST, OBJECT, generic, named},
     },
     rebuild::{Planner, collections},
@@ -24,13 +24,15 @@ pub struct StubPlanner<'a> {
 
 impl<'a> StubPlanner<'a> {
     /// Plans the stubs of the mocks that `roots` refer to, and of those that come as their answers.
+    /// The statements declare the lists in which stubs keep the results of their callbacks.
     pub fn stubs(
         &self,
         planner: &mut Planner<'a>,
         mut roots: Vec<Expr>,
         options: &ReplayOptions,
-    ) -> Result<Vec<Stub>, RunError> {
-        let mut stubs = Vec::new();
+    ) -> Result<(Vec<Stub>, Vec<Statement>), RunError> {
+        let (mut stubs, mut declarations) = (Vec::new(), Vec::new());
+        let (mut variables, mut later_answers) = (Variables::series(10), BTreeMap::new());
         let direct = direct_executors(self.cx.capture);
         for (position, call) in self.cx.capture.collaborator_calls.iter().enumerate() {
             let mock = match call.collaborator {
@@ -50,9 +52,18 @@ impl<'a> StubPlanner<'a> {
                         .any(|given| given.arguments.get(it.function as usize) == Some(&node_value(node)))
                 })
             };
-            let reply = match callbacks.answer(planner, &mut effects) {
+            let reply = match later_answers.remove(&position).or_else(|| callbacks.answer(planner, &mut effects)) {
                 Some(answer) => Reply::Returns(answer),
-                None => self.reply(planner, call, &method, &mock)?,
+                None => {
+                    let list = generic(LIST, vec![named(OBJECT)]);
+                    let empty = Expr::jdk("java.util.ArrayList#<init>()", None, Vec::new(), list.clone());
+                    let (declaration, results) = variables.declare("results", list, empty.with(|it| it.diamond = true));
+                    if let Some((later, answer)) = callbacks.later_answer(planner, &mut effects, &results) {
+                        later_answers.insert(later, answer);
+                        declarations.push(declaration);
+                    }
+                    self.reply(planner, call, &method, &mock)?
+                }
             };
             for change in call.changes.iter().filter(|change| !is_function(change.node)) {
                 effects.extend(self.effect(planner, call, change)?.unwrap_or_default());
@@ -69,7 +80,7 @@ impl<'a> StubPlanner<'a> {
             roots.extend(stub.exprs_mut().map(|expr| expr.clone()));
             stubs.push(stub);
         }
-        Ok(stubs)
+        Ok((stubs, declarations))
     }
 
     /// Rebuilds a call's answer. One that cannot be rebuilt is left to Mockito's default, and the replay shows whether

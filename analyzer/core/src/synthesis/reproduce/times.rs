@@ -13,6 +13,7 @@ use crate::{
     values::{
         compare::{FieldPath, View, differences, heap_of, inputs},
         primitives::number_of,
+        stand_ins::text_of,
     },
 };
 
@@ -33,6 +34,9 @@ const SLOW_SECONDS: i64 = 10;
 /// In steps of 25 hours, this many runs meet each hour of the day and each day of the week.
 const TIMES_OF_DAY: u32 = 24;
 
+/// A value that differs between two runs: the position of its output, its path there, and whether it may be a time.
+type Change = (usize, FieldPath, bool);
+
 /// How the times among the inputs are written.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Times {
@@ -51,7 +55,9 @@ impl Times {
             .iter()
             .flat_map(|node| node.items.iter().chain(node.fields.iter().flat_map(|it| &it.value)));
         let mut values = held.chain(inputs(cx.before).map(|it| it.value)).chain(cx.capture.later_values());
-        match values.any(|value| offset_of(value, cx.capture.clock_millis).is_some()) {
+        let mut instants = heap_of(cx.before).iter().filter(|node| node.r#type == INSTANT).flat_map(|node| &node.items);
+        let is_time = |value: &Value| offset_of(value, cx.capture.clock_millis).is_some();
+        match values.any(is_time) || instants.any(|text| millis_of(text).is_some_and(|it| is_time(&it))) {
             true => &[Times::Rounded, Times::WithMargin, Times::AsRecorded],
             false => &[Times::AsRecorded],
         }
@@ -67,6 +73,10 @@ pub fn make_times_relative(cx: &Context, fixture: &mut Fixture, times: Times) {
         Expr::Invoke(made) if made.member.class_name == "java.util.Date" => {
             let [Expr::Literal(millis)] = &made.arguments[..] else { return None };
             Some(Expr::jdk(&format!("java.util.Date#from({INSTANT})"), None, vec![relative(millis)?.0], part.ty()))
+        }
+        Expr::Invoke(made) if made.member.class_name == INSTANT => {
+            let [Expr::Literal(text)] = &made.arguments[..] else { return None };
+            Some(relative(&millis_of(text)?)?.0)
         }
         Expr::Literal(value) => relative(value).map(|(instant, getter)| {
             Expr::jdk(&format!("{INSTANT}#{getter}()"), Some(instant), Vec::new(), named("long"))
@@ -96,7 +106,7 @@ pub fn holds_at_any_time(cx: &Context, replay: &Replay) -> Result<bool, RunError
             ..program
         }
     };
-    let changes = |program: Program| -> Result<Option<Vec<(usize, FieldPath, bool)>>, RunError> {
+    let changes = |program: Program| -> Result<Option<Vec<Change>>, RunError> {
         let run = cx.request.jvm.replay(program)?;
         let scenario = run.scenario.unwrap_or_default();
         let after = scenario.capture.and_then(|capture| capture.after);
@@ -124,6 +134,12 @@ pub fn holds_at_any_time(cx: &Context, replay: &Replay) -> Result<bool, RunError
 fn may_be_a_time(value: View, path: &FieldPath) -> bool {
     let end = path.iter().try_fold(value, |view, step| view.step(step));
     end.and_then(|it| number_of(it.value)).is_none_or(|number| number > 1e9)
+}
+
+/// Reads the text of an `Instant`.
+fn millis_of(text: &Value) -> Option<Value> {
+    let instant: jiff::Timestamp = text_of(text)?.parse().ok()?;
+    Some(Value { kind: Some(Kind::LongValue(instant.as_millisecond())) })
 }
 
 /// If a value is a time, returns its distance from `now` in milliseconds, and the getter that gives it from an instant.

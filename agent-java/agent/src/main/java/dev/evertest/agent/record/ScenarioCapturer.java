@@ -97,7 +97,9 @@ final class ScenarioCapturer {
         capture.late(entry == null).parameter_names(method.parameterNames);
         capture.continuation = continuation == null ? null : continuation.message();
         if (origin != null) {
-            boolean isEmitted = capture.continuation != null && before.interactions.wasGiven(call.thrown);
+            boolean isEmitted = capture.continuation != null
+                    && !continuation.hasCrashedWith(call.thrown)
+                    && before.interactions.wasGiven(call.thrown);
             if (isEmitted || isFromCollaborator(origin, method, before, entry != null)) {
                 return null;
             }

@@ -121,6 +121,18 @@ public final class FieldReader implements FieldAccess {
         return field.get(object);
     }
 
+    /** Sets a boolean field of a JDK class to false, if this JDK has that field. */
+    void clearFlag(Object object, String name) {
+        Field field = findJdkField(object, name);
+        try {
+            if (field != null) {
+                field.setBoolean(object, false);
+            }
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException("the field has been made accessible", e);
+        }
+    }
+
     private Field findJdkField(Object object, String name) {
         for (Class<?> type = object.getClass(); type != null; type = type.getSuperclass()) {
             Field field = isJdk(type) ? declared.get(type).get(name) : null;

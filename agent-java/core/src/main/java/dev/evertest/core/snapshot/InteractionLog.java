@@ -23,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.stream.BaseStream;
 import org.objectweb.asm.Type;
 
 /**
@@ -130,12 +131,17 @@ public final class InteractionLog {
 
     /** Returns a value that reports its elements to this log in place of a sequence, and any other value as it is. */
     Object observe(Object value, String declaredType) {
-        SequenceRecorder recorder = new SequenceRecorder(whileOpen, Publishers.isSingle(declaredType));
-        Object replacement = Sequences.observe(value, declaredType, recorder);
+        String type = Publishers.typeOf(value, declaredType);
+        SequenceRecorder recorder = new SequenceRecorder(whileOpen, Publishers.isSingle(type));
+        Object replacement = Sequences.observe(value, type, recorder);
         if (replacement == null) {
             return value;
         }
-        recorder.node = inputs.addSequence(value, replacement, declaredType).index;
+        if (value instanceof BaseStream) {
+            // Adding a stage marks a stream as used. Its owner may hand it out again, if the call does not consume it.
+            fields.clearFlag(value, "linkedOrConsumed");
+        }
+        recorder.node = inputs.addSequence(value, replacement, type).index;
         return replacement;
     }
 

@@ -276,7 +276,7 @@ public abstract class CallTracker implements ProbeListener {
             call.values[call.values.length - 1] = continuation.result.takeValue();
         }
         if (call.thrown != null) {
-            boolean isThatCrash = crash != null && crash.getKey().isOf(call.thrown);
+            boolean isThatCrash = crash != null && continuation.hasCrashedWith(call.thrown);
             origin = exceptions.failsResult(thread, call.thrown, open.method, isThatCrash ? crash.getKey() : null);
         } else if (continuation.result == null && crash != null && crash.getKey().root.handling == null) {
             origin = crash.getKey();

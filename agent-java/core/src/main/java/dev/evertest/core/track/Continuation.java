@@ -65,6 +65,12 @@ public final class Continuation {
         return result != null && !result.hasSignalled() && !ranApart;
     }
 
+    /** Whether one of the call's own lambdas has crashed with this exception. An executor's future then holds it too. */
+    public boolean hasCrashedWith(Throwable exception) {
+        Map.Entry<ExceptionOrigin, Throwable> first = crash;
+        return first != null && first.getKey().isOf(exception);
+    }
+
     /** Returns null if there is nothing to tell. */
     public dev.evertest.protocol.Continuation message() {
         if (result == null && !ranApart && !hasTasks) {

@@ -1,5 +1,6 @@
 package dev.evertest.core.track;
 
+import dev.evertest.catalog.Catalog;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.snapshot.FieldReader;
@@ -34,13 +35,22 @@ public final class FailureDescriber {
                 return failure.recursion(recursionIn(trace, methods)).build();
             }
             return failure.line(origin.throwSite().line)
-                    .explicit(origin.isExplicit)
+                    .explicit(origin.isExplicit || isEmittedOnPurpose(exception, origin, trace, methods))
                     .callee(calleeOf(origin, trace))
                     .thrower(trace.length == 0 ? "" : trace[0].getClassName())
                     .build();
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException("this JDK's Throwable is built differently", e);
         }
+    }
+
+    /** Whether watched code has created the exception for a publisher, and waiting for that publisher has thrown it. */
+    private static boolean isEmittedOnPurpose(
+            Throwable exception, ExceptionOrigin origin, StackTraceElement[] trace, MethodTable methods) {
+        return Catalog.WAITING_METHODS.entries().stream().anyMatch(origin.throwSite()::calls)
+                && trace.length > 0
+                && !methods.ofClass(trace[0].getClassName()).isEmpty()
+                && !ReachedHandler.isProgrammingError(exception);
     }
 
     /** Describes an origin's exception without its message, so that the description holds no value. */

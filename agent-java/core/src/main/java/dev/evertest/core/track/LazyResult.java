@@ -50,7 +50,7 @@ final class LazyResult implements SequenceListener {
             return Futures.isReadable(value) ? new LazyResult(true, value, () -> {}) : null;
         }
         LazyResult result = new LazyResult(Publishers.isSingle(type), null, onEnd);
-        call.replacement = Sequences.observe(value, type, result);
+        call.replacement = Sequences.observe(value, Publishers.typeOf(value, type), result);
         return call.replacement == null ? null : result;
     }
 

@@ -5,6 +5,7 @@ import com.acme.tickets.service.ConcertService;
 import com.acme.tickets.service.PricingService;
 import com.acme.tickets.service.Quote;
 import com.acme.tickets.service.RefusedException;
+import com.acme.tickets.service.ReportService;
 import com.acme.tickets.service.Sales;
 import java.util.List;
 import org.springframework.http.HttpStatus;
@@ -27,15 +28,22 @@ public class ConcertController {
 
     private final ConcertService concerts;
     private final PricingService pricing;
+    private final ReportService reports;
 
-    public ConcertController(ConcertService concerts, PricingService pricing) {
+    public ConcertController(ConcertService concerts, PricingService pricing, ReportService reports) {
         this.concerts = concerts;
         this.pricing = pricing;
+        this.reports = reports;
     }
 
     @GetMapping
     public Mono<List<String>> titles(@RequestParam(defaultValue = "") String title) {
         return concerts.onSale(title).map(Concert::title).collectList();
+    }
+
+    @GetMapping("/nearly-sold-out")
+    public Mono<List<String>> nearlySoldOut() {
+        return reports.nearlySoldOut(MOST_SEATS).collectList();
     }
 
     @PostMapping

@@ -2,6 +2,7 @@ package dev.evertest.core.integrations.reactive;
 
 import dev.evertest.catalog.Catalog;
 import dev.evertest.core.integrations.SequenceListener;
+import dev.evertest.core.snapshot.Supertypes;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -32,7 +33,19 @@ public final class Publishers {
     private Publishers() {}
 
     public static boolean includes(String type) {
-        return isSingle(type) || Catalog.MULTI_PUBLISHERS.matches(type);
+        return isSingle(type) || Catalog.MULTI_PUBLISHERS.matches(type) || Catalog.PUBLISHER_INTERFACES.matches(type);
+    }
+
+    /** Returns the library's type of a value that is declared as a standard interface, and else the declared type. */
+    public static String typeOf(Object value, String declared) {
+        if (value != null && Catalog.PUBLISHER_INTERFACES.matches(declared)) {
+            for (String type : Supertypes.of(value.getClass())) {
+                if (isSingle(type) || Catalog.MULTI_PUBLISHERS.matches(type)) {
+                    return type;
+                }
+            }
+        }
+        return declared;
     }
 
     public static boolean isSingle(String type) {
@@ -42,6 +55,9 @@ public final class Publishers {
     /** Returns a publisher of the declared type that also reports its signals, or null if none can take this one's place. */
     public static Object observe(Object publisher, String type, SequenceListener listener)
             throws ReflectiveOperationException {
+        if (Catalog.PUBLISHER_INTERFACES.matches(type)) {
+            return null;
+        }
         for (Class<?> own = publisher.getClass(); own != null; own = own.getSuperclass()) {
             if (Modifier.isPublic(own.getModifiers())
                     && SPECIALISED.matcher(own.getSimpleName()).matches()) {
