@@ -46,7 +46,7 @@ fn every_crash_is_listed_and_none_is_pinned() {
             ("#swallowed", index, false),
             ("#sometimesSwallowed", index, false),
             ("#logged", "NumberFormatException", false),
-            ("#lambda$inThread$", index, false),
+            ("#inThread", index, false),
             ("#lambda$later$", index, false),
             ("#byFramework", index, false),
             ("$Settings#<clinit>", index, false),

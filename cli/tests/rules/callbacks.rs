@@ -273,3 +273,28 @@ fn a_fluent_api_gives_the_results_of_its_function_in_the_next_call() {
     }
     ");
 }
+
+#[test]
+fn another_requests_use_of_a_shared_function_is_not_recorded() {
+    let source = r#"
+        interface MathService { int apply(IntUnaryOperator function); }
+        class Steps {
+            static final IntUnaryOperator TRIPLE = new IntUnaryOperator() { public int applyAsInt(int n) { return n * 3; } };
+            static int run(MathService math) { return math.apply(TRIPLE) + 1; }
+        }
+    "#;
+    assert_snapshot!(check(source, "Steps.run(function -> {
+        CompletableFuture.runAsync(() -> Steps.TRIPLE.applyAsInt(99), task -> new Thread(task).start()).join();
+        return function.applyAsInt(4); })"), @"
+    @Test
+    void runReturns13() {
+        MathService math = mock(MathService.class);
+        when(math.apply(any(IntUnaryOperator.class))).thenAnswer(invocation -> {
+            IntUnaryOperator intUnaryOperator = invocation.getArgument(0);
+            return intUnaryOperator.applyAsInt(4);
+        });
+
+        assertEquals(13, Steps.run(math));
+    }
+    ");
+}

@@ -178,7 +178,7 @@ fn a_buffer_is_direct_read_only_or_sliced_as_it_was() {
     assert_snapshot!(Case::new(source).call("Frames.next(java.nio.ByteBuffer.allocateDirect(2).put(new byte[] {1, 2}).position(1))").call("Frames.next(java.nio.ByteBuffer.wrap(new byte[] {1, 2}).asReadOnlyBuffer())").call("Frames.next(java.nio.ByteBuffer.wrap(new byte[] {1, 2}, 1, 1).slice())").tests(), @"
     @Test
     void nextReturns3WhenFrameIsDirect() {
-        byte[] bytes = new byte[] {1, 2};
+        byte[] bytes = new byte[] {0, 2};
         ByteBuffer frame = ByteBuffer.allocateDirect(bytes.length).put(bytes).flip().position(1);
 
         assertEquals(3, Frames.next(frame));

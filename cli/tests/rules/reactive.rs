@@ -285,3 +285,32 @@ fn a_refusal_that_blocking_throws_is_intended() {
     }
     "#);
 }
+
+#[test]
+fn a_constant_can_still_be_waited_for_on_an_event_loop() {
+    let source = r#"
+        import reactor.core.publisher.*;
+        interface SettingRepository { Mono<Integer> limit(); Mono<String> label(); Mono<Void> touch(); }
+        class Settings {
+            static int limit(SettingRepository settings) {
+                settings.touch().block();
+                return settings.limit().block() + (settings.label().block() == null ? 1 : 2);
+            }
+        }
+    "#;
+    assert_snapshot!(reactive(source, "limit", &["SettingRepository settings = new SettingRepository() {
+        public reactor.core.publisher.Mono<Integer> limit() { return reactor.core.publisher.Mono.just(7); }
+        public reactor.core.publisher.Mono<String> label() { return reactor.core.publisher.Mono.empty(); }
+        public reactor.core.publisher.Mono<Void> touch() { return reactor.core.publisher.Mono.empty(); } };
+        reactor.core.publisher.Mono.delay(Duration.ZERO).map(tick -> Settings.limit(settings)).block()"]), @"
+    @Test
+    void limitReturns8WhenBlockIsNull() {
+        SettingRepository settings = mock(SettingRepository.class);
+        when(settings.touch()).thenReturn(Mono.empty());
+        when(settings.limit()).thenReturn(Mono.just(7));
+        when(settings.label()).thenReturn(Mono.empty());
+
+        assertEquals(8, Settings.limit(settings));
+    }
+    ");
+}

@@ -216,3 +216,31 @@ fn a_crash_in_an_executors_future_that_is_returned_is_a_finding() {
     }
     ");
 }
+
+#[test]
+fn an_anonymous_task_is_followed_like_a_lambda() {
+    let source = r#"
+        interface MailSender { void send(String text); }
+        class Welcome {
+            private final ExecutorService pool = Executors.newSingleThreadExecutor();
+            private final MailSender mail;
+            Welcome(MailSender mail) { this.mail = mail; }
+            void greet(String name) {
+                pool.execute(new Runnable() { public void run() { mail.send("Hello, " + name); } });
+            }
+            void close() throws InterruptedException { pool.shutdown(); pool.awaitTermination(9, TimeUnit.SECONDS); }
+        }
+    "#;
+    assert_snapshot!(Case::new(source).call(r#"Welcome welcome = new Welcome(text -> {}); welcome.greet("you"); welcome.close()"#).of_method("greet").tests(), @r#"
+    @Test
+    void greetSends() {
+        MailSender mail = mock(MailSender.class);
+        Welcome welcome = new Welcome(mail);
+        Recorded.set(welcome, "pool", new DirectExecutor());
+
+        welcome.greet("you");
+
+        verify(mail).send("Hello, you");
+    }
+    "#);
+}

@@ -7,6 +7,7 @@ import java.util.Iterator;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.ListIterator;
+import java.util.NoSuchElementException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -39,6 +40,14 @@ final class Lambdas {
             return Stream.generate(() -> ++taken).onClose(() -> System.out.println("closed after " + taken));
         }
 
+        Iterable<String> rows() {
+            return Cursor::new;
+        }
+
+        CompletableFuture<String> refused() {
+            return CompletableFuture.failedFuture(new Touchy.Complaint());
+        }
+
         Stream<String> pending() {
             return pending;
         }
@@ -49,9 +58,22 @@ final class Lambdas {
         }
     }
 
+    static final class Cursor implements Iterator<String> {
+        @Override
+        public boolean hasNext() {
+            return false;
+        }
+
+        @Override
+        public String next() {
+            throw new NoSuchElementException();
+        }
+    }
+
     static void printAll() throws Exception {
         Lambdas lambdas = new Lambdas(new JobService());
         lambdas.fail();
+        System.out.println(lambdas.kinds());
         System.out.println("removed " + lambdas.toggle() + " " + lambdas.toggle());
         System.out.println(lambdas.third() + " " + lambdas.firstNameAgain() + " " + lambdas.countPending());
         System.out.println(
@@ -78,6 +100,10 @@ final class Lambdas {
         try (Stream<Integer> numbers = jobs.numbers()) {
             return numbers.skip(2).findFirst().orElseThrow();
         }
+    }
+
+    String kinds() {
+        return (jobs.rows().iterator() instanceof Cursor) + " " + jobs.refused().isDone() + " " + Touchy.touches;
     }
 
     long countPending() {

@@ -12,7 +12,7 @@ use crate::{
         expr::Expr,
     },
     judge::suite::covers,
-    synthesis::context::Context,
+    synthesis::{context::Context, threads::direct_executors},
     test::{Divergence, DivergenceCause, EXECUTOR_CLASS},
     values::{
         compare::{FieldPath, View, differences, inputs, is_cached_hash, node_value, reachable, same},
@@ -55,7 +55,8 @@ impl Comparison<'_> {
     /// Whether the call leaves work to a thread that the test does not wait for. `divergence` is that of its path.
     pub fn races_with_a_thread(&self, divergence: Option<&Divergence>) -> Result<bool, RunError> {
         let is_direct_executor = |it: &Expr| matches!(it, Expr::Invoke(it) if it.member.class_name == EXECUTOR_CLASS);
-        let is_on_own_thread = self.cx.capture.continuation().has_tasks
+        let has_tasks = self.cx.capture.continuation().has_tasks || !direct_executors(self.cx.capture).is_empty();
+        let is_on_own_thread = has_tasks
             && self.replay.fixture.awaiting.is_none()
             && !self.replay.fixture.setup.iter().flat_map(|it| it.expr().all()).any(is_direct_executor)
             && !self.replay.fixture.stubs.iter().any(Stub::calls_back);

@@ -10,6 +10,7 @@ import dev.evertest.agent.send.Sender;
 import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.BootstrapClasses;
 import dev.evertest.core.MemoryLimits;
+import dev.evertest.core.integrations.jdk.Futures;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.track.CallTracker;
 import dev.evertest.core.track.LambdaWrappers;
@@ -50,6 +51,7 @@ final class AgentStartup {
             BootstrapClasses.open(instrumentation, Class.forName(ThreadStacks.CONTAINERS, false, null));
         }
         BootstrapClasses.open(instrumentation, LambdaWrappers.OPENED);
+        BootstrapClasses.open(instrumentation, Futures.OPENED);
         Probe.listen(tracker);
         // Retransform-capable transformers run last, so JaCoCo still sees the class file that it will report on.
         instrumentation.addTransformer(

@@ -108,7 +108,7 @@ public final class Recorder extends CallTracker implements ReportSource {
                 && policy.captures.take(CaptureBudget.Use.SAMPLE)) {
             StackReserve.forCapture();
             entry = capturer.atEntry(method, call, policy.limits);
-            entry.interactions.observeArguments(call.values, method.parameterTypes);
+            entry.interactions.observeArguments(call.values, method.id.descriptor);
             overhead.charge(start, System.nanoTime());
         }
         claims.grant(armed.claim, entry);

@@ -6,6 +6,8 @@ import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -55,7 +57,7 @@ final class FileUses {
     }
 
     /**
-     * Reads a small regular file, which the application is about to read on this same thread. A pipe or a device is never
+     * Reads a small text file, which the application is about to read on this same thread. A pipe or a device is never
      * opened, and an interrupt does not affect this kind of stream.
      */
     private static byte[] contentOf(File file, boolean isRead) {
@@ -63,7 +65,10 @@ final class FileUses {
             return null;
         }
         try (InputStream in = new FileInputStream(file)) {
-            return in.readNBytes((int) file.length());
+            byte[] content = in.readNBytes((int) file.length());
+            // This throws unless the file is text. No rule of redaction could recognise a key in a binary one.
+            StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(content));
+            return content;
         } catch (IOException unreadable) {
             return null;
         }

@@ -4,6 +4,7 @@ import dev.evertest.core.MemoryLimits;
 import dev.evertest.core.instrument.CallSite;
 import dev.evertest.core.integrations.CollectionReader;
 import dev.evertest.core.integrations.ObjectReader;
+import dev.evertest.core.integrations.SequenceListener;
 import dev.evertest.core.integrations.Sequences;
 import dev.evertest.core.integrations.reactive.Publishers;
 import dev.evertest.protocol.Capture;
@@ -120,8 +121,14 @@ public final class InteractionLog {
         return calls.get(calls.size() - 1);
     }
 
-    /** Replaces each argument of the captured call that is a publisher with one that reports what it emits. */
-    public void observeArguments(Object[] values, Type[] parameters) {
+    /**
+     * Replaces each argument that is a publisher with one that reports what it emits, if the call builds a pipeline. Any
+     * other call may register the argument, and look for that very object later.
+     */
+    public void observeArguments(Object[] values, String descriptor) {
+        boolean buildsPipeline = descriptor.endsWith(";")
+                && Publishers.includes(Type.getReturnType(descriptor).getClassName());
+        Type[] parameters = buildsPipeline ? Type.getArgumentTypes(descriptor) : new Type[0];
         for (int i = 0; i < parameters.length; i++) {
             if (Publishers.includes(parameters[i].getClassName())) {
                 values[i + 1] = observe(values[i + 1], parameters[i].getClassName());
@@ -132,6 +139,21 @@ public final class InteractionLog {
     /** Returns a value that reports its elements to this log in place of a sequence, and any other value as it is. */
     Object observe(Object value, String declaredType) {
         String type = Publishers.typeOf(value, declaredType);
+        if (Publishers.includes(type) && Publishers.isConstant(value)) {
+            ObjectCopy sequence = inputs.addSequence(value, value, type);
+            Publishers.reportConstant(value, new SequenceListener() {
+                @Override
+                public void onItem(Object item) {
+                    inputs.addItem(sequence, item);
+                }
+
+                @Override
+                public void onFailure(Throwable exception) {
+                    inputs.addFailure(sequence, exception);
+                }
+            });
+            return value;
+        }
         SequenceRecorder recorder = new SequenceRecorder(whileOpen, Publishers.isSingle(type));
         Object replacement = Sequences.observe(value, type, recorder);
         if (replacement == null) {

@@ -205,6 +205,8 @@ public final class Snapshot {
 
     /** Turns a value's node into an empty sequence, which also stands for the value's {@code replacement}. */
     ObjectCopy addSequence(Object value, Object replacement, String type) {
+        // One object may be answered for several types, as an empty publisher is.
+        copies.computeIfPresent(value, (object, known) -> known.kind == Node.Kind.SEQUENCE ? null : known);
         ObjectCopy copy = (ObjectCopy) value(value, 0, type, null);
         copy.mockedAs = null;
         readQueued();
@@ -470,8 +472,10 @@ public final class Snapshot {
     }
 
     private void readValue(ObjectCopy copy) throws ReflectiveOperationException {
-        // Another thread could free a direct buffer that is held in a field.
-        if (copy.depth > 0 && copy.object instanceof ByteBuffer && ((ByteBuffer) copy.object).isDirect()) {
+        // Another thread could free a direct buffer that is held in a field, or that the call is done with.
+        if ((copy.depth > 0 || earlier != null)
+                && copy.object instanceof ByteBuffer
+                && ((ByteBuffer) copy.object).isDirect()) {
             return;
         }
         ValueReader.Parts parts = ((ValueReader) copy.layout.reader).read(copy.object, budget);

@@ -35,9 +35,7 @@ final class Callbacks {
                     && !tracker.methods().ofClass(code).isEmpty()
                     && !log.isCollaborator(argument)
                     && from.startContinuation().admitsHandover()) {
-                Handover handover = new Handover(argument, call, i, from);
-                // A stored lambda is recognised only while the collaborator runs, so it is not worth waiting for.
-                handover.hasRun = !handover.isTied && argument.getClass().isSynthetic();
+                Handover handover = new Handover(argument, call, i, from, log.wasGiven(argument));
                 from.continuation().handovers.add(handover);
                 if (!handover.isTied && awaiting.add(from.original)) {
                     ProbeFlags.addClaims(Probe.AWAITED_CALLBACK_COUNT, 1);
@@ -70,7 +68,8 @@ final class Callbacks {
         StackReserve.forCapture();
         List<OpenCall> calls = new ArrayList<>();
         for (OpenCall call : awaiting) {
-            if (call.continuation().handoverOf(handover.function) != null) {
+            boolean isOwner = !handover.isShared || thread.find(call) != null;
+            if (isOwner && call.continuation().handoverOf(handover.function) != null) {
                 calls.add(call);
             }
         }

@@ -81,11 +81,15 @@ public final class Continuation {
     }
 
     boolean admitsTie() {
-        return ties.incrementAndGet() <= MAX_TIES;
+        return ties.get() < MAX_TIES && ties.incrementAndGet() > 0;
+    }
+
+    boolean hasRunsLeft() {
+        return runs.get() < MAX_RUNS;
     }
 
     boolean admitsRun() {
-        return runs.get() < MAX_RUNS && runs.incrementAndGet() > 0;
+        return hasRunsLeft() && runs.incrementAndGet() > 0;
     }
 
     boolean admitsHandover() {

@@ -17,17 +17,25 @@ final class Handover {
     /** Whether the function is a {@link Tie}'s, which reports its own runs. Any other is known by its body's entry. */
     final boolean isTied;
 
+    /** Whether other requests may use the function too. It then counts only while the collaborator runs on this thread. */
+    final boolean isShared;
+
     /** The captured call, or its resumed copy, that was open on the thread which handed the function over. */
     final OpenCall from;
 
+    /** Whether there is no reason to wait for a callback. */
     volatile boolean hasRun;
 
-    Handover(Object function, PendingCall call, int position, OpenCall from) {
+    /** {@code wasGiven} says whether the function is among the captured call's inputs. */
+    Handover(Object function, PendingCall call, int position, OpenCall from, boolean wasGiven) {
         this.function = function;
         this.call = call;
         this.position = position;
         this.isTied = LambdaWrappers.isWrapper(function);
+        // Only an anonymous class within a method has an instance for each call.
+        this.isShared = !isTied && (wasGiven || function.getClass().getEnclosingMethod() == null);
         this.from = from;
+        this.hasRun = isShared;
     }
 
     /** Returns the class whose code a lambda or an anonymous object runs, or null for any other object. */
@@ -37,12 +45,10 @@ final class Handover {
         return lambda > 0 ? type.getName().substring(0, lambda) : type.isAnonymousClass() ? type.getName() : null;
     }
 
-    /**
-     * Returns the interface method through which a helper's call has come from this function, or null if it has not. A
-     * lambda's body does not know its lambda, so it counts only if the collaborator is running on this thread.
-     */
+    /** Returns the interface method through which a helper's call has come from this function, or null if it has not. */
     MethodId methodFor(WatchedMethod helper, CallReport entry, ThreadState thread) {
-        if (isTied || !helper.id.class_name.equals(codeOf(function))) {
+        boolean isElsewhere = isShared && !(from.isSuspended && thread.find(from.original) == from);
+        if (isTied || isElsewhere || !helper.id.class_name.equals(codeOf(function))) {
             return null;
         }
         if (!function.getClass().isSynthetic()) {
@@ -52,6 +58,6 @@ final class Handover {
         String body = LambdaWrappers.bodyOf(function);
         boolean fits = Type.getArgumentCount(method.descriptor) <= helper.parameterTypes.length
                 && (body == null || body.equals(helper.id.class_name + "." + helper.id.name));
-        return fits && from.isSuspended && thread.find(from.original) == from ? method : null;
+        return fits ? method : null;
     }
 }

@@ -6,6 +6,8 @@ import dev.evertest.core.integrations.SequenceListener;
 import dev.evertest.core.integrations.Sequences;
 import dev.evertest.core.integrations.jdk.Futures;
 import dev.evertest.core.integrations.reactive.Publishers;
+import java.lang.ref.SoftReference;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -18,7 +20,10 @@ final class LazyResult implements SequenceListener {
     private static final int MAX_ITEMS = 1_000;
 
     private final boolean isSingle;
-    private final Queue<Object> items = new ConcurrentLinkedQueue<>();
+
+    /** The items may be large, so the JVM can take them back. The result then counts as unfinished. */
+    private final SoftReference<Queue<Object>> items = new SoftReference<>(new ConcurrentLinkedQueue<>());
+
     private final AtomicInteger count = new AtomicInteger();
 
     /** Runs when a publisher ends. It is cleared with the rest, so that the publisher keeps no scenario alive. */
@@ -26,6 +31,9 @@ final class LazyResult implements SequenceListener {
 
     /** A future is asked rather than given a callback, which the application could notice. */
     private volatile Object future;
+
+    /** Holds the items once they are complete. */
+    private volatile Queue<Object> kept = new ArrayDeque<>(0);
 
     private volatile Throwable failure;
     private volatile boolean hasEnded;
@@ -69,7 +77,8 @@ final class LazyResult implements SequenceListener {
 
     /** Returns the one item or null, or the list of all items, and forgets them. */
     Object takeValue() {
-        Object value = isSingle ? items.peek() : new ArrayList<>(items);
+        Object value = isSingle ? kept.peek() : new ArrayList<>(kept);
+        kept = new ArrayDeque<>(0);
         onEnd = null;
         future = null;
         failure = null;
@@ -79,8 +88,11 @@ final class LazyResult implements SequenceListener {
 
     @Override
     public void onItem(Object item) {
-        if (onEnd != null && !hasEnded && count.incrementAndGet() <= MAX_ITEMS && item != null) {
-            items.add(item);
+        Queue<Object> queue = hasEnded ? null : items.get();
+        if (queue != null && (count.incrementAndGet() > MAX_ITEMS || isPooled(item))) {
+            items.clear();
+        } else if (queue != null && item != null) {
+            queue.add(item);
         }
         if (isSingle) {
             onCompletion();
@@ -98,9 +110,16 @@ final class LazyResult implements SequenceListener {
     @Override
     public void onCompletion() {
         Runnable listener = onEnd;
-        if (listener != null && !hasEnded && count.get() <= MAX_ITEMS) {
+        Queue<Object> queue = items.get();
+        if (listener != null && !hasEnded && queue != null) {
+            kept = queue;
             hasEnded = true;
             listener.run();
         }
+    }
+
+    /** By the time that the result ends, a buffer that was emitted earlier may be serving another request. */
+    private boolean isPooled(Object item) {
+        return !isSingle && item != null && item.getClass().getName().contains("Buf");
     }
 }

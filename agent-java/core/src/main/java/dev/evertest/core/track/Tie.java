@@ -33,16 +33,15 @@ final class Tie extends TiedLambda {
     /** Returns the lambda to use in place of a new one. {@code receiver} is that of a bound method reference, or null. */
     static Object wrap(CallTracker tracker, ThreadState thread, Object lambda, Object receiver, String constant)
             throws Throwable {
-        if (LambdaSite.isShared(constant)) {
-            StackReserve.forCapture();
-            LambdaWrappers.noteBody(lambda, new LambdaSite(constant).body);
-            return lambda;
-        }
         List<OpenCall> logging = thread.loggingCalls();
         if (logging.isEmpty() || !logging.get(0).startContinuation().admitsTie()) {
             return lambda;
         }
         StackReserve.forCapture();
+        if (LambdaSite.isShared(constant)) {
+            LambdaWrappers.noteBody(lambda, new LambdaSite(constant).body);
+            return lambda;
+        }
         Tie tie = new Tie(tracker, lambda, receiver, constant);
         tie.wrapper = LambdaWrappers.wrap(lambda, tie);
         for (OpenCall call : thread.callsToResume()) {
@@ -59,14 +58,16 @@ final class Tie extends TiedLambda {
     @Override
     protected Object onEntry(Object[] arguments) {
         List<OpenCall> open = null;
+        boolean isFollowed = false;
         for (int i = 0; i < calls.size(); i++) {
             OpenCall call = calls.get(i).get();
             if (call != null) {
                 open = open == null ? new ArrayList<>() : open;
                 open.add(call);
+                isFollowed |= call.interactions() != null && call.continuation().hasRunsLeft();
             }
         }
-        return open == null ? null : enter(open, Arrays.asList(arguments));
+        return isFollowed ? enter(open, Arrays.asList(arguments)) : null;
     }
 
     private Resumption enter(List<OpenCall> open, List<Object> arguments) {

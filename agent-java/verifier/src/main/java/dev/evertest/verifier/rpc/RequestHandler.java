@@ -2,6 +2,7 @@ package dev.evertest.verifier.rpc;
 
 import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.BootstrapClasses;
+import dev.evertest.core.integrations.jdk.Futures;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.protocol.Load;
 import dev.evertest.protocol.Mutate;
@@ -53,6 +54,7 @@ final class RequestHandler {
     private volatile StoredScenarioRedactor redactor;
 
     RequestHandler(Instrumentation instrumentation) {
+        BootstrapClasses.open(instrumentation, Futures.OPENED);
         this.fields = new FieldReader(type -> BootstrapClasses.open(instrumentation, type));
         this.instrumentation = instrumentation;
         Probe.listen(observer);

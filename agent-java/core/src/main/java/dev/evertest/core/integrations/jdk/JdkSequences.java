@@ -39,7 +39,12 @@ public final class JdkSequences {
                     ? new ObservedIterator((Iterator<?>) value, listener)
                     : null;
         }
-        return isOnly(value.getClass(), Iterable.class) ? new ObservedIterable((Iterable<?>) value, listener) : null;
+        boolean hasOneMethod = Arrays.stream(value.getClass().getMethods())
+                .noneMatch(
+                        it -> it.getName().matches("forEach|spliterator") && it.getDeclaringClass() != Iterable.class);
+        return hasOneMethod && isOnly(value.getClass(), Iterable.class)
+                ? new ObservedIterable((Iterable<?>) value, listener)
+                : null;
     }
 
     /** The application could notice a wrapper around an object that it can cast to anything but the wrapper's interface. */
@@ -82,7 +87,9 @@ public final class JdkSequences {
         @SuppressWarnings("unchecked")
         public Iterator<Object> iterator() {
             SequenceListener first = listener.getAndSet(null);
-            return first == null ? (Iterator<Object>) own.iterator() : new ObservedIterator(own.iterator(), first);
+            Iterator<?> iterator = own.iterator();
+            Object observed = first == null || iterator == null ? null : observe(iterator, "java.util.Iterator", first);
+            return (Iterator<Object>) (observed == null ? iterator : observed);
         }
 
         @Override

@@ -240,9 +240,9 @@ public final class JdkValues implements ValueReader {
         if (buffer.limit() > budget || (buffer.isDirect() && !isAllocated(buffer))) {
             return null;
         }
-        ByteBuffer view = buffer.duplicate().rewind();
-        byte[] bytes = new byte[view.limit()];
-        view.get(bytes);
+        // What comes before the position may be another request's, so it is left as zeros.
+        byte[] bytes = new byte[buffer.limit()];
+        buffer.duplicate().get(bytes, buffer.position(), buffer.remaining());
         boolean isLittleEndian = buffer.order().equals(ByteOrder.LITTLE_ENDIAN);
         return buffer.position() == 0 && !buffer.isDirect() && !buffer.isReadOnly() && !isLittleEndian
                 ? new Parts("java.nio.ByteBuffer", (Object) bytes)

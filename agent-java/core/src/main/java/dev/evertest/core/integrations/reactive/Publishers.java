@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -27,6 +28,25 @@ public final class Publishers {
         @Override
         protected Map<String, Method> computeValue(Class<?> type) {
             return new ConcurrentHashMap<>();
+        }
+    };
+
+    /** Whether an operator's publisher can stand for one of this class, without the application's noticing. */
+    private static final ClassValue<Boolean> IS_PLAIN = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            if (type == Object.class || includes(type.getName())) {
+                return true;
+            }
+            boolean isSpecialised = Modifier.isPublic(type.getModifiers())
+                    && SPECIALISED.matcher(type.getSimpleName()).matches();
+            // Some can be waited for on an event loop, where the usual way of waiting throws.
+            boolean waitsDifferently = Arrays.stream(type.getDeclaredMethods())
+                    .anyMatch(method -> Catalog.WAITING_METHODS.matches(method.getName()));
+            return Catalog.DEFERRING_TYPES.matches(type.getName())
+                    && !isSpecialised
+                    && !waitsDifferently
+                    && get(type.getSuperclass());
         }
     };
 
@@ -55,20 +75,39 @@ public final class Publishers {
     /** Returns a publisher of the declared type that also reports its signals, or null if none can take this one's place. */
     public static Object observe(Object publisher, String type, SequenceListener listener)
             throws ReflectiveOperationException {
-        if (Catalog.PUBLISHER_INTERFACES.matches(type)) {
-            return null;
+        if (isConstant(publisher)) {
+            reportConstant(publisher, listener);
+            return publisher;
         }
-        for (Class<?> own = publisher.getClass(); own != null; own = own.getSuperclass()) {
-            if (Modifier.isPublic(own.getModifiers())
-                    && SPECIALISED.matcher(own.getSimpleName()).matches()) {
-                return null;
-            }
+        if (Catalog.PUBLISHER_INTERFACES.matches(type) || !IS_PLAIN.get(publisher.getClass())) {
+            return null;
         }
         Class<?> declared = Class.forName(type, false, publisher.getClass().getClassLoader());
         Object observed = apply(publisher, declared, Catalog.ITEM_OPERATORS.of(type), listener::onItem);
         observed =
                 apply(observed, declared, Catalog.FAILURE_OPERATORS.of(type), it -> listener.onFailure((Throwable) it));
         return apply(observed, declared, Catalog.COMPLETION_OPERATORS.of(type), it -> listener.onCompletion());
+    }
+
+    /** Whether a value is a publisher that holds its one item or its failure, so that it can be read as it is. */
+    public static boolean isConstant(Object value) {
+        return value instanceof Callable
+                && Catalog.DEFERRING_TYPES.matches(value.getClass().getName())
+                && Catalog.CONSTANT_PUBLISHERS.matchesAny(Supertypes.of(value.getClass()));
+    }
+
+    public static void reportConstant(Object publisher, SequenceListener listener) {
+        Object item;
+        try {
+            item = ((Callable<?>) publisher).call();
+        } catch (Throwable failure) {
+            listener.onFailure(failure);
+            return;
+        }
+        if (item != null) {
+            listener.onItem(item);
+        }
+        listener.onCompletion();
     }
 
     private static Object apply(Object publisher, Class<?> declared, List<String> chain, Consumer<Object> action)
