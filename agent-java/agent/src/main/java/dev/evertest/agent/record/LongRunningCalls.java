@@ -4,7 +4,9 @@ import dev.evertest.core.BootstrapClasses;
 import dev.evertest.core.instrument.MethodRole;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
 /**
@@ -23,18 +25,29 @@ final class LongRunningCalls {
         Set<String> classes = new HashSet<>(stacks.blockedClasses);
         for (StackTraceElement[] stack : stacks.running) {
             for (int i = stack.length - 1; i >= 0; i--) {
-                WatchedMethod method =
-                        methods.inFrame(stack[i].getClassName(), stack[i].getMethodName(), stack[i].getLineNumber());
-                boolean isCounted = method != null && method.role == MethodRole.FOCAL;
-                if (isCounted && sampler.stateOf(method).window.wasBusy()) {
+                List<WatchedMethod> candidates = methodsIn(stack[i], methods);
+                if (candidates.stream().anyMatch(method -> isBusy(method, sampler))) {
                     break;
                 }
-                // The innermost frame below the probes may be on a line with no call, where the table cannot find it.
-                if (method != null || (i > 0 && !stack[i - 1].getClassName().startsWith(BootstrapClasses.PREFIX))) {
+                // A method without probes is an accessor, unless it is calling the application's code.
+                if (!candidates.isEmpty()
+                        || (i > 0 && !stack[i - 1].getClassName().startsWith(BootstrapClasses.PREFIX))) {
                     classes.add(stack[i].getClassName());
                 }
             }
         }
         return classes;
+    }
+
+    /** Returns the methods that a frame may belong to. On a line with no call, overloads cannot be told apart. */
+    private static List<WatchedMethod> methodsIn(StackTraceElement frame, MethodTable methods) {
+        WatchedMethod calling = methods.inFrame(frame.getClassName(), frame.getMethodName(), frame.getLineNumber());
+        List<WatchedMethod> named = new ArrayList<>(methods.ofClass(frame.getClassName()));
+        named.removeIf(method -> !method.id.name.equals(frame.getMethodName()));
+        return calling == null ? named : List.of(calling);
+    }
+
+    private static boolean isBusy(WatchedMethod method, Sampler sampler) {
+        return method.role == MethodRole.FOCAL && sampler.stateOf(method).window.wasBusy();
     }
 }

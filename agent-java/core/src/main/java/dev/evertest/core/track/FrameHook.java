@@ -47,6 +47,9 @@ final class FrameHook extends CallSiteHook {
      */
     private List<PendingCall> failedCalls;
 
+    /** Whether all captures around the frame have ended. It may go on for ever, as a worker's loop does. */
+    private boolean isOutlived;
+
     FrameHook(ThreadState thread, CallTracker tracker) {
         this.thread = thread;
         this.tracker = tracker;
@@ -95,7 +98,7 @@ final class FrameHook extends CallSiteHook {
      * around a call site's probe.
      */
     private Object dispatch(Event event, Object value, Object receiver, String constant) {
-        if (thread.busy) {
+        if (thread.busy || isOutlived) {
             return value;
         }
         thread.busy = true;
@@ -159,6 +162,8 @@ final class FrameHook extends CallSiteHook {
             parameters = Type.getArgumentTypes(site.method.descriptor);
             arguments = new ArrayList<>();
             beginIfComplete();
+        } else {
+            isOutlived = !thread.isCapturing();
         }
     }
 

@@ -60,6 +60,17 @@ public final class ThreadState {
         return logging;
     }
 
+    /** Whether any open call has a log, even if it is suspended. */
+    boolean isCapturing() {
+        OpenCall call = innermost;
+        for (int i = 0; call != null && i < SEARCHED_CALLS; i++, call = call.outer) {
+            if (call.original.interactions() != null) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Returns the calls that a lambda which is created now works for, outermost first. */
     List<OpenCall> callsToResume() {
         List<OpenCall> calls = new ArrayList<>();

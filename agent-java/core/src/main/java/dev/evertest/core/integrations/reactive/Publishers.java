@@ -79,6 +79,15 @@ public final class Publishers {
             reportConstant(publisher, listener);
             return publisher;
         }
+        List<String> factory =
+                Catalog.FUNCTION_FACTORIES.of(publisher.getClass().getName());
+        if (!factory.isEmpty()) {
+            return remake(
+                    (Callable<?>) publisher,
+                    factory.get(0),
+                    Catalog.FAILURE_FACTORIES.of(type).equals(factory),
+                    listener);
+        }
         if (Catalog.PUBLISHER_INTERFACES.matches(type) || !IS_PLAIN.get(publisher.getClass())) {
             return null;
         }
@@ -91,23 +100,25 @@ public final class Publishers {
 
     /** Whether a value is a publisher that holds its one item or its failure, so that it can be read as it is. */
     public static boolean isConstant(Object value) {
-        return value instanceof Callable
-                && Catalog.DEFERRING_TYPES.matches(value.getClass().getName())
-                && Catalog.CONSTANT_PUBLISHERS.matchesAny(Supertypes.of(value.getClass()));
+        return value != null
+                && Catalog.CONSTANT_PUBLISHERS.matches(value.getClass().getName());
     }
 
     public static void reportConstant(Object publisher, SequenceListener listener) {
-        Object item;
-        try {
-            item = ((Callable<?>) publisher).call();
-        } catch (Throwable failure) {
-            listener.onFailure(failure);
-            return;
+        new ObservedSource((Callable<?>) publisher, listener, true).run();
+    }
+
+    /** Makes a publisher of the same class, since only that is waited for in the same way. */
+    private static Object remake(
+            Callable<?> publisher, String factory, boolean returnsFailure, SequenceListener listener)
+            throws ReflectiveOperationException {
+        for (Method method : publisher.getClass().getMethods()) {
+            if (method.getName().equals(factory)
+                    && method.getParameterTypes()[0].isAssignableFrom(ObservedSource.class)) {
+                return method.invoke(null, new ObservedSource(publisher, listener, returnsFailure));
+            }
         }
-        if (item != null) {
-            listener.onItem(item);
-        }
-        listener.onCompletion();
+        throw new NoSuchMethodException(factory);
     }
 
     private static Object apply(Object publisher, Class<?> declared, List<String> chain, Consumer<Object> action)
