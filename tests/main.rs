@@ -10,6 +10,7 @@ mod deployed;
 mod evolve;
 mod explore;
 mod generated_tests;
+mod incremental;
 mod intent;
 mod model;
 mod privacy;

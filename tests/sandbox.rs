@@ -133,6 +133,19 @@ impl Sandbox {
         self
     }
 
+    /// Makes a sandbox with a program, given as each class's name and the source after its package declaration. It is
+    /// not compiled yet, so that a library can first be put into the folder `library`, which is on its class path.
+    pub fn with_classes(package: &str, classes: &[(String, String)]) -> Sandbox {
+        let mut sandbox = Sandbox { package: package.into(), ..Sandbox::empty() };
+        for (name, source) in classes {
+            sandbox.write(&format!("src/{package}/{name}.java"), &format!("package {package};\n{source}\n"));
+        }
+        fs::create_dir(sandbox.path("library")).unwrap();
+        sandbox.jars.push("library".into());
+        sandbox.configure("");
+        sandbox
+    }
+
     fn with_sources(self, folder: &str, package: &str) -> Sandbox {
         let sandbox = Sandbox { package: package.into(), ..self };
         sandbox.copy(&repository(folder).join(package), &format!("src/{package}"));
@@ -304,7 +317,7 @@ impl Sandbox {
         assert_eq!(self.run_bundle(), promised.collect());
     }
 
-    fn javac(&self, sources: &str, out: &str) {
+    pub fn javac(&self, sources: &str, out: &str) {
         let files = self
             .files(sources)
             .into_keys()

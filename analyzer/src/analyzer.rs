@@ -1,6 +1,6 @@
 //! The entry point for commands and for the daemon.
 
-use std::sync::atomic::AtomicBool;
+use std::{sync::atomic::AtomicBool, time::Instant};
 
 use anyhow::Result;
 use evertest_config::Config;
@@ -26,6 +26,7 @@ pub struct Analyzer<'a> {
     /// The language model, if one takes part in verdicts.
     pub model: Option<&'a Client>,
     pub redo: Redo,
+    pub portion: Portion,
     /// The packages, classes and methods to work on. An empty list means all.
     pub scopes: &'a [String],
 }
@@ -39,9 +40,32 @@ pub enum Redo {
     All,
 }
 
+/// How much of the waiting work one pass takes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Portion {
+    All,
+    /// No batch is begun after this time. The behaviours that are worth most come first.
+    Until(Instant),
+    /// Only a few behaviours that end in an exception, and were first recorded since this second. Their analyses are
+    /// provisional, so another pass may run at the same time, and the next full one repeats them.
+    NewCrashes {
+        since: i64,
+    },
+}
+
+impl Portion {
+    pub(crate) fn is_provisional(self) -> bool {
+        matches!(self, Portion::NewCrashes { .. })
+    }
+
+    pub(crate) fn has_run_out(self) -> bool {
+        matches!(self, Portion::Until(end) if Instant::now() > end)
+    }
+}
+
 impl<'a> Analyzer<'a> {
     /// Gives each behaviour that has no current analysis a verdict, and a proved test or the reason why it has none.
-    /// Returns how many behaviours that was.
+    /// Returns how many behaviours that was. An analysis that no edit has touched is kept, and does not count.
     ///
     /// The behaviours whose ids are in `asked_for` are analyzed in any case, and get a test even if the suite has one.
     pub async fn analyze(&self, code: &Code, asked_for: &[&str]) -> Result<usize> {
@@ -80,6 +104,9 @@ impl<'a> Analyzer<'a> {
 
     pub(crate) async fn open_modules(&self, code: &Code) -> Result<ModuleContexts<'a>> {
         let project = code.project(self.config, self.store).await?;
+        if !self.portion.is_provisional() {
+            code.remove_other_builds(self.config, &project);
+        }
         block_in_place(|| ModuleContexts::of(project, code.watched(), &self.config.redact, self.verifier_jar))
     }
 }

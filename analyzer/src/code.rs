@@ -33,6 +33,8 @@ pub struct Code {
     local_project: Option<Project>,
     /// A digest of what gives the verdicts: this build of evertest, its JDK, and the model if one takes part.
     analyzer_id: String,
+    /// A digest of what is watched, and how it is redacted.
+    settings_id: String,
 }
 
 impl Code {
@@ -52,6 +54,7 @@ impl Code {
         let Redact { mode, keep, names, types } = &config.redact;
         let redact = json!([*mode as u8, keep, names, types]).to_string();
         let id = digest([&settings.digest, &include, &exclude, &redact, env!("CARGO_PKG_VERSION")]);
+        let settings_id = digest([include, exclude, redact]);
         let model = config.verdict_model().map(|model| {
             let Model { url, name, embedding_name, mode, intent, samples, temperature, examples, .. } = model;
             digest([json!([url, name, embedding_name, *mode as u8, *intent as u8, samples, temperature, examples])
@@ -60,7 +63,7 @@ impl Code {
         // A server that only collects and serves pages may have no JDK.
         let jdk = Jdk::find().map(|jdk| jdk.release()).unwrap_or_default();
         let analyzer_id = digest([env!("ANALYZER_BUILD"), &jdk, &model.unwrap_or_default()]);
-        Ok(Code { service: service.into(), id, settings, baseline, local_project, analyzer_id })
+        Ok(Code { service: service.into(), id, settings, baseline, local_project, analyzer_id, settings_id })
     }
 
     /// Tells whether a service has code, even if that cannot be read at the moment.
@@ -82,6 +85,11 @@ impl Code {
     /// Returns the start of a current analysis's context. The rest is a digest of the behaviour's scenarios.
     pub fn context(&self) -> String {
         format!("{}-{}{}-", self.id, self.baseline.as_ref().map(Baseline::id).unwrap_or_default(), self.analyzer_id)
+    }
+
+    /// Returns a digest of the analyzer and its settings, on which every analysis rests.
+    pub(crate) fn analyzer_digest(&self) -> String {
+        digest([&self.settings_id, &self.analyzer_id, env!("CARGO_PKG_VERSION")])
     }
 
     /// Tells whether the code is the local project, and not an upload.
@@ -113,8 +121,7 @@ impl Code {
         run_of(store.baseline(service).await?.as_ref(), store, service).await
     }
 
-    /// Returns the project as files on this machine. For an upload, this writes its jars below the data folder, and deletes
-    /// those of earlier uploads.
+    /// Returns the project as files on this machine. For an upload, this writes its jars below the data folder.
     pub async fn project(&self, config: &Config, store: &Store) -> Result<Project> {
         if let Some(project) = &self.local_project {
             return Ok(project.clone());
@@ -122,7 +129,6 @@ impl Code {
         config.create_data_folder()?;
         let folder = builds_folder(config, &self.service);
         fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        let mut used = BTreeSet::new();
         let mut modules = Vec::new();
         for module in &self.settings.modules {
             let mut lists = [const { Vec::new() }; 4];
@@ -132,7 +138,6 @@ impl Code {
                     list.push(self.jar(store, &folder, blob).await?);
                 }
             }
-            used.extend(lists.concat());
             let [classes, sources, test_sources, classpath] = lists;
             let UploadedModule { folder, encoding, jvm_options, generated_sources, .. } = module.clone();
             modules.push(Module {
@@ -148,11 +153,18 @@ impl Code {
                 uploaded_generated_sources: generated_sources,
             });
         }
-        let jars = fs::read_dir(&folder)?.flatten().map(|entry| entry.path());
+        Ok(Project { modules, tool: None })
+    }
+
+    /// Deletes the jars that [`Code::project`] has written for earlier uploads.
+    pub(crate) fn remove_other_builds(&self, config: &Config, project: &Project) {
+        let lists = project.modules.iter().flat_map(|it| [&it.classes, &it.sources, &it.test_sources, &it.classpath]);
+        let used = BTreeSet::from_iter(lists.flatten());
+        let jars =
+            fs::read_dir(builds_folder(config, &self.service)).into_iter().flatten().flatten().map(|it| it.path());
         for old in jars.filter(|file| file.extension().is_some_and(|ending| ending == "jar") && !used.contains(file)) {
             let _ = fs::remove_file(old);
         }
-        Ok(Project { modules, tool: None })
     }
 
     async fn jar(&self, store: &Store, folder: &Path, blob: &Blob) -> Result<PathBuf> {

@@ -19,7 +19,7 @@ pub mod replay;
 mod scheduler;
 pub mod upload;
 
-pub use analyzer::{Analyzer, Redo};
+pub use analyzer::{Analyzer, Portion, Redo};
 pub use bundle::apply::{Applied, apply, replace};
 pub use code::Code;
 pub use explore::{Exploration, Explored};

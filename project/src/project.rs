@@ -121,19 +121,39 @@ impl Project {
 
     /// Returns a hash that changes whenever something changes that a verdict or a test depends on.
     pub fn digest(&self) -> Result<String> {
-        let mut parts = vec![self.prefers_assertj()?.to_string()];
-        for entry in [self.all(|module| &module.classes), self.all(|module| &module.sources)].concat() {
-            let mut tree = Tree::open(&entry)?;
-            for file in tree.files("")? {
-                parts.push(digest([file.as_bytes(), &tree.read(&file)?.unwrap_or_default()]));
+        let files = self.file_digests()?.into_iter().flat_map(|(path, content)| [path, content]);
+        Ok(digest(files.chain([self.surroundings_digest()?])))
+    }
+
+    /// Maps the path of each of the project's class files, resources and sources to a hash of its content and its module.
+    pub fn file_digests(&self) -> Result<BTreeMap<String, String>> {
+        let mut digests = BTreeMap::<String, String>::new();
+        for module in &self.modules {
+            for root in module.classes.iter().chain(&module.sources) {
+                let mut tree = Tree::open(root)?;
+                for path in tree.files("")? {
+                    let content = tree.read(&path)?.unwrap_or_default();
+                    *digests.entry(path).or_default() += &digest([module.folder.as_bytes(), &content]);
+                }
             }
         }
-        let size = |entry: &PathBuf| {
-            entry.metadata().ok().filter(|metadata| metadata.is_file()).map_or(0, |metadata| metadata.len())
-        };
-        parts.extend(
-            self.all(|module| &module.classpath).iter().map(|entry| format!("{} {}", entry.display(), size(entry))),
-        );
+        Ok(digests)
+    }
+
+    /// Returns a hash of what all of the project's code shares: its libraries and its settings.
+    pub fn surroundings_digest(&self) -> Result<String> {
+        let (own, mut seen) = (self.all(|module| &module.classes), BTreeMap::new());
+        let mut parts = vec![self.prefers_assertj()?.to_string()];
+        for module in &self.modules {
+            parts.push(module.folder.clone());
+            for library in module.classpath.iter().filter(|entry| !own.contains(entry)) {
+                if !seen.contains_key(library) {
+                    // An entry that cannot be read is reported by whoever needs its classes.
+                    seen.insert(library, Tree::open(library).and_then(|mut tree| tree.digest()).unwrap_or_default());
+                }
+                parts.push(seen[library].clone());
+            }
+        }
         Ok(digest(parts.into_iter().chain(self.settings())))
     }
 

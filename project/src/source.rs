@@ -48,10 +48,7 @@ impl Sources {
 
     /// Finds the file that declares a class. `file_name` is the one that its class file names, or is empty.
     pub fn of(&mut self, class_name: &str, file_name: &str) -> Result<Option<Rc<SourceFile>>> {
-        let top_level = format!("{}.java", simple_name(class_name.split('$').next().unwrap_or(class_name)));
-        let file_name = if file_name.is_empty() { &top_level } else { file_name };
-        let path =
-            format!("{}/{file_name}", package_of(class_name).replace('.', "/")).trim_start_matches('/').to_owned();
+        let path = Sources::path_of(class_name, file_name);
         // A scenario's class name must not lead out of the sources.
         if path.split('/').any(|part| ["", ".."].contains(&part)) {
             return Ok(None);
@@ -65,6 +62,13 @@ impl Sources {
             self.parsed.insert(path.clone(), text.map(parse).map(Rc::new));
         }
         Ok(self.parsed[&path].clone())
+    }
+
+    /// Returns where [`Sources::of`] looks, below each source folder.
+    pub fn path_of(class_name: &str, file_name: &str) -> String {
+        let top_level = format!("{}.java", simple_name(class_name.split('$').next().unwrap_or(class_name)));
+        let file_name = if file_name.is_empty() { &top_level } else { file_name };
+        format!("{}/{file_name}", package_of(class_name).replace('.', "/")).trim_start_matches('/').to_owned()
     }
 }
 

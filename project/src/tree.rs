@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use evertest_proto::digest;
 use walkdir::WalkDir;
 use zip::{ZipArchive, result::ZipError};
 
@@ -47,6 +48,22 @@ impl Tree {
         names.retain(|name| name.ends_with(suffix));
         names.sort();
         Ok(names)
+    }
+
+    /// Returns a hash of all names and contents. A jar's index has a checksum for each file, so none is unpacked.
+    pub fn digest(&mut self) -> Result<String> {
+        let mut parts = Vec::new();
+        if let Tree::Jar(jar) = self {
+            for index in 0..jar.len() {
+                let entry = jar.by_index_data(index)?;
+                parts.push([entry.name_raw(), &entry.crc32().to_be_bytes()].concat());
+            }
+        } else {
+            for name in self.files("")? {
+                parts.push(digest([name.as_bytes(), &self.read(&name)?.unwrap_or_default()]).into());
+            }
+        }
+        Ok(digest(parts))
     }
 
     /// Returns a file's content, or `None` if there is no such file.

@@ -32,7 +32,7 @@ pub use bundles::{CutBundle, StoredBundle};
 pub use changes::{Action, Change, LiveRule, LiveRules};
 pub use crashes::{CountedExceptions, ExceptionsRow, JudgedHandling, StoredSymptom};
 pub use scenarios::{
-    BehaviourSelector, CallsRow, ScenarioCounts, ScenarioRow, ServiceSummary, StoredBehaviour, UNANSWERED,
+    BehaviourSelector, CallsRow, PROVISIONAL, ScenarioCounts, ScenarioRow, ServiceSummary, StoredBehaviour, UNANSWERED,
     decode_scenarios,
 };
 

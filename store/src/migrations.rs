@@ -10,6 +10,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0001_scenarios.sql"),
     include_str!("../migrations/0002_replies.sql"),
     include_str!("../migrations/0003_crashes.sql"),
+    include_str!("../migrations/0004_throws.sql"),
 ];
 
 const CREATE_HISTORY_TABLE: &str =

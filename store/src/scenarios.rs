@@ -12,11 +12,14 @@ use crate::{BehaviourMessageRow, Store, fetch, now};
 
 /// The columns of `StoredBehaviour`, for a `GROUP BY behaviour`.
 const BEHAVIOUR_COLUMNS: &str = "behaviour, any(method) AS name, min(recorded_at) AS first_recorded_at,
-    lower(hex(sumDistinct(sipHash64(id)))) AS evidence, sum(bytes) AS size";
+    lower(hex(sumDistinct(sipHash64(id)))) AS evidence, sum(bytes) AS size, max(threw) AS throws";
 
 /// Marks the context of an analysis that is incomplete, because the model could not be reached or the verifier kept
 /// being killed.
 pub const UNANSWERED: &str = "!";
+
+/// Marks the context of an analysis that was made ahead of its turn, and is to be repeated.
+pub const PROVISIONAL: &str = "~";
 
 pub type EncodedScenarios = BTreeMap<BehaviourId, Vec<Vec<u8>>>;
 
@@ -34,6 +37,7 @@ pub struct ScenarioRow {
     #[serde(with = "serde_bytes")]
     pub message: Vec<u8>,
     recorded_at: i64,
+    threw: bool,
 }
 
 /// A row of `calls`: one run's estimate of one behaviour's calls so far.
@@ -72,6 +76,8 @@ pub struct StoredBehaviour {
     pub evidence: String,
     /// The size of all its scenarios together.
     pub bytes: u64,
+    /// Whether it ends in an exception.
+    pub throws: bool,
 }
 
 /// Selects some of a service's behaviours.
@@ -84,6 +90,8 @@ pub enum BehaviourSelector<'a> {
     Unjudged(&'a str),
     /// The unjudged behaviours, and also those whose analysis is marked with `UNANSWERED`.
     UnjudgedOrUnanswered(&'a str),
+    /// The unjudged behaviours that end in an exception, unless their analysis is only marked with `PROVISIONAL`.
+    UnjudgedThrowing(&'a str),
 }
 
 /// A summary of a service's data that changes whenever there is something new for an analyzer.
@@ -110,6 +118,7 @@ impl ScenarioRow {
             id: digest([&message]),
             method: behaviour.focal().to_string(),
             code: behaviour.code(),
+            threw: behaviour.thrown.is_some(),
             behaviour: behaviour.into_id().0,
             version: agent.version.clone(),
             late: scenario.capture.as_ref().is_some_and(|capture| capture.late),
@@ -194,31 +203,38 @@ impl Store {
         let grouped = |condition: &str| {
             format!("SELECT {BEHAVIOUR_COLUMNS} FROM scenarios WHERE service = ? {condition} GROUP BY behaviour")
         };
-        let rows: Vec<(String, String, i64, String, u64)> = match which {
+        let rows: Vec<(String, String, i64, String, u64, bool)> = match which {
             BehaviourSelector::All => fetch(self.query(&grouped("")).bind(service)).await?,
             BehaviourSelector::These(ids) => self.fetch_by_ids(&grouped("AND behaviour IN ?"), service, ids).await?,
             BehaviourSelector::OfMethod(method) => {
                 fetch(self.query(&grouped("AND method = ?")).bind(service).bind(method)).await?
             }
-            BehaviourSelector::Unjudged(context) | BehaviourSelector::UnjudgedOrUnanswered(context) => {
-                let judged = match which {
-                    BehaviourSelector::Unjudged(_) => format!("replaceOne(context, '{UNANSWERED}', '')"),
-                    _ => "context".into(),
+            BehaviourSelector::Unjudged(context)
+            | BehaviourSelector::UnjudgedOrUnanswered(context)
+            | BehaviourSelector::UnjudgedThrowing(context) => {
+                let (ignored_marks, only) = match which {
+                    BehaviourSelector::Unjudged(_) => (vec![UNANSWERED], "true"),
+                    BehaviourSelector::UnjudgedThrowing(_) => (vec![UNANSWERED, PROVISIONAL], "throws"),
+                    _ => (Vec::new(), "true"),
                 };
+                let judged = ignored_marks
+                    .iter()
+                    .fold("context".into(), |text: String, mark| format!("replaceOne({text}, '{mark}', '')"));
                 let sql = format!(
-                    "{} HAVING sipHash64(behaviour, concat(?, evidence)) NOT IN (
+                    "{} HAVING {only} AND sipHash64(behaviour, concat(?, evidence)) NOT IN (
                         SELECT sipHash64(behaviour, {judged}) FROM analyses FINAL WHERE service = ?)",
                     grouped("")
                 );
                 fetch(self.query(&sql).bind(service).bind(context).bind(service)).await?
             }
         };
-        let behaviour = |(id, method, first_recorded_at, evidence, bytes)| StoredBehaviour {
+        let behaviour = |(id, method, first_recorded_at, evidence, bytes, throws)| StoredBehaviour {
             id: BehaviourId(id),
             method,
             first_recorded_at,
             evidence,
             bytes,
+            throws,
         };
         let mut behaviours: Vec<_> = rows.into_iter().map(behaviour).collect();
         behaviours.sort_by(|a, b| (&a.method, &a.id).cmp(&(&b.method, &b.id)));

@@ -2,6 +2,7 @@
 
 mod browser;
 mod crashes;
+mod fairness;
 mod faults;
 mod harm;
 pub mod harness;

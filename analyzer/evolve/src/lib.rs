@@ -81,7 +81,7 @@ impl Evolution<'_> {
         // This verifier only compiles and indexes sources, so it watches no class.
         let has_preview = new.project.modules.iter().any(Module::has_preview_features);
         let options = Vec::from_iter(has_preview.then(|| "--enable-preview".to_owned()));
-        let verifier = &Verifier::start(&Jdk::find()?, &verifier_folder, &[], &options, &unwatched, &unmentioned)?;
+        let verifier = &Verifier::start(&Jdk::find()?, &verifier_folder, &[], &[], &options, &unwatched, &unmentioned)?;
         let old_code = &old.production(verifier, None)?;
         let new_code = &new.production(verifier, Some(old_code))?;
         let diff = &Diff::between(old_code, new_code);

@@ -42,7 +42,13 @@ pub async fn choose(store: &Store, code: &Code, week: Week, until: Timestamp) ->
         calls: crash.map_or(candidate.calls, |crash| crash.calls),
         calls_are_exact: crash.is_some_and(|crash| crash.is_exact),
         crash: crash.map(|crash| crash.state.to_string()).unwrap_or_default(),
-        analysis: Some(Analysis { exchanges: Vec::new(), earlier_finding: None, ..candidate.analysis.clone() }),
+        analysis: Some(Analysis {
+            exchanges: Vec::new(),
+            earlier_finding: None,
+            dependencies: Vec::new(),
+            dependencies_digest: String::new(),
+            ..candidate.analysis.clone()
+        }),
         change: Change::Added.into(),
     };
     let members = pool.crashes.iter().flat_map(|crash| &crash.members);

@@ -5,6 +5,7 @@
 
 mod context;
 mod contracts;
+mod dependencies;
 mod modules;
 mod process;
 mod redact;
@@ -13,6 +14,7 @@ mod source;
 mod verifier;
 
 pub use context::ModuleContext;
+pub(crate) use dependencies::{Dependencies, Dependency};
 pub use modules::ModuleContexts;
 pub(crate) use modules::{join, spawn_with_deep_stack};
 pub use redact::needs_redaction;

@@ -23,7 +23,7 @@ pub struct ModuleContexts<'a> {
     redact: &'a Redact,
     /// Maps the name of each watched class to the index of its module in `project.modules`.
     module_of_class: BTreeMap<String, usize>,
-    mentioned: HashSet<String>,
+    pub(crate) mentioned: HashSet<String>,
     verifier_jar: &'a [u8],
 }
 

@@ -1,6 +1,6 @@
 //! One thread's access to the code of one module.
 
-use std::{cell::RefCell, collections::HashMap, fs, rc::Rc};
+use std::{cell::RefCell, fs, rc::Rc};
 
 use anyhow::{Result, bail, ensure};
 use evertest_config::ConfigError;
@@ -13,7 +13,7 @@ use evertest_model::select::TestLibraries;
 use evertest_project::{Jdk, SourceFile, Sources};
 use evertest_proto::{Behaviour, MethodId, MethodInfo, Scenario, Thrown};
 
-use super::{ModuleContext, Verifier, contracts, redact};
+use super::{Dependencies, Dependency, ModuleContext, Verifier, contracts, dependencies::Cache, redact};
 
 /// A running verifier with the module on its class path, and the module's sources. It answers questions about the code
 /// as it is now, and decides nothing.
@@ -25,8 +25,8 @@ pub struct ModuleSession<'a> {
     /// This is `None` if the module has no JUnit version that evertest writes tests for.
     style: Option<Style>,
     sources: RefCell<Sources>,
-    contracts: RefCell<HashMap<MethodId, Rc<[Contract]>>>,
-    pub(super) authors: RefCell<HashMap<MethodId, Author>>,
+    contracts: Cache<MethodId, Rc<[Contract]>>,
+    pub(super) authors: Cache<MethodId, Author>,
 }
 
 impl<'a> ModuleSession<'a> {
@@ -36,6 +36,7 @@ impl<'a> ModuleSession<'a> {
             &jdk,
             &context.verifier_folder,
             &module.full_classpath(),
+            &context.project.all(|module| &module.classes),
             &module.jvm_options_without_secrets(),
             context.watched,
             context.mentioned,
@@ -59,8 +60,8 @@ impl<'a> ModuleSession<'a> {
             release,
             style,
             sources,
-            contracts: RefCell::default(),
-            authors: RefCell::default(),
+            contracts: Cache::default(),
+            authors: Cache::default(),
         })
     }
 
@@ -151,15 +152,21 @@ impl<'a> ModuleSession<'a> {
 
     /// Returns the source of a class whose file name is already known, without loading the class.
     pub(crate) fn source_in(&self, class_name: &str, file_name: &str) -> Result<Option<Rc<SourceFile>>> {
+        self.depend_on(Dependency::File(&Sources::path_of(class_name, file_name)));
         self.sources.borrow_mut().of(class_name, file_name)
     }
 
     /// Returns what a method's Javadoc, annotations and supertypes say that it does.
     pub(crate) fn contracts(&self, method: &MethodId) -> Result<Rc<[Contract]>> {
-        if let Some(cached) = self.contracts.borrow().get(method) {
-            return Ok(cached.clone());
-        }
-        let contracts = contracts::read(self, method)?;
-        Ok(self.contracts.borrow_mut().entry(method.clone()).or_insert(contracts.into()).clone())
+        self.contracts.get(method, &self.verifier.dependencies, || Ok(contracts::read(self, method)?.into()))
+    }
+
+    pub(crate) fn depend_on(&self, dependency: Dependency) {
+        self.verifier.dependencies.note(dependency);
+    }
+
+    /// Does some work, and adds to `found` the classes, sources and parts of the baseline that it looks at.
+    pub(crate) fn tracking<T>(&self, found: &mut Dependencies, work: impl FnOnce() -> T) -> T {
+        self.verifier.dependencies.collect(found, work)
     }
 }

@@ -11,12 +11,9 @@ use super::ModuleSession;
 /// A source file that cannot be read counts as missing here. The judge stage has read it before, and reported the error.
 impl Source for ModuleSession<'_> {
     fn author_of(&self, method: &MethodId) -> Author {
-        if let Some(author) = self.authors.borrow().get(method) {
-            return *author;
-        }
-        let author = self.find_author(method).unwrap_or(Author::Person);
-        self.authors.borrow_mut().insert(method.clone(), author);
-        author
+        self.authors
+            .get(method, &self.verifier.dependencies, || self.find_author(method).ok_or(()))
+            .unwrap_or(Author::Person)
     }
 
     fn conditions(&self, method: &MethodId, line: u32) -> Vec<Condition> {

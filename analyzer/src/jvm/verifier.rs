@@ -13,17 +13,21 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use evertest_core::java::{ClassScope, Jvm, RunError};
+use evertest_core::java::{ClassScope, Jvm, RunError, classes::is_jdk};
 use evertest_metrics::VERIFIER_FAILURES;
 use evertest_project::{Jdk, Scratch, jvm_options};
 use evertest_proto::{
     ClassInfo, Compile, CompileError, IndexSources, Load, Mutate, Mutation, Program, Redact, RedactSettings, Replay,
-    RunTest, Scenario, SymbolIndex, TestResult, Trial, Trials, VerifierReply, VerifierRequest, covers, trial,
+    RunTest, Scenario, State, SymbolIndex, TestResult, Trial, Trials, VerifierReply, VerifierRequest, covers, trial,
     verifier_request::Kind,
 };
+use prost::Message;
 use tempfile::NamedTempFile;
 
-use super::process::{NoReply, Process};
+use super::{
+    dependencies::{Cache, Dependency, DependencyLog},
+    process::{NoReply, Process},
+};
 
 /// The time limit for one run of the project's code.
 const RUN_TIMEOUT: Duration = Duration::from_secs(10);
@@ -36,6 +40,8 @@ const INDEX_TIMEOUT: Duration = Duration::from_secs(900);
 
 /// A mutant that never ends costs a new JVM, so after this many the others of a request are given up.
 const MAX_STUCK_MUTANTS: usize = 2;
+/// The planner's guesses are remembered until they take this much memory.
+const MAX_MADE_BYTES: usize = 96 << 20;
 const ATTEMPTS_WHEN_KILLED: usize = 3;
 /// The user name and host name that a relocated JVM sees.
 const RELOCATED_NAME: &str = "elsewhere";
@@ -46,6 +52,9 @@ const JVM_OPTIONS: &[&str] = &[
     "-ea",
     "-Xmx1g",
     "-XX:+UseSerialGC",
+    // The classes are loaded many times over. With the defaults, every few loads would cost a full collection.
+    "-XX:MetaspaceSize=160m",
+    "-XX:NewSize=96m",
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
     // Standard output carries the replies, so the JVM must print nothing there.
@@ -73,11 +82,21 @@ pub struct Verifier<'a> {
     /// A searching JVM has a small heap and survives running out of it, because invented inputs often ask for more
     /// memory than there is, and a restart each time would be slow.
     is_searching: Cell<bool>,
-    classes: RefCell<HashMap<String, Option<Rc<ClassInfo>>>>,
+    classes: RefCell<HashMap<String, Described>>,
+    /// Maps each encoded program of [`Jvm::make`] to the encoded value that it has made.
+    made: Cache<Vec<u8>, Option<Rc<[u8]>>>,
+    made_bytes: Cell<usize>,
+    pub(crate) dependencies: DependencyLog,
     log: NamedTempFile,
     folder: &'a VerifierFolder,
     watched: &'a evertest_config::Project,
     mentioned: &'a HashSet<String>,
+}
+
+/// A class, unless it cannot be loaded, and the keys of the class files that its description comes from.
+struct Described {
+    class: Option<Rc<ClassInfo>>,
+    files: Vec<u64>,
 }
 
 /// The result of [`Verifier::retrying_if_killed`].
@@ -114,6 +133,7 @@ impl<'a> Verifier<'a> {
         jdk: &Jdk,
         folder: &'a VerifierFolder,
         classpath: &[PathBuf],
+        own_entries: &[PathBuf],
         options: &[String],
         watched: &'a evertest_config::Project,
         mentioned: &'a HashSet<String>,
@@ -129,6 +149,7 @@ impl<'a> Verifier<'a> {
                 include: watched.include.clone(),
                 exclude: watched.exclude.clone(),
                 keep_plain: false,
+                own_entries: own_entries.iter().map(|entry| entry.display().to_string()).collect(),
             },
             process: None.into(),
             stale_loaders: StaleLoaders::Both.into(),
@@ -137,6 +158,9 @@ impl<'a> Verifier<'a> {
             was_killed_from_outside: false.into(),
             is_searching: false.into(),
             classes: RefCell::default(),
+            made: Cache::default(),
+            made_bytes: 0.into(),
+            dependencies: DependencyLog::default(),
             log: NamedTempFile::new_in(folder.0.path())?,
             folder,
             watched,
@@ -276,6 +300,10 @@ impl<'a> Verifier<'a> {
         Ok(trials)
     }
 
+    fn is_own(&self, class_name: &str) -> bool {
+        self.watched.include.iter().any(|prefix| covers(prefix, class_name))
+    }
+
     /// Kills the JVM, so that the next request starts a new one.
     fn restart(&self) {
         self.process.take();
@@ -333,6 +361,8 @@ impl<'a> Verifier<'a> {
         match process.exchange(&VerifierRequest { kind: Some(request) }, timeout) {
             Ok(reply) => {
                 self.process.replace(Some(process));
+                self.dependencies.note_keys(&reply.used_files);
+                self.dependencies.note_lasting(&reply.lasting_files);
                 Ok(reply)
             }
             Err(NoReply::TimedOut) => {
@@ -384,22 +414,45 @@ impl<'a> Verifier<'a> {
 
 impl Jvm for Verifier<'_> {
     fn class(&self, name: &str) -> Option<Rc<ClassInfo>> {
-        if let Some(cached) = self.classes.borrow().get(name) {
-            return cached.clone();
+        if let Some(Described { class, files }) = self.classes.borrow().get(name) {
+            self.dependencies.note_keys(files);
+            return class.clone();
         }
         self.replace_stale_loaders().ok()?;
         let class = self.ask(Kind::Describe(name.into()), SERVICE_TIMEOUT).ok()?.class_info.map(Rc::new);
-        self.classes.borrow_mut().insert(name.into(), class.clone());
+        let names = class.iter().flat_map(|class| &class.supertypes).map(String::as_str).chain([name]);
+        let files = Vec::from_iter(
+            names.filter(|name| !is_jdk(name) || self.is_own(name)).map(|name| Dependency::Class(name).key()),
+        );
+        self.dependencies.note_keys(&files);
+        self.classes.borrow_mut().insert(name.into(), Described { class: class.clone(), files });
         class
     }
 
     fn scope_of(&self, class_name: &str) -> ClassScope {
-        let is_own = || self.watched.include.iter().any(|prefix| covers(prefix, class_name));
-        match self.watched.watches(class_name) {
-            true => ClassScope::Watched,
-            false if self.mentioned.contains(class_name) || is_own() => ClassScope::Referenced,
-            false => ClassScope::Foreign,
+        if self.watched.watches(class_name) {
+            return ClassScope::Watched;
         }
+        self.dependencies.note(Dependency::Mention(class_name));
+        if self.mentioned.contains(class_name) || self.is_own(class_name) {
+            ClassScope::Referenced
+        } else {
+            ClassScope::Foreign
+        }
+    }
+
+    fn make(&self, program: Program) -> Result<Option<State>, RunError> {
+        if self.made_bytes.get() > MAX_MADE_BYTES {
+            self.made.clear();
+            self.made_bytes.set(0);
+        }
+        let key = program.encode_to_vec();
+        let made = self.made.get(&key, &self.dependencies, || {
+            let made = self.replay(program)?.observed.pop().map(|state| state.encode_to_vec());
+            self.made_bytes.update(|bytes| bytes + key.len() + made.as_ref().map_or(0, Vec::len));
+            Ok(made.map(Rc::from))
+        })?;
+        Ok(made.and_then(|made| State::decode(&*made).ok()))
     }
 
     fn replay(&self, program: Program) -> Result<Replay, RunError> {

@@ -10,6 +10,7 @@ use evertest_proto::{
 };
 
 use super::History;
+use crate::jvm::Dependencies;
 
 /// The index of "Similar to a test?" among the five questions of a verdict.
 const SIMILARITY_QUESTION: usize = 0;
@@ -36,6 +37,8 @@ pub struct Case {
     pub should_retry: bool,
     /// The method that returned the null behind a `NullPointerException`, as in `Symptom.null_from`.
     pub null_from: Option<MethodId>,
+    /// What the stages have looked at so far.
+    pub(super) dependencies: Dependencies,
 }
 
 /// What a finding needs to know about the exception that a call ends in.

@@ -29,7 +29,7 @@ use super::{
     prove::{Isolation, Proof, Prover, check_isolation},
     write::Written,
 };
-use crate::ModuleSession;
+use crate::{ModuleSession, jvm::Dependencies};
 
 /// How many scenarios of one behaviour are tried before it is skipped.
 const MAX_SCENARIOS_TRIED: usize = 3;
@@ -84,7 +84,10 @@ impl<'a> Pipeline<'a> {
         let mut items = Vec::new();
         for (job, opinion) in jobs.iter().zip(self.ask_for_opinions(jobs)?) {
             progress.set_message(job.method.clone());
-            items.push(self.judge_and_write(job, opinion.as_ref())?);
+            let mut dependencies = Dependencies::new();
+            let mut item = self.session.tracking(&mut dependencies, || self.judge_and_write(job, opinion.as_ref()))?;
+            item.case.dependencies = dependencies;
+            items.push(item);
             progress.inc(1);
         }
         self.find_contradictions(&mut items, progress)?;
@@ -105,7 +108,8 @@ impl<'a> Pipeline<'a> {
         let mut withdrawn = Vec::new();
         for ((id, analysis), isolation) in shipped.into_iter().zip(results) {
             if isolation == Isolation::Dependent {
-                analysis.test = None;
+                // The reason lies in other tests, so the next version of the code gets another try.
+                (analysis.test, analysis.dependencies_digest) = (None, String::new());
                 set_skip(analysis, Some(&Skip::NotIsolated));
                 withdrawn.push(id.clone());
             }
@@ -311,9 +315,11 @@ impl<'a> Pipeline<'a> {
         if items.is_empty() {
             return Ok(items);
         }
-        let drafts = items.iter_mut().filter_map(|item| item.draft.take()).collect();
+        let drafts =
+            items.iter_mut().filter_map(|item| Some((item.draft.take()?, &mut item.case.dependencies))).collect();
+        let proofs = Prover::new(self.session, self.suite)?.prove(drafts, types)?;
         let mut rejected = Vec::new();
-        for (item, proof) in items.into_iter().zip(Prover::new(self.session, self.suite)?.prove(drafts, types)?) {
+        for (item, proof) in items.into_iter().zip(proofs) {
             match proof {
                 Proof::Proved(mut test) => {
                     test.problem = item.case.problem();

@@ -20,7 +20,7 @@ use evertest_proto::{
 };
 
 use super::{Case, Demand, Job, case::Exception};
-use crate::ModuleSession;
+use crate::{ModuleSession, jvm::Dependency};
 
 /// The exceptions that the JDK's interfaces document, as interface, method and exception. They are listed here because
 /// the JDK's sources are not at hand.
@@ -93,6 +93,10 @@ impl<'a> Judge<'a> {
         let (no_behaviour, no_capture) = (Behaviour::default(), Capture::default());
         let behaviour = scenario.behaviour.as_ref().unwrap_or(&no_behaviour);
         let capture = scenario.capture.as_ref().unwrap_or(&no_capture);
+        self.session.depend_on(Dependency::SuiteCalls(&behaviour.focal().class_name));
+        for method in behaviour.paths.iter().flat_map(|path| &path.method) {
+            self.session.depend_on(Dependency::SuiteBranches(&method.class_name));
+        }
         let failure = root_failure(capture);
         let (exception, intent) =
             failure.map(|failure| self.judge_exception(behaviour, capture, failure, tally)).transpose()?.unzip();

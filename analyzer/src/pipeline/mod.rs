@@ -19,6 +19,7 @@ mod judge;
 mod prove;
 mod source_tests;
 mod store;
+mod versions;
 mod write;
 
 pub use assistant::{LlmAssistant, subject_of};
@@ -29,4 +30,5 @@ pub use judge::Judge;
 pub use prove::reply::{Rejection, Requirements, Step};
 pub use source_tests::SourceTestProver;
 pub use store::{Analyses, ResultStore};
+pub use versions::Versions;
 pub use write::{TestWriter, Types};

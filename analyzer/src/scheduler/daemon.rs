@@ -20,8 +20,11 @@ use indicatif::ProgressBar;
 use jiff::Timestamp;
 use tokio::sync::watch;
 
-use super::{retention, weekly};
-use crate::{Analyzer, Code, Redo};
+use super::{
+    new_crashes::{CrashAnalyzer, CurrentPass},
+    retention, weekly,
+};
+use crate::{Analyzer, Code, Portion, Redo};
 
 /// How often the loop looks for Kafka notices and for the request to stop.
 const TICK: Duration = Duration::from_millis(200);
@@ -33,6 +36,8 @@ const POLL_INTERVAL_WITH_KAFKA: Duration = Duration::from_secs(15);
 /// a new upload shows in the store.
 const RECHECK_LOCAL_PROJECT: Duration = Duration::from_secs(60);
 const RECHECK_UPLOAD: Duration = Duration::from_secs(600);
+/// After this long a pass ends with its batch, and the other services have their turns before it goes on.
+const TURN: Duration = Duration::from_secs(300);
 const MAX_BACK_OFF: Duration = Duration::from_secs(300);
 const HOUR: Duration = Duration::from_secs(3_600);
 
@@ -51,6 +56,7 @@ struct State {
     services: HashMap<String, ServiceState>,
     last_expiry: Option<Expiry>,
     model: Option<HourlyClient>,
+    current_pass: watch::Sender<Option<CurrentPass>>,
 }
 
 #[derive(Default)]
@@ -95,6 +101,14 @@ impl Daemon {
     /// Runs until `stop` is set, and returns once the current batch is stored.
     pub async fn run(self) {
         let (mut state, mut work) = (State::default(), PendingNotices::default());
+        let crash_analyzer = CrashAnalyzer {
+            loaded: self.loaded.clone(),
+            store: self.store.clone(),
+            verifier_jar: self.verifier_jar,
+            stop: self.stop.clone(),
+            current_pass: state.current_pass.subscribe(),
+        };
+        let crash_analyzer = tokio::spawn(crash_analyzer.run());
         let (mut poll_at, mut assignment) = (Instant::now(), Assignment::All);
         while !self.is_stopping() {
             self.consumer.iter().for_each(|consumer| consumer.collect(&mut work));
@@ -125,6 +139,7 @@ impl Daemon {
         if let Some(consumer) = self.consumer {
             consumer.close().await;
         }
+        let _ = crash_analyzer.await;
     }
 
     /// Does what is due for each service. An error in one service is noted in the store, and holds up no other.
@@ -138,7 +153,7 @@ impl Daemon {
     ) -> Result<()> {
         self.renew_model(config, state)?;
         let round = Round { config, assignment, model: state.model.as_ref().map(|model| &model.client) };
-        let all = self.store.service_summaries().await?;
+        let (started, all) = (Instant::now(), self.store.service_summaries().await?);
         state.services.retain(|service, _| all.iter().any(|summary| summary.service == *service));
         for summary in all.into_iter().take_while(|_| !self.is_stopping()) {
             let service = state.services.entry(summary.service.clone()).or_default();
@@ -148,7 +163,10 @@ impl Daemon {
             }
             let analyze_and_cut = async {
                 if is_due {
-                    self.analyze(round, &summary, service).await?;
+                    state.current_pass.send_replace(Some(CurrentPass::begin(&summary.service, assignment, started)));
+                    let analyzed = self.analyze(round, &summary, service).await;
+                    state.current_pass.send_replace(None);
+                    analyzed?;
                 }
                 self.cut_bundles(round, &summary, service).await
             };
@@ -203,6 +221,7 @@ impl Daemon {
             progress: &ProgressBar::hidden(),
             model,
             redo: if is_redo_due { Redo::Unanswered } else { Redo::Nothing },
+            portion: Portion::Until(started + TURN),
             scopes: &[],
         };
         let behaviours = analyzer.analyze(&code, &[]).await?;
@@ -212,7 +231,8 @@ impl Daemon {
             model.inspect(|client| tracing::info!("in this hour: {}", client.usage().to_string().trim_end()));
         }
         store.set_analyzer_error(service, "").await?;
-        let again_at = Instant::now() + if code.is_here() { RECHECK_LOCAL_PROJECT } else { RECHECK_UPLOAD };
+        let pause = if code.is_here() { RECHECK_LOCAL_PROJECT } else { RECHECK_UPLOAD };
+        let again_at = Instant::now() + if analyzer.portion.has_run_out() { Duration::ZERO } else { pause };
         state.last_pass = Some(LastPass { summary: summary.clone(), assignment: assignment.clone(), again_at });
         Ok(())
     }

@@ -4,6 +4,8 @@
 //! service, cuts the weekly bundles, and applies [`retention`].
 
 mod daemon;
+mod due;
+mod new_crashes;
 mod pass;
 mod queue;
 pub mod retention;

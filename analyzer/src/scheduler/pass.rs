@@ -1,7 +1,13 @@
-//! One pass over a service: finds the behaviours that have no current analysis, and feeds them to the pipeline in batches,
-//! module by module and on several threads.
+//! One pass over a service: feeds the behaviours that are due to the pipeline in batches, module by module and on several
+//! threads.
 
-use std::{collections::BTreeSet, mem::take, num::NonZero, sync::atomic::Ordering, thread};
+use std::{
+    collections::BTreeSet,
+    mem::take,
+    num::NonZero,
+    sync::atomic::{AtomicUsize, Ordering},
+    thread,
+};
 
 use anyhow::{Result, ensure};
 use evertest_core::{
@@ -9,16 +15,19 @@ use evertest_core::{
     synthesis::lacks_answers,
 };
 use evertest_metrics::QUEUE_DEPTH;
-use evertest_proto::{BehaviourId, Scenario};
+use evertest_proto::{Analysis, BehaviourId, Scenario};
 use evertest_store::{BehaviourSelector, StoredBehaviour, decode_scenarios};
 use tokio::{runtime::Handle, task::block_in_place};
 
-use super::queue::{AnalysisQueue, QueuedBehaviour};
+use super::{
+    due::due,
+    queue::{AnalysisQueue, Batch, QueuedBehaviour, StillHolds},
+};
 use crate::{
     Analyzer, Code, ModuleContext, ModuleSession, Redo, crashes,
     jvm::{join, spawn_with_deep_stack},
     needs_redaction,
-    pipeline::{Analyses, Demand, Job, LlmAssistant, Pipeline, ResultStore, StoredAs},
+    pipeline::{Analyses, Demand, Job, LlmAssistant, Pipeline, ResultStore, StoredAs, Versions},
 };
 
 /// The tests of one batch are compiled together, which is much faster than one by one.
@@ -32,61 +41,36 @@ const MAX_SIBLING_CANDIDATES: usize = 100;
 /// Does the work of [`Analyzer::analyze`].
 pub async fn run_pass(analyzer: &Analyzer<'_>, code: &Code, asked_for: &[&str]) -> Result<usize> {
     let (store, service) = (analyzer.store, &code.service);
-    let mut due = without_current_analysis(analyzer, code).await?;
     let tallies = crashes::tallies(store, service).await?;
-    due.extend(with_changed_exception_handling(analyzer, code, &tallies).await?);
-    due.sort_by(|a, b| (&a.method, &a.id).cmp(&(&b.method, &b.id)));
-    due.dedup_by(|a, b| a.id == b.id);
-    due.retain(|behaviour| {
-        analyzer.assignment.holds(service, behaviour.class_name())
-            && analyzer.is_in_scope(&behaviour.method)
-            && !asked_for.contains(&behaviour.id.0.as_str())
-    });
-    due.extend(store.behaviours(service, BehaviourSelector::These(asked_for)).await?);
-    QUEUE_DEPTH.set("behaviours", due.len() as i64);
+    let due = due(analyzer, code, &tallies, asked_for).await?;
+    let is_provisional = analyzer.portion.is_provisional();
+    if !is_provisional {
+        QUEUE_DEPTH.set("behaviours", due.len() as i64);
+    }
     if due.is_empty() {
         return Ok(0);
     }
     analyzer.progress.set_length(due.len() as u64);
     let (modules, suite) = tokio::try_join!(analyzer.open_modules(code), code.suite(store))?;
-    block_in_place(|| {
+    let analyzed = block_in_place(|| -> Result<usize> {
         let pass = Pass {
             analyzer,
             code,
             asked_for,
+            versions: (!is_provisional).then(|| Versions::of(code, &modules, suite.as_ref())).transpose()?,
             suite,
             tallies,
             assistant: analyzer.model.map(|client| LlmAssistant::new(client, &modules.project, service)).transpose()?,
             has_one_module: modules.project.modules.len() == 1,
             runtime: Handle::current(),
+            analyzed: AtomicUsize::new(0),
         };
-        modules.each(&due, StoredBehaviour::class_name, |context, own| pass.analyze_module(context, own))
+        modules.each(&due, StoredBehaviour::class_name, |context, own| pass.analyze_module(context, own))?;
+        Ok(pass.analyzed.into_inner())
     })?;
     // Scenarios may have been erased during the pass, and their analyses must not outlive them.
     store.delete_orphans(service).await?;
-    Ok(due.len())
-}
-
-async fn without_current_analysis(analyzer: &Analyzer<'_>, code: &Code) -> Result<Vec<StoredBehaviour>> {
-    let context = code.context();
-    let which = match analyzer.redo {
-        Redo::Nothing => BehaviourSelector::Unjudged(&context),
-        Redo::Unanswered => BehaviourSelector::UnjudgedOrUnanswered(&context),
-        Redo::All => BehaviourSelector::All,
-    };
-    analyzer.store.behaviours(&code.service, which).await
-}
-
-/// Returns the behaviours whose verdict rests on whether production handles their exception, if that has changed since.
-async fn with_changed_exception_handling(
-    analyzer: &Analyzer<'_>,
-    code: &Code,
-    tallies: &Tallies,
-) -> Result<Vec<StoredBehaviour>> {
-    let mut judged = analyzer.store.judged_handlings(&code.service).await?;
-    judged.retain(|it| it.handling() != tallies.handling(&it.counted_as));
-    let ids = Vec::from_iter(judged.iter().map(|it| it.behaviour.as_str()));
-    analyzer.store.behaviours(&code.service, BehaviourSelector::These(&ids)).await
+    Ok(analyzed)
 }
 
 /// What all threads of a pass share.
@@ -94,11 +78,23 @@ struct Pass<'a> {
     analyzer: &'a Analyzer<'a>,
     code: &'a Code,
     asked_for: &'a [&'a str],
+    /// This is `None` if the pass is provisional.
+    versions: Option<Versions>,
     suite: Option<Suite>,
     tallies: Tallies,
     assistant: Option<LlmAssistant<'a>>,
     has_one_module: bool,
     runtime: Handle,
+    analyzed: AtomicUsize,
+}
+
+/// The analyses that are stored only after the isolation check.
+#[derive(Default)]
+struct HeldBack {
+    /// One of each thread, so that an interrupted pass leaves its module with work to do, and the next repeats the check.
+    new: Analyses,
+    /// Those of other code that still hold, and whose tests have yet to run on this code.
+    kept: Analyses,
 }
 
 impl Pass<'_> {
@@ -109,49 +105,81 @@ impl Pass<'_> {
             Err(error) if self.has_one_module => return Err(error),
             style => style.is_ok(),
         };
-        let queue = AnalysisQueue::new(self.analyzer.store, self.code, self.runtime.clone(), due);
-        let results = ResultStore::new(self.analyzer.store, self.code, &self.tallies, self.runtime.clone());
-        // One analysis is stored only after the isolation check, so that an interrupted pass leaves its module with work
-        // to do, and the next pass repeats the check.
-        let held_back_id = &due[0].id;
-        let work = |session: &ModuleSession| {
-            self.drain(&queue, session, &results, held_back_id).inspect_err(|_| queue.cancel())
-        };
+        let (store, versions) = (self.analyzer.store, self.versions.as_ref());
+        let results = ResultStore::new(store, self.code, &self.tallies, versions, self.runtime.clone());
+        let mut held_back = self.analyze_all(&session, &results, due, &|it, last| self.still_holds(it, last))?;
+        while has_framework && versions.is_some() {
+            let failed = self.check_isolation(&session, &results, take(&mut held_back))?;
+            if failed.is_empty() {
+                break;
+            }
+            let again = Vec::from_iter(due.iter().copied().filter(|behaviour| failed.contains(&behaviour.id)));
+            held_back = self.analyze_all(&session, &results, &again, &|_, _| false)?;
+        }
+        results.add([held_back.new, held_back.kept].concat())?;
+        results.flush()
+    }
+
+    fn still_holds(&self, behaviour: &StoredBehaviour, last: &Analysis) -> bool {
+        !matches!(self.analyzer.redo, Redo::All)
+            && !self.asked_for.contains(&behaviour.id.0.as_str())
+            && last.handling() == self.tallies.handling(&last.counted_as)
+            && self.versions.as_ref().is_some_and(|versions| versions.are_same_for(behaviour, last))
+    }
+
+    /// Works through the behaviours on several threads.
+    fn analyze_all(
+        &self,
+        session: &ModuleSession,
+        results: &ResultStore,
+        due: &[&StoredBehaviour],
+        still_holds: StillHolds,
+    ) -> Result<HeldBack> {
+        let queue = AnalysisQueue::new(self.analyzer.store, self.code, self.runtime.clone(), due, still_holds);
+        let work = |session: &ModuleSession| self.drain(&queue, session, results).inspect_err(|_| queue.cancel());
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let threads = cores.min(MAX_THREADS).min(due.len().div_ceil(BATCH_SIZE));
-        let held_back = thread::scope(|scope| -> Result<Analyses> {
+        let (threads, context) = (cores.min(MAX_THREADS).min(due.len().div_ceil(BATCH_SIZE)), session.context);
+        let held_back = thread::scope(|scope| -> Result<HeldBack> {
             let others =
                 Vec::from_iter((1..threads).map(|_| spawn_with_deep_stack(scope, || work(&context.session()?))));
-            let mut held_back = work(&session)?;
+            let mut held_back = work(session)?;
             for other in others {
-                held_back.extend(join(other?)?);
+                let HeldBack { new, kept } = join(other?)?;
+                held_back.new.extend(new);
+                held_back.kept.extend(kept);
             }
             Ok(held_back)
         });
         // What is finished is stored even if a thread has failed.
-        let held_back = results.flush().and(held_back)?;
-        results.add(if has_framework { self.check_isolation(&session, held_back)? } else { held_back })?;
-        results.flush()
+        results.flush().and(held_back)
     }
 
-    /// Analyzes and stores batches until the queue is empty. Returns the analysis to hold back, if this thread got it.
-    fn drain(
-        &self,
-        queue: &AnalysisQueue,
-        session: &ModuleSession,
-        results: &ResultStore,
-        held_back_id: &BehaviourId,
-    ) -> Result<Analyses> {
-        let mut held_back = Vec::new();
-        loop {
-            let batch = queue.next_batch(BATCH_SIZE)?;
-            if batch.is_empty() {
-                return Ok(held_back);
+    /// Analyzes and stores batches until the queue is empty, or the pass has had its time.
+    fn drain(&self, queue: &AnalysisQueue, session: &ModuleSession, results: &ResultStore) -> Result<HeldBack> {
+        let mut held_back = HeldBack::default();
+        while held_back.new.is_empty() || !self.analyzer.portion.has_run_out() {
+            let Batch { due, unchanged } = queue.next_batch(BATCH_SIZE)?;
+            if due.is_empty() && unchanged.is_empty() {
+                break;
             }
-            let mut analyses = self.analyze_batch(session, results, &batch)?;
-            held_back.extend(analyses.extract_if(.., |(id, _)| id == held_back_id));
+            self.analyzer.progress.dec_length(unchanged.len() as u64);
+            let done = due.len() + unchanged.len();
+            let mut analyses = Analyses::new();
+            for (behaviour, last) in unchanged {
+                let list = if last.test.is_some() { &mut held_back.kept } else { &mut analyses };
+                list.push((behaviour.id.clone(), results.renew(session, behaviour, last)?));
+            }
+            if !due.is_empty() {
+                analyses.append(&mut held_back.new);
+                analyses.extend(self.analyze_batch(session, results, &due)?);
+                held_back.new.extend(analyses.pop());
+            }
             results.add(analyses)?;
+            if self.versions.is_some() {
+                QUEUE_DEPTH.add("behaviours", -(done as i64));
+            }
         }
+        Ok(held_back)
     }
 
     fn analyze_batch(
@@ -171,20 +199,28 @@ impl Pass<'_> {
             case.should_retry |= retried.was_killed && case.is_skipped();
             analyses.push((behaviour.id.clone(), results.finish(session, behaviour, &job, case)?));
         }
-        QUEUE_DEPTH.add("behaviours", -(batch.len() as i64));
+        self.analyzed.fetch_add(batch.len(), Ordering::Relaxed);
         Ok(analyses)
     }
 
-    /// Checks the tests of this pass together with those of earlier passes on the same code. Returns the analyses that are
-    /// to be stored: the unsaved ones, and those that have lost their tests.
-    fn check_isolation(&self, session: &ModuleSession, unsaved: Analyses) -> Result<Analyses> {
+    /// Checks the tests of this pass together with those of earlier passes on the same code, and stores what was held back
+    /// or has lost its test. A kept analysis whose test fails is not stored: its id is returned, for a new analysis.
+    fn check_isolation(
+        &self,
+        session: &ModuleSession,
+        results: &ResultStore,
+        held_back: HeldBack,
+    ) -> Result<BTreeSet<BehaviourId>> {
         self.analyzer.progress.set_message("running the tests together");
         let mut analyses =
             self.runtime.block_on(self.analyzer.store.analyses_of_code(&self.code.service, &self.code.id, true))?;
-        let mut changed: BTreeSet<_> = unsaved.iter().map(|(id, _)| id.clone()).collect();
-        analyses.extend(unsaved);
-        changed.extend(self.pipeline(session).withdraw_dependent_tests(&mut analyses)?);
-        Ok(analyses.into_iter().filter(|(id, _)| changed.contains(id)).collect())
+        let ids = |analyses: &Analyses| BTreeSet::from_iter(analyses.iter().map(|(id, _)| id.clone()));
+        let (new, kept) = (ids(&held_back.new), ids(&held_back.kept));
+        analyses.extend(held_back.new.into_iter().chain(held_back.kept));
+        let withdrawn = BTreeSet::from_iter(self.pipeline(session).withdraw_dependent_tests(&mut analyses)?);
+        analyses.retain(|id, _| new.contains(id) || kept.contains(id) != withdrawn.contains(id));
+        results.add(analyses.into_iter().collect())?;
+        Ok(&kept & &withdrawn)
     }
 
     /// Decodes and redacts a behaviour's scenarios, and adds what else the pipeline needs from the store.

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
-use evertest_analyzer::{Analyzer, Code, Redo};
+use evertest_analyzer::{Analyzer, Code, Portion, Redo};
 use evertest_config::{Config, ConfigError};
 use evertest_core::words::count;
 use evertest_model::{Client, Usage};
@@ -114,6 +114,7 @@ pub fn analyzer<'a>(config: &'a Config, store: &'a Store, progress: &'a Progress
         progress,
         model: None,
         redo: Redo::Unanswered,
+        portion: Portion::All,
         scopes: &[],
     }
 }

@@ -13,7 +13,7 @@ impl Classes<'_> {
     /// Reads a field of `target`, whose class is `class_name`, by its getter or directly. Returns `None` if that takes
     /// reflection.
     pub fn read(&self, target: Expr, class_name: &str, field: &str) -> Option<Expr> {
-        let getter = self.methods(class_name).into_iter().find(|method| method.plain_getter && method.reads == [field]);
+        let getter = self.methods_where(class_name, |it| it.plain_getter && it.reads == [field]).into_iter().next();
         getter.and_then(|getter| self.call(&getter, Some(target.clone()), Vec::new())).or_else(|| {
             let visible = self.field(target, class_name, field).filter(|access| !access.reflective)?;
             Some(Expr::Get(Box::new(visible)))
@@ -22,7 +22,7 @@ impl Classes<'_> {
 
     pub fn write(&self, target: Expr, class_name: &str, field: &str, value: Expr) -> Option<Expr> {
         let is_setter = |method: &MethodInfo| method.writes == [field] && self.is_setter(method, field, &value);
-        match self.methods(class_name).into_iter().find(is_setter) {
+        match self.methods_where(class_name, is_setter).into_iter().next() {
             Some(setter) => self.call(&setter, Some(target), vec![value]),
             None => Some(Expr::Set(Box::new(self.assignable(target, class_name, field)?), Box::new(value))),
         }

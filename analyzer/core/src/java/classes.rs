@@ -1,6 +1,6 @@
 //! What a test in one package can see and call.
 
-use std::rc::Rc;
+use std::{collections::HashSet, rc::Rc};
 
 use evertest_proto::{ClassInfo, FieldInfo, JavaType, MethodId, MethodInfo, package_of};
 
@@ -157,13 +157,19 @@ impl Classes<'_> {
 
     /// The instance methods that a test can call on an object of this class, each as the class implements it.
     pub fn methods(&self, class_name: &str) -> Vec<MethodInfo> {
-        let mut methods: Vec<MethodInfo> = Vec::new();
-        for class in self.lineage(class_name).iter().filter(|class| !is_jdk(&class.name)) {
+        self.methods_where(class_name, |_| true)
+    }
+
+    /// Those of [`Classes::methods`] that meet a condition. The others are not copied.
+    pub fn methods_where(&self, class_name: &str, is_wanted: impl Fn(&MethodInfo) -> bool) -> Vec<MethodInfo> {
+        let (lineage, mut signatures) = (self.lineage(class_name), HashSet::new());
+        let mut methods = Vec::new();
+        for class in lineage.iter().filter(|class| !is_jdk(&class.name)) {
             for method in &class.methods {
                 let callable = method.modifiers & flag::STATIC == 0
                     && name_of(method) != "<init>"
                     && self.can_use(&class.name, method.modifiers);
-                if callable && !methods.iter().any(|known| overrides(known, method)) {
+                if callable && signatures.insert(signature(method)) && is_wanted(method) {
                     methods.push(method.clone());
                 }
             }
@@ -315,7 +321,10 @@ impl Classes<'_> {
     /// Returns the target, with a cast if its static type does not have the method.
     fn as_target_of(&self, method: &MethodInfo, target: Expr) -> Option<Expr> {
         let declares = |class: &ClassInfo| {
-            class.methods.iter().any(|other| overrides(method, other) && self.can_use(&class.name, other.modifiers))
+            class
+                .methods
+                .iter()
+                .any(|other| signature(method) == signature(other) && self.can_use(&class.name, other.modifiers))
         };
         let has_method = |name: &str| self.lineage(name).iter().any(|class| declares(class));
         if has_method(&target.ty().name) {
@@ -349,8 +358,10 @@ impl Classes<'_> {
         let inherited = if name_of(method) == "<init>" { 1 } else { usize::MAX };
         let mut overloads = Vec::new();
         for class in self.lineage(class_name).iter().take(inherited) {
-            let same_name =
-                class.methods.iter().filter(|other| name_of(other) == name_of(method) && !overrides(method, other));
+            let same_name = class
+                .methods
+                .iter()
+                .filter(|other| name_of(other) == name_of(method) && signature(method) != signature(other));
             overloads.extend(same_name.filter(|other| self.can_use(&class.name, other.modifiers)).cloned());
         }
         overloads
@@ -368,9 +379,7 @@ impl Classes<'_> {
     }
 }
 
-/// Whether two methods have the same name and parameters.
-fn overrides(method: &MethodInfo, other: &MethodInfo) -> bool {
-    let parameters =
-        |method: &MethodInfo| method.id.as_ref().and_then(|id| id.descriptor.split(')').next().map(String::from));
-    name_of(method) == name_of(other) && parameters(method) == parameters(other)
+/// Returns a method's name and parameters, which it shares with the methods that it overrides.
+fn signature(method: &MethodInfo) -> (&str, Option<&str>) {
+    (name_of(method), method.id.as_ref().and_then(|id| id.descriptor.split(')').next()))
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, rc::Rc};
 
-use evertest_proto::{ClassInfo, Environment, MethodId, Mutate, Mutation, Program, Replay, Trial, Trials};
+use evertest_proto::{ClassInfo, Environment, MethodId, Mutate, Mutation, Program, Replay, State, Trial, Trials};
 
 /// A JVM that has the project's classes. The analyzer implements it with the verifier, which keeps I/O out of this
 /// crate.
@@ -13,6 +13,11 @@ pub trait Jvm {
     fn scope_of(&self, class_name: &str) -> ClassScope;
 
     fn replay(&self, program: Program) -> Result<Replay, RunError>;
+
+    /// Runs a program that has no call, and returns the value that it observes. The answer may be an earlier run's.
+    fn make(&self, program: Program) -> Result<Option<State>, RunError> {
+        Ok(self.replay(program)?.observed.pop())
+    }
 
     /// Runs programs and measures their branch distances. It returns fewer trials than programs if one of them hung.
     fn trials(&self, trials: Trials) -> Result<Vec<Trial>, RunError>;

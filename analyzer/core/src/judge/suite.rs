@@ -76,6 +76,11 @@ impl Suite {
         })
     }
 
+    /// Returns all behaviours, in no particular order.
+    pub fn exercised(&self) -> impl Iterator<Item = &Exercised> {
+        self.behaviours.values().flatten()
+    }
+
     /// Whether the suite runs this method, in any version.
     pub fn reaches(&self, method: &MethodId) -> bool {
         self.behaviours.contains_key(method)

@@ -97,8 +97,8 @@ impl<'a> Planner<'a> {
         value: View<'a>,
     ) -> Result<Vec<Attempt>, RunError> {
         let chain_type = from.chain.ty().name;
-        let mut methods = self.classes.methods(if from.finish.is_some() { &chain_type } else { goal.class_name });
-        methods.retain(|method| relevance(method, field) > 0);
+        let owner = if from.finish.is_some() { &chain_type } else { goal.class_name };
+        let mut methods = self.classes.methods_where(owner, |method| relevance(method, field) > 0);
         methods.sort_by_cached_key(|method| {
             (Reverse(relevance(method, field)), method.is_deprecated, method.parameters.is_empty())
         });
@@ -233,8 +233,11 @@ impl<'a> Planner<'a> {
         value: View<'a>,
     ) -> Result<Vec<Expr>, RunError> {
         let (Some(width), Some(object)) = (width_of(value), self.object_of(goal, from)) else { return Ok(Vec::new()) };
-        let lazy =
-            self.classes.methods(goal.class_name).into_iter().find(|it| is_lazy_getter(it) && it.writes == [field]);
+        let lazy = self
+            .classes
+            .methods_where(goal.class_name, |it| is_lazy_getter(it) && it.writes == [field])
+            .into_iter()
+            .next();
         let lazy = lazy.and_then(|getter| self.classes.call(&getter, Some(object.clone()), Vec::new()));
         let target = self.classes.read(object, goal.class_name, field).or(lazy);
         let Some(target) =

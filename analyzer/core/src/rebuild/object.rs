@@ -1,6 +1,6 @@
 //! Searches for one object's recipe, trying the most readable ways first and reflection last.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, rc::Rc};
 
 use evertest_catalog::INJECTED_FIELD_ANNOTATIONS;
 use evertest_proto::{FieldInfo, JavaType, MethodInfo, node};
@@ -29,11 +29,11 @@ const MOST_NULLS: usize = 4;
 pub struct Attempt {
     /// The expression that makes the object or, if there is a `finish` method, its builder.
     pub chain: Expr,
-    pub finish: Option<MethodInfo>,
+    pub finish: Option<Rc<MethodInfo>>,
     pub steps: Vec<Expr>,
     pub is_constant: bool,
     /// Where the result differs from the recorded state.
-    pub wrong: Vec<FieldPath>,
+    pub wrong: Rc<[FieldPath]>,
 }
 
 /// The object being planned.
@@ -47,7 +47,7 @@ pub struct Goal<'a, 'c> {
 
 impl Attempt {
     fn starting(chain: Expr) -> Attempt {
-        Attempt { chain, finish: None, steps: Vec::new(), is_constant: false, wrong: Vec::new() }
+        Attempt { chain, finish: None, steps: Vec::new(), is_constant: false, wrong: Rc::default() }
     }
 
     pub fn wrong_fields(&self) -> BTreeSet<&str> {
@@ -162,7 +162,7 @@ impl<'a> Planner<'a> {
         let starts = starts::find(&self.classes, &class, &self.options.focal_class, &texts);
         let is_final = |(_, field): &(String, FieldInfo)| field.modifiers & flag::FINAL != 0;
         let is_immutable = self.classes.fields(goal.class_name).iter().all(is_final)
-            || self.classes.methods(goal.class_name).iter().all(|method| method.writes.is_empty() && !method.mutates);
+            || self.classes.methods_where(goal.class_name, |it| !it.writes.is_empty() || it.mutates).is_empty();
         let mut tried: Vec<Attempt> = Vec::new();
         macro_rules! consider {
             ($attempt:expr) => {
@@ -270,7 +270,9 @@ impl<'a> Planner<'a> {
             arguments.push(self.argument(guess, &parameter)?);
         }
         match self.classes.call(creator, None, arguments) {
-            Some(chain) => self.trial(goal, Attempt { finish: finish.cloned(), ..Attempt::starting(chain) }),
+            Some(chain) => {
+                self.trial(goal, Attempt { finish: finish.cloned().map(Rc::new), ..Attempt::starting(chain) })
+            }
             None => Ok(None),
         }
     }
@@ -297,7 +299,7 @@ impl<'a> Planner<'a> {
         // field.
         let is_bare_constant = attempt.is_constant && matches!(attempt.chain, Expr::Get(_));
         let followed = |field: &str| !is_cached_hash(&[field.into()]) && (is_bare_constant || self.is_needed(field));
-        attempt.wrong = field_differences(goal.view, made, &|node| self.leads_back(node, goal), &followed);
+        attempt.wrong = field_differences(goal.view, made, &|node| self.leads_back(node, goal), &followed).into();
         Ok(Some(attempt))
     }
 

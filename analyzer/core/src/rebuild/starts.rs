@@ -52,9 +52,8 @@ pub fn find(classes: &Classes, class: &ClassInfo, focal_class: &str, texts: &[St
                 creators.push(method.clone());
             } else if (is_constructor || has(method.modifiers, flag::STATIC)) && is_builder_of(&made.name, class) {
                 let finishers = classes
-                    .methods(&made.name)
-                    .into_iter()
-                    .filter(|finish| finish.parameters.is_empty() && gives(&return_type(finish)));
+                    .methods_where(&made.name, |finish| finish.parameters.is_empty() && gives(&return_type(finish)))
+                    .into_iter();
                 builders
                     .extend(finishers.min_by_key(|finish| finish.is_deprecated).map(|finish| (method.clone(), finish)));
             }

@@ -6,7 +6,7 @@ use std::{
     rc::Rc,
 };
 
-use evertest_proto::{Expression, Program, State, Statement};
+use evertest_proto::{Expression, Program, State, Statement, expression::Kind};
 use prost::Message;
 
 use crate::java::{Jvm, RunError, environments};
@@ -43,15 +43,48 @@ impl Trials {
         let (key, mut made) = (program.encode_to_vec(), self.made.borrow_mut());
         if !made.contains_key(&key) && self.count.get() < MOST_TRIALS && self.refusals.get() < MOST_REFUSALS {
             self.count.update(|count| count + 1);
-            let state = match jvm.replay(program) {
+            let state = match make_with_plain_numbers(jvm, program) {
                 Err(RunError::Refused(_)) => {
                     self.refusals.update(|count| count + 1);
                     None
                 }
-                replay => replay?.observed.pop(),
+                state => state?,
             };
             made.insert(key.clone(), state.map(Rc::new));
         }
         Ok(made.get(&key).cloned().flatten())
     }
+}
+
+/// Numbers the nodes in the order of their first use while the program runs. The same guess then makes the same program in
+/// every scenario, and the JVM need run it only once.
+fn make_with_plain_numbers(jvm: &dyn Jvm, mut program: Program) -> Result<Option<State>, RunError> {
+    let mut nodes = Vec::new();
+    for statement in &mut program.setup {
+        statement.expression.iter_mut().for_each(|expression| renumber(expression, &mut nodes));
+        statement.variable = statement.variable.map(|variable| position(variable - 1, &mut nodes) + 1);
+    }
+    program.observe.iter_mut().for_each(|expression| renumber(expression, &mut nodes));
+    let mut state = jvm.make(program)?;
+    for node in state.iter_mut().flat_map(|state| &mut state.heap).flat_map(|heap| &mut heap.nodes) {
+        node.recorded = node.recorded.and_then(|position| nodes.get(position as usize).copied());
+    }
+    Ok(state)
+}
+
+fn renumber(expression: &mut Expression, nodes: &mut Vec<u32>) {
+    match expression.kind() {
+        Kind::Variable => expression.variable = position(expression.variable - 1, nodes) + 1,
+        Kind::Mock => expression.variable = position(expression.variable, nodes),
+        _ => {}
+    }
+    expression.operands.iter_mut().for_each(|operand| renumber(operand, nodes));
+}
+
+/// Returns a node's place in the list, and adds it if it has none.
+fn position(node: u32, nodes: &mut Vec<u32>) -> u32 {
+    nodes.iter().position(|known| *known == node).unwrap_or_else(|| {
+        nodes.push(node);
+        nodes.len() - 1
+    }) as u32
 }

@@ -118,7 +118,7 @@ pub fn differences_in(
     ignored: &dyn Fn(u32) -> bool,
     followed: &dyn Fn(&str) -> bool,
 ) -> Vec<FieldPath> {
-    let mut walk = Walk { ignored, followed, visited: BTreeSet::new(), field_path: Vec::new(), found: Vec::new() };
+    let mut walk = Walk::new(ignored, followed);
     walk.value(expected, actual);
     walk.found
 }
@@ -131,7 +131,7 @@ pub fn field_differences(
     followed: &dyn Fn(&str) -> bool,
 ) -> Vec<FieldPath> {
     let visited = expected.index().zip(actual.index()).into_iter().collect();
-    let mut walk = Walk { ignored, followed, visited, field_path: Vec::new(), found: Vec::new() };
+    let mut walk = Walk { visited, ..Walk::new(ignored, followed) };
     walk.fields(expected, actual);
     walk.found
 }
@@ -147,13 +147,26 @@ struct Walk<'a> {
     visited: BTreeSet<(u32, u32)>,
     field_path: FieldPath,
     found: Vec<FieldPath>,
+    /// This is set while the walk only tries a key on behalf of another walk. It then ends at the first difference.
+    outer: Option<&'a Walk<'a>>,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
     /// A cycle or a long chain can make a field path longer than the depth that was recorded.
     const DEEPEST: usize = 200;
 
+    fn new(ignored: &'a dyn Fn(u32) -> bool, followed: &'a dyn Fn(&str) -> bool) -> Self {
+        Walk { ignored, followed, visited: BTreeSet::new(), field_path: Vec::new(), found: Vec::new(), outer: None }
+    }
+
+    fn with_outer_walks(&self) -> impl Iterator<Item = &Walk<'a>> {
+        std::iter::successors(Some(self), |walk| walk.outer)
+    }
+
     fn value(&mut self, expected: View, actual: View) {
+        if self.outer.is_some() && !self.found.is_empty() {
+            return;
+        }
         let alike = match (expected.node(), actual.node()) {
             (Some(node), _) if node.kind() == node::Kind::Opaque || expected.index().is_some_and(self.ignored) => true,
             // Looking into a sequence would consume it.
@@ -166,9 +179,11 @@ impl Walk<'_> {
                     || (!node.origin.is_empty() && other.r#type.starts_with(&node.origin))
             }
             (Some(node), Some(other)) => {
-                let first_time =
-                    self.visited.insert((expected.index().unwrap_or_default(), actual.index().unwrap_or_default()));
-                !first_time || self.field_path.len() > Self::DEEPEST || self.node(node, other, expected, actual)
+                let pair = (expected.index().unwrap_or_default(), actual.index().unwrap_or_default());
+                let first_time = self.with_outer_walks().all(|walk| !walk.visited.contains(&pair));
+                let depth: usize = self.with_outer_walks().map(|walk| walk.field_path.len()).sum();
+                self.visited.insert(pair);
+                !first_time || depth > Self::DEEPEST || self.node(node, other, expected, actual)
             }
             (None, None) => same_literal(expected.value, actual.value),
             _ => false,
@@ -223,13 +238,7 @@ impl Walk<'_> {
         let mut unmatched: Vec<_> = others.chunks(width).collect();
         for (position, entry) in items.chunks(width).enumerate() {
             let has_key = |other: &&[View]| {
-                let mut walk = Walk {
-                    ignored: self.ignored,
-                    followed: self.followed,
-                    visited: self.visited.clone(),
-                    field_path: self.field_path.clone(),
-                    found: Vec::new(),
-                };
+                let mut walk = Walk { outer: Some(self), ..Walk::new(self.ignored, self.followed) };
                 walk.value(entry[0], other[0]);
                 walk.found.is_empty()
             };

@@ -10,7 +10,7 @@ use evertest_core::{
 };
 use evertest_proto::{Behaviour, Catch, GeneratedTest, Mutant, Mutate, Path, RunTest, mutant::Kind};
 
-use crate::ModuleSession;
+use crate::{ModuleSession, jvm::Dependency};
 
 const MOST_SHOWN: usize = 3;
 /// The kinds of mutants, with those first that look most like a slip in a real edit.
@@ -82,6 +82,7 @@ impl MutationTester<'_> {
         let Some(Some(fingerprint)) = self.session.method(method, |it| it.has_probes.then_some(it.fingerprint)) else {
             return false;
         };
+        self.session.depend_on(Dependency::SuiteBranches(&method.class_name));
         let path = Path { method: Some(method.clone()), fingerprint, branches: mutant.branches.clone() };
         suite.misses(&path).len() == path.branches.len()
     }

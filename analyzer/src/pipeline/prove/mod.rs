@@ -29,7 +29,7 @@ use self::{
     test_class::{Expected, TestClass, failed_assertion, line_in_test, message_of},
 };
 use super::Types;
-use crate::ModuleSession;
+use crate::{ModuleSession, jvm::Dependencies};
 
 /// Prints drafts as Java, compiles them, and runs each with probes, in every environment and under mutants.
 pub struct Prover<'a> {
@@ -46,10 +46,11 @@ pub enum Proof {
     Failed(Skip),
 }
 
-/// A draft that has no proof yet, and the place where its proof goes.
+/// A draft that has no proof yet, and the places where its proof and what that depends on go.
 struct Pending<'p> {
     draft: Draft,
     proof: &'p mut Option<Proof>,
+    dependencies: &'p mut Dependencies,
 }
 
 /// A pending draft in one round of compiling and running.
@@ -79,11 +80,15 @@ impl<'a> Prover<'a> {
 
     /// Returns a proof for each draft, in the same order. An assertion that does not hold in every run is dropped, and the
     /// rest of its test is proved in another round.
-    pub fn prove(&self, mut drafts: Vec<Draft>, types: Types) -> Result<Vec<Proof>> {
-        drafts.iter_mut().filter(|_| types == Types::Generic).for_each(|draft| use_idioms(draft, self.style));
+    pub fn prove(&self, mut drafts: Vec<(Draft, &mut Dependencies)>, types: Types) -> Result<Vec<Proof>> {
+        drafts.iter_mut().filter(|_| types == Types::Generic).for_each(|(draft, _)| use_idioms(draft, self.style));
         let mut proofs = Vec::from_iter(drafts.iter().map(|_| None));
         let mut pending =
-            Vec::from_iter(drafts.into_iter().zip(&mut proofs).map(|(draft, proof)| Pending { draft, proof }));
+            Vec::from_iter(drafts.into_iter().zip(&mut proofs).map(|((draft, dependencies), proof)| Pending {
+                draft,
+                proof,
+                dependencies,
+            }));
         while !pending.is_empty() {
             let mut candidates = self.write_classes(pending, types)?;
             self.compile(&mut candidates)?;
@@ -113,7 +118,8 @@ impl<'a> Prover<'a> {
         let (verifier, encoding) = (&self.session.verifier, self.session.context.module.encoding());
         let mut candidates = Vec::new();
         for pending in drafts {
-            match render(&pending.draft, verifier, self.style, types == Types::Generic) {
+            let print = || render(&pending.draft, verifier, self.style, types == Types::Generic);
+            match self.session.tracking(pending.dependencies, print) {
                 Ok(mut rendered) => {
                     // A bundle is in UTF-8. For a project in another encoding, `apply` respells the test instead.
                     if encoding.is_utf8() {
@@ -147,17 +153,20 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// Checks that each test takes production's branches. A test that reads static state which an earlier run has changed
-    /// is repeated in a new class loader, so that each runs as if alone.
+    /// Checks that each test takes production's branches. A test that reads static state which an earlier run has changed,
+    /// or that ends wrongly, is repeated in a new class loader, so that each runs as if alone.
     fn run_with_probes(&self, candidates: &mut [Candidate]) {
         let verifier = &self.session.verifier;
         for candidate in sound(candidates) {
             let request = RunTest { with_probes: true, ..candidate.run_request() };
-            let mut run = verifier.run_test(request.clone());
-            if run.as_ref().is_ok_and(|run| run.stale) {
-                verifier.start_over();
-                run = verifier.run_test(request);
-            }
+            let run =
+                self.session.tracking(candidate.pending.dependencies, || match verifier.run_test(request.clone()) {
+                    Ok(run) if run.stale || wrong_ending(&candidate.pending.draft, &run).is_some() => {
+                        verifier.start_over();
+                        verifier.run_test(request)
+                    }
+                    run => run,
+                });
             candidate.rendered.test.branches = run.iter().flat_map(|run| hashes_of(&run.paths)).collect();
             let draft = &candidate.pending.draft;
             candidate.defect = Defect::of(run, |run| wrong_ending(draft, run).or_else(|| wrong_path(draft, run)));
@@ -182,11 +191,11 @@ impl<'a> Prover<'a> {
     fn run_under_mutants(&self, candidates: &mut [Candidate]) -> Result<()> {
         let tester = MutationTester { session: self.session, suite: self.suite };
         for candidate in sound(candidates) {
-            let draft = &candidate.pending.draft;
+            let (request, Pending { draft, dependencies, .. }) = (candidate.run_request(), &mut candidate.pending);
             let Some(mutants) = &draft.mutants else { continue };
-            let skip = match tester.caught(&candidate.run_request(), mutants) {
+            let skip = match self.session.tracking(dependencies, || tester.caught(&request, mutants)) {
                 Ok(caught) if caught.all().next().is_some() => {
-                    tester.record(&caught, &mut candidate.rendered.test)?;
+                    self.session.tracking(dependencies, || tester.record(&caught, &mut candidate.rendered.test))?;
                     continue;
                 }
                 _ if draft.guards_a_fix => continue,

@@ -15,7 +15,10 @@ mod stub_planner;
 mod times;
 mod usage;
 
-use std::{cell::RefCell, collections::BTreeSet};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeSet,
+};
 
 use evertest_proto::Program;
 
@@ -38,10 +41,14 @@ use crate::{java::RunError, test::Skip, values::compare::heap_of};
 /// The limit of replays for finding the fields that a call reads. Each may get a little further than the one before,
 /// and read more.
 const MOST_WIDENINGS: usize = 12;
+/// Loading the classes afresh takes as long as hundreds of replays, so it is given up once it has changed nothing.
+const MOST_VAIN_RELOADS: u32 = 1;
+
 /// Replays one recorded call. In each result the outer error ends all attempts, while after the inner one other options may help.
 pub struct Reproducer<'a> {
     cx: &'a Context<'a>,
     redacted_divergence: RefCell<Option<RedactedDivergence>>,
+    vain_reloads: Cell<u32>,
 }
 
 /// A replay that stand-ins may have led away from production. A repair starts from it.
@@ -53,7 +60,7 @@ pub struct RedactedDivergence {
 
 impl<'a> Reproducer<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
-        Reproducer { cx, redacted_divergence: None.into() }
+        Reproducer { cx, redacted_divergence: None.into(), vain_reloads: 0.into() }
     }
 
     /// Replays the call until the fixture has every field that it reads, and compares it with production. `needed`
@@ -100,13 +107,16 @@ impl<'a> Reproducer<'a> {
     /// Returns the replay if it did what production did.
     pub fn compare(&self, mut replay: Replay) -> Result<Result<Replay, Skip>, RunError> {
         let cx = self.cx;
-        if replay.stale && (Comparison { cx, replay: &replay }).path_divergence().is_some() {
+        let diverges = |replay: &Replay| Comparison { cx, replay }.path_divergence().is_some();
+        if replay.stale && diverges(&replay) && self.vain_reloads.get() < MOST_VAIN_RELOADS {
             // The planner's own trials may have filled a static cache that production found empty.
+            let stale_paths = replay.behaviour.paths;
             cx.request.jvm.start_over();
             replay = match Replay::run(cx, replay.options, replay.fixture)? {
                 Ok(replay) => replay,
                 skip => return Ok(skip),
             };
+            self.vain_reloads.update(|count| count + u32::from(replay.behaviour.paths == stale_paths));
         }
         let comparison = Comparison { cx, replay: &replay };
         let other_path = comparison.path_divergence();

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 
 /**
  * The methods that the patched JDK and the project's instrumented classes call. They refuse harmful actions, shift the
@@ -55,7 +56,14 @@ public final class Guard {
     /** Whether a random number has been drawn since this field was last cleared. */
     public static volatile boolean drewRandom;
 
+    /** Is given the number of each project class that runs, or its complement if a static initialiser begins. */
+    public static volatile IntConsumer usageListener;
+
     private Guard() {}
+
+    public static void noteUsage(int classNumber) {
+        usageListener.accept(classNumber);
+    }
 
     public static void noteStaticAccess(String field) {
         Consumer<String> listener = staticAccessListener;

@@ -54,7 +54,7 @@ public final class Fixture {
     private final Load load;
 
     private Fixture(Path classes) {
-        load = new Load(List.of(classes.toString()), List.of("shop"), List.of(), false);
+        load = new Load(List.of(classes.toString()), List.of("shop"), List.of(), false, List.of(classes.toString()));
     }
 
     /** Compiles classes into the watched package {@code shop}. They may use {@code java.util}, and keep their lines. */

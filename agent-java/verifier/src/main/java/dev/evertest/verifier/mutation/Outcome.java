@@ -73,7 +73,7 @@ final class Outcome {
                                 : labelled.later().take(value[0]));
             }
         } finally {
-            program.teardown.forEach(interpreter::tryEvaluate);
+            interpreter.tearDown(program);
             mocks.close();
         }
         return outcome;

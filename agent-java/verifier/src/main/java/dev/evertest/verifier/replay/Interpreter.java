@@ -17,10 +17,12 @@ import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentLinkedDeque;
 
 /**
  * Evaluates the expressions of a program by reflection, so that the analyzer can try a plan without compiling it. An
@@ -50,6 +52,7 @@ public final class Interpreter {
     private final ProjectClassLoader loader;
     private final ReplayMocks mocks;
     private final Map<Integer, Object> variables = Collections.synchronizedMap(new HashMap<>());
+    private final Deque<Runnable> undoings = new ConcurrentLinkedDeque<>();
     private volatile MethodId lastInvoked;
 
     public Interpreter(ProjectClassLoader loader, ReplayMocks mocks) {
@@ -76,8 +79,7 @@ public final class Interpreter {
             case GET:
                 return field(expression.member).get(operands.isEmpty() ? null : operands.get(0));
             case SET:
-                field(expression.member)
-                        .set(operands.size() == 1 ? null : operands.get(0), operands.get(operands.size() - 1));
+                assign(field(expression.member), operands.size() == 1 ? null : operands.get(0), operands.get(operands.size() - 1));
                 return null;
             case ARRAY:
                 Object array = Array.newInstance(loader.type(expression.member.class_name), operands.size());
@@ -174,6 +176,29 @@ public final class Interpreter {
     /** Lets later expressions refer to the result of the focal call. */
     public void setResult(Object result) {
         variables.put(RESULT_VARIABLE, result);
+    }
+
+    /**
+     * Runs a program's teardown, and takes back its assignments to objects' fields. An object that the program has got
+     * from a factory may be one that all later runs share.
+     */
+    public void tearDown(Program program) {
+        program.teardown.forEach(this::tryEvaluate);
+        undoings.forEach(Runnable::run);
+    }
+
+    private void assign(Field field, Object target, Object value) throws IllegalAccessException {
+        Object old = field.get(target);
+        field.set(target, value);
+        if (target != null) {
+            undoings.push(() -> {
+                try {
+                    field.set(target, old);
+                } catch (IllegalAccessException e) {
+                    throw new IllegalStateException("it has just been set", e);
+                }
+            });
+        }
     }
 
     private Field field(MethodId member) throws ReflectiveOperationException {

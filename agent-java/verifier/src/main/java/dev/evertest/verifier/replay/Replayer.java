@@ -52,6 +52,9 @@ public final class Replayer {
     private final Set<String> fieldsRead = ConcurrentHashMap.newKeySet();
     private final Replay.Builder replay = new Replay.Builder();
 
+    /** Whether the call has used a class whose initialiser failed in an earlier run. */
+    private boolean metBrokenClass;
+
     public Replayer(Program program, ProjectClassLoader loader, CallObserver observer, FieldReader fields) {
         this.program = program;
         this.mocks = new ReplayMocks(loader, program.stubs);
@@ -81,10 +84,10 @@ public final class Replayer {
         } catch (ReflectiveOperationException | RuntimeException | LinkageError error) {
             replay.setup_error = ErrorSummary.of(error);
         }
-        program.teardown.forEach(interpreter::tryEvaluate);
+        interpreter.tearDown(program);
         mocks.close();
         return replay.fields_read(List.copyOf(fieldsRead))
-                .stale(staticState.stop())
+                .stale(staticState.stop() || metBrokenClass)
                 .build();
     }
 
@@ -116,6 +119,7 @@ public final class Replayer {
         } catch (InvocationTargetException thrown) {
             hasResult = false;
             failure = thrown.getCause();
+            metBrokenClass = failure instanceof NoClassDefFoundError;
         } finally {
             observer.stop();
             Guard.fieldsRead = null;

@@ -3,6 +3,7 @@ package dev.evertest.verifier.rpc;
 import dev.evertest.bootstrap.Guard;
 import dev.evertest.protocol.VerifierReply;
 import dev.evertest.protocol.VerifierRequest;
+import dev.evertest.verifier.sandbox.FileUsage;
 import dev.evertest.verifier.sandbox.JdkPatches;
 import java.awt.GraphicsEnvironment;
 import java.io.BufferedOutputStream;
@@ -35,6 +36,7 @@ public final class RpcServer {
     private final RequestHandler handler;
     private final ExecutorService describeThread = Executors.newSingleThreadExecutor();
     private ExecutorService testThread = Executors.newSingleThreadExecutor();
+    private ExecutorService guessThread = newGuessThread();
 
     private RpcServer(Instrumentation instrumentation) {
         handler = new RequestHandler(instrumentation);
@@ -71,21 +73,31 @@ public final class RpcServer {
     /**
      * Answers on another thread, so that the reading thread notices the analyzer's exit even while a replay hangs.
      *
-     * <p>Tests without probes share one thread, and so their thread-locals, as they do under JUnit. Every other run
-     * gets a new thread.
+     * <p>Tests without probes share one thread, and so their thread-locals, as they do under JUnit. So do the
+     * planner's guesses, which are many, and are checked by a replay anyway. Every other run gets a new thread.
      */
     private void dispatch(VerifierRequest request) {
         if (request.load != null && !request.load.keep_plain) {
             testThread.shutdown();
             testThread = Executors.newSingleThreadExecutor();
         }
+        if (request.load != null) {
+            guessThread.shutdown();
+            guessThread = newGuessThread();
+        }
         if (request.describe != null) {
             describeThread.execute(() -> answer(request));
+        } else if (request.replay != null && request.replay.call == null) {
+            guessThread.execute(() -> answer(request));
         } else if (request.run_test != null && !request.run_test.with_probes) {
             testThread.execute(() -> answer(request));
         } else {
             new Thread(() -> answer(request), "main").start();
         }
+    }
+
+    private static ExecutorService newGuessThread() {
+        return Executors.newSingleThreadExecutor(work -> new Thread(work, "main"));
     }
 
     private void answer(VerifierRequest request) {
@@ -99,6 +111,8 @@ public final class RpcServer {
         }
         reply.refused = Guard.refusedAction == null ? "" : Guard.refusedAction;
         reply.broke_a_class = Guard.refusedInInitializer;
+        reply.used_files = FileUsage.takeUsed();
+        reply.lasting_files = FileUsage.takeLasting();
         try {
             byte[] bytes = reply.build().encode();
             replies.writeInt(bytes.length);

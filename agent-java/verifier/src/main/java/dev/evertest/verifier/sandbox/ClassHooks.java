@@ -30,7 +30,7 @@ public final class ClassHooks {
 
     /** Adds only the {@link ClockAndOrderHooks}, so that code runs as it would under the project's own build. */
     public static ClassHooks plain() {
-        Cache cache = new Cache(ClockAndOrderHooks::addTo);
+        Cache cache = new Cache(ClockAndOrderHooks::addTo, false);
         return new ClassHooks(cache, cache, null);
     }
 
@@ -44,8 +44,8 @@ public final class ClassHooks {
             // The probes go in first, so that fingerprints are those of the project's own code.
             byte[] probed = instrumenter.watchCode(classFile);
             return hooks.apply(probed == null ? classFile : probed);
-        });
-        return new ClassHooks(watched, new Cache(hooks), null);
+        }, true);
+        return new ClassHooks(watched, new Cache(hooks, true), null);
     }
 
     /**
@@ -53,13 +53,13 @@ public final class ClassHooks {
      * FieldAccessHooks}, which tell when a static initialiser is running. These hooks must be those with probes.
      */
     public ClassHooks withMutantsInstead(UnaryOperator<byte[]> mutants, Class<?> callback) {
-        Cache watched = new Cache(classFile -> otherClasses.rewrite.apply(addIfItFits(mutants, classFile)));
+        Cache watched = new Cache(classFile -> otherClasses.rewrite.apply(addIfItFits(mutants, classFile)), true);
         return new ClassHooks(watched, otherClasses, callback);
     }
 
     /** Returns these hooks, followed in watched classes by {@code more}, which call the class {@code callback}. */
     public ClassHooks plus(UnaryOperator<byte[]> more, Class<?> callback) {
-        Cache watched = new Cache(classFile -> addIfItFits(more, watchedClasses.rewrite.apply(classFile)));
+        Cache watched = new Cache(classFile -> addIfItFits(more, watchedClasses.rewrite.apply(classFile)), false);
         return new ClassHooks(watched, otherClasses, callback);
     }
 
@@ -69,8 +69,8 @@ public final class ClassHooks {
     }
 
     /** Returns the content of a class file, with the hooks added. */
-    byte[] read(URL classFile, boolean isWatched) throws IOException {
-        return (isWatched ? watchedClasses : otherClasses).read(classFile);
+    byte[] read(URL classFile, boolean isWatched, boolean isOwn) throws IOException {
+        return (isWatched ? watchedClasses : otherClasses).read(classFile, isOwn);
     }
 
     /**
@@ -91,17 +91,22 @@ public final class ClassHooks {
         private final UnaryOperator<byte[]> rewrite;
         private final Map<String, byte[]> byUrl = new ConcurrentHashMap<>();
 
-        Cache(UnaryOperator<byte[]> rewrite) {
+        /** Whether the project's own classes also get the {@link UsageHooks}. */
+        private final boolean reportsUsage;
+
+        Cache(UnaryOperator<byte[]> rewrite, boolean reportsUsage) {
             this.rewrite = rewrite;
+            this.reportsUsage = reportsUsage;
         }
 
-        byte[] read(URL classFile) throws IOException {
+        byte[] read(URL classFile, boolean isOwn) throws IOException {
             String url = classFile.toString();
             byte[] bytes = byUrl.get(url);
             if (bytes == null) {
                 try (InputStream in = classFile.openStream()) {
                     bytes = rewrite.apply(in.readAllBytes());
                 }
+                bytes = reportsUsage && isOwn ? UsageHooks.addTo(bytes) : bytes;
                 byUrl.put(url, bytes);
             }
             return bytes;

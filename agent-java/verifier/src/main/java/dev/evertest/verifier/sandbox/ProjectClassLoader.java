@@ -83,7 +83,13 @@ public final class ProjectClassLoader extends ClassLoader {
 
     /** Finds a class's file on the project's class path. Returns null for a class of the JDK, or a missing one. */
     public URL classFile(String name) {
-        return tools.findResource(name.replace('.', '/') + ".class");
+        return tools.classFile(name);
+    }
+
+    /** Tells whether a class is the project's own, and not a library's. */
+    boolean isOwn(String name) {
+        URL file = classFile(name);
+        return file != null && tools.isOwn(file);
     }
 
     @Override
@@ -97,7 +103,7 @@ public final class ProjectClassLoader extends ClassLoader {
             throw new ClassNotFoundException(name);
         }
         try {
-            byte[] bytes = hooks.read(file, watched.contains(name));
+            byte[] bytes = hooks.read(file, watched.contains(name), tools.isOwn(file));
             return defineClass(name, bytes, 0, bytes.length);
         } catch (IOException e) {
             throw new ClassNotFoundException(name, e);

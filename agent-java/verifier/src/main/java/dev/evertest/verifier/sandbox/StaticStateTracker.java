@@ -6,7 +6,6 @@ import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.Snapshot;
 import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.MethodId;
-import dev.evertest.protocol.State;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -25,6 +24,9 @@ import java.util.concurrent.ConcurrentHashMap;
  *
  * <p>Loading the project again takes far longer than most runs. A run that uses no field which an earlier run has
  * changed goes as it would in a new loader, so only the other runs have to be repeated in one.
+ *
+ * <p>A library's field counts as changed only if it is given another value. What changes within its object is nearly
+ * always a cache, and most runs use one.
  */
 public final class StaticStateTracker {
     /** How much of a field's object graph is compared. A change beyond these limits goes unnoticed. */
@@ -37,7 +39,7 @@ public final class StaticStateTracker {
     private final Map<String, Optional<Field>> fieldsByKey = new ConcurrentHashMap<>();
 
     /** The state of each field when a run first used it. */
-    private final Map<String, State> initialStates = new ConcurrentHashMap<>();
+    private final Map<String, Object> initialStates = new ConcurrentHashMap<>();
 
     /** The fields that some run has left in another state than their initial one. */
     private final Set<String> changed = new HashSet<>();
@@ -90,7 +92,7 @@ public final class StaticStateTracker {
         Guard.staticAccessListener = null;
         boolean stale = !Collections.disjoint(usedInRun, changed);
         for (String key : usedInRun) {
-            if (!changed.contains(key) && !stateOf(valueOf(key)).equals(initialStates.get(key))) {
+            if (!changed.contains(key) && !stateOf(key, valueOf(key)).equals(initialStates.get(key))) {
                 changed.add(key);
             }
         }
@@ -102,14 +104,20 @@ public final class StaticStateTracker {
             Object value = valueOf(key);
             valuesAtMark.put(key, Optional.ofNullable(value));
             if (!initialStates.containsKey(key)) {
-                initialStates.put(key, stateOf(value));
+                initialStates.put(key, stateOf(key, value));
             }
             usedInRun.add(key);
         }
     }
 
-    private State stateOf(Object value) {
-        return new Snapshot(fields, CollaboratorPredicate.NONE, LIMITS).take(value);
+    private Object stateOf(String key, Object value) {
+        Field field = field(key);
+        if (field == null || value == null || field.getType().isPrimitive() || value instanceof String) {
+            return Optional.ofNullable(value);
+        }
+        return loader.isOwn(field.getDeclaringClass().getName())
+                ? new Snapshot(fields, CollaboratorPredicate.NONE, LIMITS).take(value)
+                : System.identityHashCode(value);
     }
 
     /** Reads a field. This initialises its class, as the instruction that is about to run would. */
