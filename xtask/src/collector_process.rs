@@ -32,12 +32,17 @@ impl CollectorProcess {
 
     /// Starts a collector on the folder's store. The ports are appended to the folder's config, if there is one.
     pub fn start(binary: &Path, folder: &Path) -> Result<CollectorProcess> {
+        CollectorProcess::start_as("collector", binary, folder)
+    }
+
+    /// Does the same with another command that has a collector, such as `serve`.
+    pub fn start_as(command: &str, binary: &Path, folder: &Path) -> Result<CollectorProcess> {
         let (file, port, web_port) = (folder.join(Config::FILE_NAME), free_port(), free_port());
         let more = format!(
             "\n[collector]\nlisten = '127.0.0.1:{port}'\nitems_per_second = 1000000000\n[web]\nlisten = '127.0.0.1:{web_port}'\n"
         );
         fs::write(&file, fs::read_to_string(&file).unwrap_or_default() + &more)?;
-        let process = Command::new(binary).arg("collector").current_dir(folder).stderr(Stdio::null()).spawn()?;
+        let process = Command::new(binary).arg(command).current_dir(folder).stderr(Stdio::null()).spawn()?;
         let mut collector = CollectorProcess {
             agents: format!("http://127.0.0.1:{port}"),
             config: Config::load(&file)?,
@@ -47,7 +52,7 @@ impl CollectorProcess {
         while TcpStream::connect(("127.0.0.1", web_port)).is_err() {
             ensure!(
                 collector.process.try_wait()?.is_none(),
-                "`evertest collector` does not start in {}",
+                "`evertest {command}` does not start in {}",
                 folder.display()
             );
             std::thread::sleep(Duration::from_millis(50));

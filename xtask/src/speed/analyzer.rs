@@ -4,7 +4,8 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
-    time::Instant,
+    thread,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Result, ensure};
@@ -12,9 +13,11 @@ use evertest_project::Jdk;
 use serde_json::Value;
 
 use super::{Bench, output, samples::interleave};
+use crate::collector_process::CollectorProcess;
 
 const METHODS: usize = 10;
-const CLASSES_PER_FILE: usize = 20;
+/// A larger project has several classes in each file, which javac compiles much faster.
+const MAX_FILES: usize = 500;
 /// The classes are recorded in several JVMs, since one agent tells only a limited number of behaviours apart.
 const CLASSES_PER_RECORDING: usize = 1_000;
 
@@ -28,6 +31,10 @@ const DRIVER: &str = "package drive; public class Main {
             }
         }
     }
+}";
+
+const CRASH: &str = "package drive; public class Crash {
+    public static void main(String[] arguments) { new shop.Rate(\"letter\", 1).perGram(0); }
 }";
 
 struct Project<'a> {
@@ -57,6 +64,49 @@ pub(super) fn measure(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+/// Times `analyze` after an edit to one class, beside an analysis from nothing.
+pub(super) fn after_an_edit(bench: &Bench) -> Result<()> {
+    let (classes, project) = (100, Project::recorded(bench, 100)?);
+    let [[whole, edited]] = interleave(bench.options.forks, &[()], |()| {
+        let [whole, _] = project.analyze("verified", classes)?;
+        project.edit("\"free\"", "\"gratis\"")?;
+        let edited = project.time_analysis("analyzed", METHODS)?;
+        project.edit("\"gratis\"", "\"free\"").map(|()| [whole, edited])
+    })?;
+    let share = edited.median() / whole.median();
+    println!(
+        "\n{classes} classes take {whole:.1} s from nothing, and {edited:.1} s after an edit to one: {share:.2} of that."
+    );
+    Ok(())
+}
+
+/// Times the way from a crash to its finding, in a daemon that has just begun on a backlog.
+pub(super) fn behind_a_backlog(bench: &Bench) -> Result<()> {
+    let classes = 1_000;
+    let [[seconds]] = interleave(bench.options.forks, &[()], |()| {
+        let project = Project::recorded(bench, classes)?;
+        let daemon = CollectorProcess::start_as("serve", bench.evertest, &project.folder)?;
+        let wait_for = |path, text: &str| -> Result<()> {
+            let started = Instant::now();
+            while !daemon.get(path)?.contains(text) {
+                ensure!(started.elapsed() < Duration::from_secs(600), "{path} never shows {text}");
+                thread::sleep(Duration::from_millis(250));
+            }
+            Ok(())
+        };
+        wait_for("/metrics", &format!("queue=\"behaviours\"}} {}", classes * METHODS))?;
+        let (jar, started) = (bench.folder.join("evertest-agent.jar"), Instant::now());
+        let agent = format!("-javaagent:{}=collector={},service=bench,include=shop", jar.display(), daemon.agents);
+        project.tool("java")?.args([&agent, "drive.Crash"]).output()?;
+        wait_for("/", "shop.Rate#perGram").map(|()| [started.elapsed().as_secs_f64()])
+    })?;
+    println!(
+        "\nBehind {} behaviours, a crash is on the page {seconds:.1} s after its JVM has started.",
+        classes * METHODS
+    );
+    Ok(())
+}
+
 impl<'a> Project<'a> {
     fn recorded(bench: &'a Bench<'a>, classes: usize) -> Result<Project<'a>> {
         let (folder, junit) = (
@@ -68,7 +118,8 @@ impl<'a> Project<'a> {
         let lists = format!("classes = ['classes']\nsources = ['src']\ntest_sources = []\nclasspath = [{junit:?}]");
         project.write("evertest.toml", &format!("[project]\nname = 'bench'\ninclude = ['shop']\n{lists}"))?;
         let rate = "package shop; public class Rate { final String name; final int cents;
-            public Rate(String name, int cents) { this.name = name; this.cents = cents; } }";
+            public Rate(String name, int cents) { this.name = name; this.cents = cents; }
+            public int perGram(int grams) { return cents / grams; } }";
         let mut sources = vec![project.write("src/shop/Rate.java", rate)?];
         let method = |n| {
             format!(
@@ -76,9 +127,10 @@ impl<'a> Project<'a> {
             )
         };
         let body: String = (0..METHODS).map(method).collect();
-        for first in (0..classes).step_by(CLASSES_PER_FILE) {
+        let per_file = classes.div_ceil(MAX_FILES);
+        for first in (0..classes).step_by(per_file) {
             let parts: String =
-                (first..first + CLASSES_PER_FILE).map(|part| format!("class Part{part} {{\n{body}}}\n")).collect();
+                (first..first + per_file).map(|part| format!("class Part{part} {{\n{body}}}\n")).collect();
             sources.push(project.write(&format!("src/shop/Part{first}.java"), &format!("package shop;\n{parts}"))?);
         }
         output(project.tool("javac")?.args(["-g", "-XDstringConcat=inline", "-d", "classes"]).args(sources))?;
@@ -86,7 +138,11 @@ impl<'a> Project<'a> {
         let suite = format!(
             "package drive; class AllTest {{ @org.junit.jupiter.api.Test void all() throws Exception {{ {call} }} }}"
         );
-        let driver = [project.write("drive/Main.java", DRIVER)?, project.write("drive/AllTest.java", &suite)?];
+        let driver = [
+            project.write("drive/Main.java", DRIVER)?,
+            project.write("drive/Crash.java", CRASH)?,
+            project.write("drive/AllTest.java", &suite)?,
+        ];
         output(project.tool("javac")?.args(["-d", "driver"]).args(driver))?;
         for first in (0..classes).step_by(CLASSES_PER_RECORDING) {
             let range = [first, classes.min(first + CLASSES_PER_RECORDING)].map(|bound| bound.to_string());
@@ -105,13 +161,22 @@ impl<'a> Project<'a> {
         let (from, to) = if kept.exists() { (&kept, &data) } else { (&data, &kept) };
         let _ = fs::remove_dir_all(to);
         output(Command::new("cp").arg("-a").args([from, to]))?;
-        let timed = || -> Result<f64> {
-            let started = Instant::now();
-            let summary: Value = serde_json::from_str(&output(self.evertest().args(["analyze", "--json"]))?)?;
-            ensure!(summary[count] == classes * METHODS, "not every behaviour is {count}: {summary}");
-            Ok(started.elapsed().as_secs_f64())
-        };
-        Ok([timed()?, timed()?])
+        Ok([self.time_analysis(count, classes * METHODS)?, self.time_analysis(count, classes * METHODS)?])
+    }
+
+    /// Returns the seconds of one run, whose summary must have this count.
+    fn time_analysis(&self, count: &str, expected: usize) -> Result<f64> {
+        let started = Instant::now();
+        let summary: Value = serde_json::from_str(&output(self.evertest().args(["analyze", "--json"]))?)?;
+        ensure!(summary[count] == expected, "{count} is not {expected}: {summary}");
+        Ok(started.elapsed().as_secs_f64())
+    }
+
+    /// Changes one line of the first class.
+    fn edit(&self, old: &str, new: &str) -> Result<()> {
+        const FILE: &str = "src/shop/Part0.java";
+        self.write(FILE, &fs::read_to_string(self.folder.join(FILE))?.replacen(old, new, 1))?;
+        output(self.tool("javac")?.args(["-g", "-XDstringConcat=inline", "-d", "classes", FILE])).map(drop)
     }
 
     fn compile_and_run_one(&self) -> Result<f64> {

@@ -48,6 +48,8 @@ enum Part {
     Spring,
     Collector,
     Analyzer,
+    Edit,
+    Backlog,
 }
 
 /// What every part of the benchmark needs.
@@ -69,6 +71,8 @@ pub fn bench(evertest: &Path, options: &Options) -> Result<()> {
             Part::Spring => spring::measure(&bench)?,
             Part::Collector => collector::measure(&bench)?,
             Part::Analyzer => analyzer::measure(&bench)?,
+            Part::Edit => analyzer::after_an_edit(&bench)?,
+            Part::Backlog => analyzer::behind_a_backlog(&bench)?,
         }
     }
     Ok(())

@@ -79,7 +79,10 @@ public final class Interpreter {
             case GET:
                 return field(expression.member).get(operands.isEmpty() ? null : operands.get(0));
             case SET:
-                assign(field(expression.member), operands.size() == 1 ? null : operands.get(0), operands.get(operands.size() - 1));
+                assign(
+                        field(expression.member),
+                        operands.size() == 1 ? null : operands.get(0),
+                        operands.get(operands.size() - 1));
                 return null;
             case ARRAY:
                 Object array = Array.newInstance(loader.type(expression.member.class_name), operands.size());

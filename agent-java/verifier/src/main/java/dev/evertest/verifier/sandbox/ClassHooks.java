@@ -40,11 +40,13 @@ public final class ClassHooks {
         Instrumenter instrumenter = new Instrumenter(methods, reason -> {});
         UnaryOperator<byte[]> hooks =
                 classFile -> addIfItFits(FieldAccessHooks::addTo, ClockAndOrderHooks.addTo(classFile));
-        Cache watched = new Cache(classFile -> {
-            // The probes go in first, so that fingerprints are those of the project's own code.
-            byte[] probed = instrumenter.watchCode(classFile);
-            return hooks.apply(probed == null ? classFile : probed);
-        }, true);
+        Cache watched = new Cache(
+                classFile -> {
+                    // The probes go in first, so that fingerprints are those of the project's own code.
+                    byte[] probed = instrumenter.watchCode(classFile);
+                    return hooks.apply(probed == null ? classFile : probed);
+                },
+                true);
         return new ClassHooks(watched, new Cache(hooks, true), null);
     }
 

@@ -5,15 +5,15 @@ import dev.evertest.core.instrument.WatchScope;
 import dev.evertest.protocol.Load;
 import java.io.File;
 import java.io.IOException;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Enumeration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.net.MalformedURLException;
-import java.net.URL;
-import java.net.URLClassLoader;
 
 /**
  * The parent of every {@link ProjectClassLoader}. It finds all resources on the class path, but defines only the

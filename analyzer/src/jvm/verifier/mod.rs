@@ -1,6 +1,8 @@
 //! The client of the verifier, a child JVM that stays warm between requests. The JVM is killed when a reply is late, and
 //! is started again for the next request.
 
+mod for_core;
+
 use std::{
     cell::{Cell, RefCell},
     collections::{HashMap, HashSet},
@@ -13,19 +15,18 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use evertest_core::java::{ClassScope, Jvm, RunError, classes::is_jdk};
+use evertest_core::java::RunError;
 use evertest_metrics::VERIFIER_FAILURES;
 use evertest_project::{Jdk, Scratch, jvm_options};
 use evertest_proto::{
-    ClassInfo, Compile, CompileError, IndexSources, Load, Mutate, Mutation, Program, Redact, RedactSettings, Replay,
-    RunTest, Scenario, State, SymbolIndex, TestResult, Trial, Trials, VerifierReply, VerifierRequest, covers, trial,
-    verifier_request::Kind,
+    Compile, CompileError, IndexSources, Load, Redact, RedactSettings, RunTest, Scenario, SymbolIndex, TestResult,
+    Trial, Trials, VerifierReply, VerifierRequest, trial, verifier_request::Kind,
 };
-use prost::Message;
 use tempfile::NamedTempFile;
 
+use self::for_core::Described;
 use super::{
-    dependencies::{Cache, Dependency, DependencyLog},
+    dependencies::{Cache, DependencyLog},
     process::{NoReply, Process},
 };
 
@@ -38,10 +39,6 @@ const SERVICE_TIMEOUT: Duration = Duration::from_secs(180);
 /// The time limit for javac to read all of a project's sources.
 const INDEX_TIMEOUT: Duration = Duration::from_secs(900);
 
-/// A mutant that never ends costs a new JVM, so after this many the others of a request are given up.
-const MAX_STUCK_MUTANTS: usize = 2;
-/// The planner's guesses are remembered until they take this much memory.
-const MAX_MADE_BYTES: usize = 96 << 20;
 const ATTEMPTS_WHEN_KILLED: usize = 3;
 /// The user name and host name that a relocated JVM sees.
 const RELOCATED_NAME: &str = "elsewhere";
@@ -83,7 +80,7 @@ pub struct Verifier<'a> {
     /// memory than there is, and a restart each time would be slow.
     is_searching: Cell<bool>,
     classes: RefCell<HashMap<String, Described>>,
-    /// Maps each encoded program of [`Jvm::make`] to the encoded value that it has made.
+    /// Maps each encoded program of `Jvm::make` to the encoded value that it has made.
     made: Cache<Vec<u8>, Option<Rc<[u8]>>>,
     made_bytes: Cell<usize>,
     pub(crate) dependencies: DependencyLog,
@@ -91,12 +88,6 @@ pub struct Verifier<'a> {
     folder: &'a VerifierFolder,
     watched: &'a evertest_config::Project,
     mentioned: &'a HashSet<String>,
-}
-
-/// A class, unless it cannot be loaded, and the keys of the class files that its description comes from.
-struct Described {
-    class: Option<Rc<ClassInfo>>,
-    files: Vec<u64>,
 }
 
 /// The result of [`Verifier::retrying_if_killed`].
@@ -300,21 +291,10 @@ impl<'a> Verifier<'a> {
         Ok(trials)
     }
 
-    fn is_own(&self, class_name: &str) -> bool {
-        self.watched.include.iter().any(|prefix| covers(prefix, class_name))
-    }
-
     /// Kills the JVM, so that the next request starts a new one.
     fn restart(&self) {
         self.process.take();
         self.reset_all_static_state();
-    }
-
-    fn check_behaviour_timeout(&self) -> Result<(), RunError> {
-        match self.behaviour_started.get().elapsed() > BEHAVIOUR_TIMEOUT {
-            true => Err(RunError::TooSlow { seconds: BEHAVIOUR_TIMEOUT.as_secs() }),
-            false => Ok(()),
-        }
     }
 
     fn replace_stale_loaders(&self) -> Result<(), RunError> {
@@ -409,82 +389,5 @@ impl<'a> Verifier<'a> {
                 .current_dir(folder)
                 .stderr(File::create(&self.log)?),
         )
-    }
-}
-
-impl Jvm for Verifier<'_> {
-    fn class(&self, name: &str) -> Option<Rc<ClassInfo>> {
-        if let Some(Described { class, files }) = self.classes.borrow().get(name) {
-            self.dependencies.note_keys(files);
-            return class.clone();
-        }
-        self.replace_stale_loaders().ok()?;
-        let class = self.ask(Kind::Describe(name.into()), SERVICE_TIMEOUT).ok()?.class_info.map(Rc::new);
-        let names = class.iter().flat_map(|class| &class.supertypes).map(String::as_str).chain([name]);
-        let files = Vec::from_iter(
-            names.filter(|name| !is_jdk(name) || self.is_own(name)).map(|name| Dependency::Class(name).key()),
-        );
-        self.dependencies.note_keys(&files);
-        self.classes.borrow_mut().insert(name.into(), Described { class: class.clone(), files });
-        class
-    }
-
-    fn scope_of(&self, class_name: &str) -> ClassScope {
-        if self.watched.watches(class_name) {
-            return ClassScope::Watched;
-        }
-        self.dependencies.note(Dependency::Mention(class_name));
-        if self.mentioned.contains(class_name) || self.is_own(class_name) {
-            ClassScope::Referenced
-        } else {
-            ClassScope::Foreign
-        }
-    }
-
-    fn make(&self, program: Program) -> Result<Option<State>, RunError> {
-        if self.made_bytes.get() > MAX_MADE_BYTES {
-            self.made.clear();
-            self.made_bytes.set(0);
-        }
-        let key = program.encode_to_vec();
-        let made = self.made.get(&key, &self.dependencies, || {
-            let made = self.replay(program)?.observed.pop().map(|state| state.encode_to_vec());
-            self.made_bytes.update(|bytes| bytes + key.len() + made.as_ref().map_or(0, Vec::len));
-            Ok(made.map(Rc::from))
-        })?;
-        Ok(made.and_then(|made| State::decode(&*made).ok()))
-    }
-
-    fn replay(&self, program: Program) -> Result<Replay, RunError> {
-        self.check_behaviour_timeout()?;
-        self.replace_stale_loaders()?;
-        Ok(self.ask(Kind::Replay(program), RUN_TIMEOUT)?.replay.unwrap_or_default())
-    }
-
-    fn trials(&self, trials: Trials) -> Result<Vec<Trial>, RunError> {
-        self.check_behaviour_timeout()?;
-        self.run_trials(trials)
-    }
-
-    fn mutate(&self, mut request: Mutate) -> Result<Mutation, RunError> {
-        let mut runs = Vec::new();
-        for _ in 0..MAX_STUCK_MUTANTS {
-            self.replace_stale_loaders()?;
-            let mut mutation = self.ask(Kind::Mutate(request.clone()), BEHAVIOUR_TIMEOUT)?.mutation.unwrap_or_default();
-            let done = mutation.runs.len();
-            runs.append(&mut mutation.runs);
-            if mutation.is_stuck {
-                self.restart();
-            }
-            if !mutation.is_stuck || !mutation.has_control || done + 1 >= request.mutants.len() {
-                return Ok(Mutation { runs, ..mutation });
-            }
-            request.mutants.drain(..=done);
-        }
-        Ok(Mutation { runs, ..Mutation::default() })
-    }
-
-    fn start_over(&self) {
-        self.stale_loaders.set(self.stale_loaders.get().max(StaleLoaders::Probed));
     }
 }
