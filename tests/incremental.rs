@@ -164,3 +164,22 @@ fn a_kept_test_that_an_unseen_edit_breaks_is_written_again() {
     assert_eq!(manifest["not_analyzed"], 0);
     assert!(!sandbox.code().contains("assertEquals(11,"), "{}", sandbox.code());
 }
+
+#[test]
+fn a_replay_that_brought_the_verifier_down_is_repeated_after_any_edit() {
+    let size = "System.getenv(\"EVERTEST_SERVICE\") == null ? 1 << 30 : 3";
+    let classes = [
+        ("Pool", format!("class Pool {{\n static int size() {{\n return new long[{size}].length;\n }}\n}}")),
+        ("Quota", "class Quota {\n static int left(int used) {\n return Pool.size() - used;\n }\n}".into()),
+        ("Main", "public class Main { public static void main(String[] a) { Quota.left(1); } }".into()),
+    ];
+    let sandbox = Sandbox::with_classes("quotas", &classes.map(|(name, source)| (name.into(), source)));
+    sandbox.compile();
+    sandbox.record(&[]);
+    assert_eq!(sandbox.json(&["analyze"])["verified"], 0);
+
+    sandbox.edit("src/quotas/Pool.java", size, "3");
+    sandbox.compile();
+    sandbox.bundle();
+    assert_contains(&sandbox.code(), "assertEquals(2, Quota.left(1));");
+}

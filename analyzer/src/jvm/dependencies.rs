@@ -25,6 +25,8 @@ pub enum Dependency<'a> {
     SuiteCalls(&'a str),
     /// Which branches of this class the suite takes.
     SuiteBranches(&'a str),
+    /// All of the code, for a run that ended before it could tell what it had used.
+    Everything,
 }
 
 /// Collects the dependencies of the work that one thread is doing.
@@ -47,6 +49,7 @@ impl Dependency<'_> {
             Dependency::Mention(name) => format!("/mention/{name}"),
             Dependency::SuiteCalls(name) => format!("/calls/{name}"),
             Dependency::SuiteBranches(name) => format!("/branches/{name}"),
+            Dependency::Everything => "/".into(),
         };
         text.bytes().fold(FNV_OFFSET, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(FNV_PRIME))
     }

@@ -25,6 +25,7 @@ impl Versions {
         let resources = files.keys().filter(|path| !path.ends_with(".class") && !path.ends_with(".java")).cloned();
         let shared = [code.analyzer_digest(), modules.project.surroundings_digest()?, suite.is_some().to_string()];
         let mut versions = Versions { shared: digest(shared.into_iter().chain(resources)), by_key: HashMap::new() };
+        versions.add(Dependency::Everything, code.id.as_bytes());
         for (path, content) in &files {
             versions.add(Dependency::File(path), content.as_bytes());
         }

@@ -26,7 +26,7 @@ use tempfile::NamedTempFile;
 
 use self::for_core::Described;
 use super::{
-    dependencies::{Cache, DependencyLog},
+    dependencies::{Cache, Dependency, DependencyLog},
     process::{NoReply, Process},
 };
 
@@ -318,7 +318,7 @@ impl<'a> Verifier<'a> {
     }
 
     fn ask(&self, request: Kind, timeout: Duration) -> Result<VerifierReply, RunError> {
-        let reply = self.exchange(request, timeout);
+        let reply = self.exchange(request, timeout).inspect_err(|_| self.dependencies.note(Dependency::Everything));
         // A guard leaves the classes as they were, unless it stops an initialiser. Loading them again is slow.
         if !reply.as_ref().is_ok_and(|reply| reply.error.is_empty() && !reply.broke_a_class) {
             self.reset_all_static_state();

@@ -100,6 +100,9 @@ public final class ProjectClassLoader extends ClassLoader {
         }
         URL file = classFile(name);
         if (file == null) {
+            if (watched.contains(name)) {
+                FileUsage.noteLasting(name.replace('.', '/') + ".class");
+            }
             throw new ClassNotFoundException(name);
         }
         try {
