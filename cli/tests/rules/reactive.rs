@@ -322,14 +322,10 @@ fn a_publisher_of_a_function_runs_it_once_and_can_still_be_waited_for_on_an_even
         interface SettingRepository { Mono<Integer> limit(); Mono<Integer> spare(); Mono<Void> touch(); Mono<Integer> bonus(); }
         class Settings {
             static Mono<Integer> limit(SettingRepository settings) {
+                settings.bonus();
                 settings.touch().block();
                 int sum = settings.limit().block() + settings.spare().block();
-                try {
-                    settings.bonus().block();
-                } catch (IllegalArgumentException none) {
-                    return Mono.fromCallable(() -> sum + none.getMessage().length());
-                }
-                return Mono.empty();
+                return Mono.fromCallable(() -> sum + 1);
             }
         }
     "#;
@@ -339,16 +335,17 @@ fn a_publisher_of_a_function_runs_it_once_and_can_still_be_waited_for_on_an_even
         public reactor.core.publisher.Mono<Integer> spare() { return reactor.core.publisher.Mono.fromCallable(() -> ++runs[0]); }
         public reactor.core.publisher.Mono<Integer> bonus() {
             return reactor.core.publisher.Mono.error(() -> new IllegalArgumentException(String.valueOf(++runs[0]))); } };
-        reactor.core.publisher.Mono.delay(Duration.ZERO).map(tick -> Settings.limit(settings).block()).block()"]), @r#"
+        reactor.core.publisher.Mono.delay(Duration.ZERO).map(tick -> Settings.limit(settings).block()).block()"]), @"
     @Test
-    void limitEmits6WhenBonusFails() {
+    void limitEmits6() {
         SettingRepository settings = mock(SettingRepository.class);
         when(settings.touch()).thenReturn(Mono.empty());
         when(settings.limit()).thenReturn(Mono.just(2));
         when(settings.spare()).thenReturn(Mono.just(3));
-        when(settings.bonus()).thenReturn(Mono.error(new IllegalArgumentException("4")));
 
         StepVerifier.create(Settings.limit(settings)).expectNext(6).verifyComplete();
+
+        verify(settings).bonus();
     }
-    "#);
+    ");
 }

@@ -12,7 +12,7 @@ final class ObservedSource implements Callable<Object>, Supplier<Object>, Runnab
     private final Callable<?> original;
     private final SequenceListener listener;
 
-    /** Whether the library expects the function to return the publisher's failure, and not to throw it. */
+    /** Whether a failure is returned and not thrown, as it must be when the agent itself reads a constant. */
     private final boolean returnsFailure;
 
     ObservedSource(Callable<?> original, SequenceListener listener, boolean returnsFailure) {

@@ -82,11 +82,7 @@ public final class Publishers {
         List<String> factory =
                 Catalog.FUNCTION_FACTORIES.of(publisher.getClass().getName());
         if (!factory.isEmpty()) {
-            return remake(
-                    (Callable<?>) publisher,
-                    factory.get(0),
-                    Catalog.FAILURE_FACTORIES.of(type).equals(factory),
-                    listener);
+            return remake((Callable<?>) publisher, factory.get(0), listener);
         }
         if (Catalog.PUBLISHER_INTERFACES.matches(type) || !IS_PLAIN.get(publisher.getClass())) {
             return null;
@@ -109,13 +105,12 @@ public final class Publishers {
     }
 
     /** Makes a publisher of the same class, since only that is waited for in the same way. */
-    private static Object remake(
-            Callable<?> publisher, String factory, boolean returnsFailure, SequenceListener listener)
+    private static Object remake(Callable<?> publisher, String factory, SequenceListener listener)
             throws ReflectiveOperationException {
         for (Method method : publisher.getClass().getMethods()) {
             if (method.getName().equals(factory)
                     && method.getParameterTypes()[0].isAssignableFrom(ObservedSource.class)) {
-                return method.invoke(null, new ObservedSource(publisher, listener, returnsFailure));
+                return method.invoke(null, new ObservedSource(publisher, listener, false));
             }
         }
         throw new NoSuchMethodException(factory);
