@@ -88,7 +88,7 @@ impl Code {
     }
 
     /// Returns a digest of the analyzer and its settings, on which every analysis rests.
-    pub(crate) fn analyzer_digest(&self) -> String {
+    pub(crate) fn setup_digest(&self) -> String {
         digest([&self.settings_id, &self.analyzer_id, env!("CARGO_PKG_VERSION")])
     }
 

@@ -2,15 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clickhouse::Row;
 use evertest_proto::{Analysis, BehaviourId, Origin, TakenBranch, Verdict};
 use prost::Message;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{BehaviourMessageRow, Store, fetch};
+use crate::{BehaviourMessageRow, Store, fetch, with_timeout};
 
 type Analyses = BTreeMap<BehaviourId, Analysis>;
+
+pub struct AnalyzedBehaviour {
+    pub id: BehaviourId,
+    pub method: String,
+    pub analysis: Analysis,
+    /// The estimated number of calls, or `None` if no agent has counted any.
+    pub calls: Option<u64>,
+}
 
 /// A row of `analyses`. Apart from the key, the columns repeat what queries need of `message`.
 #[derive(Row, Serialize)]
@@ -60,12 +68,51 @@ impl Store {
         decode_analyses(self.fetch_by_ids(sql, service, behaviours).await?)
     }
 
-    /// Returns the analyses whose context starts with `code`. With `with_test`, it returns only those that have a test
-    /// for a bundle.
-    pub async fn analyses_of_code(&self, service: &str, code: &str, with_test: bool) -> Result<Analyses> {
-        let sql = "SELECT behaviour, message FROM analyses FINAL
-            WHERE service = ? AND startsWith(context, ?) AND has_test >= ?";
-        decode_analyses(fetch(self.query(sql).bind(service).bind(code).bind(with_test)).await?)
+    /// Returns the analyses whose context starts with `code`, and that have a test for a bundle.
+    pub async fn analyses_with_tests(&self, service: &str, code: &str) -> Result<Analyses> {
+        let sql =
+            "SELECT behaviour, message FROM analyses FINAL WHERE service = ? AND startsWith(context, ?) AND has_test";
+        decode_analyses(fetch(self.query(sql).bind(service).bind(code)).await?)
+    }
+
+    /// Visits, one at a time, the behaviours that were first recorded no later than `until` and have an analysis whose context
+    /// starts with `code`. Returns how many such behaviours have no such analysis.
+    pub async fn visit_analyses(
+        &self,
+        service: &str,
+        code: &str,
+        until: i64,
+        mut visit: impl FnMut(AnalyzedBehaviour),
+    ) -> Result<u64> {
+        #[derive(Row, Deserialize)]
+        struct JoinedRow {
+            behaviour: String,
+            name: String,
+            estimate: u64,
+            #[serde(with = "serde_bytes")]
+            message: Vec<u8>,
+        }
+        let recorded = "SELECT behaviour, toString(any(method)) AS name FROM scenarios WHERE service = ?
+            GROUP BY behaviour HAVING toInt64(min(recorded_at)) <= ?";
+        let count = self.query(&format!("SELECT count() FROM ({recorded})")).bind(service).bind(until);
+        let mut not_analyzed: u64 = fetch::<u64>(count).await?.into_iter().sum();
+        let sql = format!(
+            "SELECT judged.behaviour AS behaviour, name, estimate, message FROM (
+                SELECT behaviour, message FROM analyses FINAL WHERE service = ? AND startsWith(context, ?)
+            ) AS judged JOIN ({recorded}) AS recorded ON judged.behaviour = recorded.behaviour LEFT JOIN (
+                SELECT behaviour, greatest(sum(calls), 1) AS estimate FROM calls FINAL WHERE service = ? GROUP BY behaviour
+            ) AS counted ON judged.behaviour = counted.behaviour SETTINGS max_block_size = 2000"
+        );
+        let mut rows =
+            self.query(&sql).bind(service).bind(code).bind(service).bind(until).bind(service).fetch::<JoinedRow>()?;
+        while let Some(JoinedRow { behaviour, name, estimate, message }) =
+            with_timeout(rows.next()).await.context("cannot read from the store")?
+        {
+            not_analyzed = not_analyzed.saturating_sub(1);
+            let (analysis, calls) = (Analysis::decode(&*message)?, Some(estimate).filter(|&calls| calls > 0));
+            visit(AnalyzedBehaviour { id: BehaviourId(behaviour), method: name, analysis, calls });
+        }
+        Ok(not_analyzed)
     }
 
     /// Stores source files as they are in `code`. `files` maps each path to its text.

@@ -27,6 +27,7 @@ use evertest_metrics::STORE_SECONDS;
 use tokio::task::spawn_blocking;
 
 pub use agents::{Agent, RunRow};
+pub use analyses::AnalyzedBehaviour;
 pub use browse::{BehaviourFilter, PackageBranches, VerdictCount};
 pub use bundles::{CutBundle, StoredBundle};
 pub use changes::{Action, Change, LiveRule, LiveRules};

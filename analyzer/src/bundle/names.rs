@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use evertest_core::{select::Candidate, synthesis::naming::tell_apart};
-use evertest_proto::GeneratedTest;
+use evertest_core::synthesis::naming::tell_apart;
+use evertest_proto::{Analysis, BehaviourId, GeneratedTest};
 
-/// Maps each candidate's id to its test's final name. Tests that share a name get names that say how they differ or, failing
-/// that, numbers. The order of `candidates` does not affect the result.
-pub fn distinct_names<'a>(candidates: impl Iterator<Item = &'a Candidate>) -> BTreeMap<&'a str, String> {
+/// Maps each behaviour's id to its test's final name. Tests that share a name get names that say how they differ or, failing
+/// that, numbers.
+pub fn distinct_names(analyses: &BTreeMap<BehaviourId, Analysis>) -> BTreeMap<&BehaviourId, String> {
     let mut by_name = BTreeMap::<_, BTreeMap<_, _>>::new();
-    for Candidate { id, analysis, .. } in candidates {
+    for (id, analysis) in analyses {
         let Some(test) = &analysis.test else { continue };
         let class = (&test.package_name, &test.subject);
-        by_name.entry((class, &test.name)).or_default().insert(id.0.as_str(), test);
+        by_name.entry((class, &test.name)).or_default().insert(id, test);
     }
     let (mut names, mut uses) = (BTreeMap::new(), BTreeMap::<_, usize>::new());
     for ((class, name), tests) in by_name {

@@ -205,7 +205,7 @@ impl<'a> Judge<'a> {
                 |current: &MethodInfo| (current.fingerprint == path.fingerprint).then(|| current.branch_lines.clone());
             let lines = self.session.method(&method, lines_if_unchanged).flatten().unwrap_or_default();
             taken.extend(path.branches.iter().map(|&branch| TakenBranch {
-                key: verdict::hash_of(&verdict::branch_key(&method, branch)),
+                key: verdict::hash_of(verdict::branch_key(&method, branch)),
                 line: lines.get(branch as usize).copied().unwrap_or(0),
                 tested: missed.as_ref().is_some_and(|missed| !missed.contains(&branch)),
             }));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use evertest_core::judge::suite::Suite;
+use evertest_core::judge::{suite::Suite, verdict::hash_of};
 use evertest_proto::{Analysis, digest};
 use evertest_store::StoredBehaviour;
 use prost::Message;
@@ -23,7 +23,7 @@ impl Versions {
         let files = modules.project.file_digests()?;
         // Code may look for a resource that is not there, so a new one could matter anywhere.
         let resources = files.keys().filter(|path| !path.ends_with(".class") && !path.ends_with(".java")).cloned();
-        let shared = [code.analyzer_digest(), modules.project.surroundings_digest()?, suite.is_some().to_string()];
+        let shared = [code.setup_digest(), modules.project.surroundings_digest()?, suite.is_some().to_string()];
         let mut versions = Versions { shared: digest(shared.into_iter().chain(resources)), by_key: HashMap::new() };
         versions.add(Dependency::Everything, code.id.as_bytes());
         for (path, content) in &files {
@@ -56,6 +56,6 @@ impl Versions {
     /// Adds a part of a dependency's content. The order of the parts does not matter.
     fn add(&mut self, dependency: Dependency, part: &[u8]) {
         let version = self.by_key.entry(dependency.key()).or_default();
-        *version = version.wrapping_add(u64::from_str_radix(&digest([part]), 16).unwrap_or_default());
+        *version = version.wrapping_add(hash_of(part));
     }
 }

@@ -213,7 +213,7 @@ impl Pass<'_> {
     ) -> Result<BTreeSet<BehaviourId>> {
         self.analyzer.progress.set_message("running the tests together");
         let mut analyses =
-            self.runtime.block_on(self.analyzer.store.analyses_of_code(&self.code.service, &self.code.id, true))?;
+            self.runtime.block_on(self.analyzer.store.analyses_with_tests(&self.code.service, &self.code.id))?;
         let ids = |analyses: &Analyses| BTreeSet::from_iter(analyses.iter().map(|(id, _)| id.clone()));
         let (new, kept) = (ids(&held_back.new), ids(&held_back.kept));
         analyses.extend(held_back.new.into_iter().chain(held_back.kept));

@@ -110,7 +110,7 @@ pub fn branch_key(method: &MethodId, branch: u32) -> String {
 }
 
 /// Shortens the key of a branch or an outcome to a number, as in `TakenBranch.key`.
-pub fn hash_of(key: &str) -> u64 {
+pub fn hash_of(key: impl AsRef<[u8]>) -> u64 {
     u64::from_str_radix(&evertest_proto::digest([key]), 16).unwrap_or_default()
 }
 
@@ -118,7 +118,7 @@ pub fn hash_of(key: &str) -> u64 {
 pub fn hashes_of(paths: &[Path]) -> impl Iterator<Item = u64> {
     let of_method = |path: &Path| {
         Vec::from_iter(
-            path.method.iter().flat_map(|it| path.branches.iter().map(|&branch| hash_of(&branch_key(it, branch)))),
+            path.method.iter().flat_map(|it| path.branches.iter().map(|&branch| hash_of(branch_key(it, branch)))),
         )
     };
     paths.iter().flat_map(of_method)

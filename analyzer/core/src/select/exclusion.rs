@@ -1,15 +1,13 @@
 //! The reasons why the selection gives a behaviour no test. `docs/troubleshooting.md` lists each by its code.
 
-use evertest_proto::{Analysis, Contradiction, Reason};
+use evertest_proto::{Contradiction, Reason};
 
 use super::Candidate;
 
 /// Why a behaviour that is not yet tested gets no test of its own.
 pub enum Exclusion<'a> {
     /// The analysis has no test, and says why.
-    NoTest(&'a Analysis),
-    /// The same for a behaviour that crashes, so that the reason names the crash too.
-    NoFinding(&'a Analysis),
+    NoTest(&'a Reason),
     /// Another behaviour's finding shows the same crash.
     SameCause(&'a Candidate),
     /// Another behaviour's regression test covers the same crash.
@@ -22,11 +20,7 @@ pub enum Exclusion<'a> {
 impl Exclusion<'_> {
     pub fn to_reason(&self) -> Reason {
         let (code, message, advice) = match self {
-            Exclusion::NoTest(analysis) => return reason_of(analysis, ""),
-            Exclusion::NoFinding(analysis) => {
-                let problem = analysis.symptom.as_ref().map(|it| &it.problem).filter(|it| !it.is_empty());
-                return reason_of(analysis, &problem.map(|it| format!("it fails with {it}, but ")).unwrap_or_default());
-            }
+            Exclusion::NoTest(reason) => return (*reason).clone(),
             Exclusion::SameCause(finding) => (
                 "same_cause",
                 format!("it has the same cause as the finding {} for {}", finding.id, finding.method),
@@ -53,9 +47,4 @@ impl Exclusion<'_> {
         };
         Reason { code: code.into(), message, advice: advice.into() }
     }
-}
-
-/// Passes on an analysis's own reason. The message is `skip_reason`, since older analyses have nothing else.
-fn reason_of(analysis: &Analysis, prefix: &str) -> Reason {
-    Reason { message: format!("{prefix}{}", analysis.skip_reason), ..analysis.skip.clone().unwrap_or_default() }
 }

@@ -41,14 +41,13 @@ use crate::{java::RunError, test::Skip, values::compare::heap_of};
 /// The limit of replays for finding the fields that a call reads. Each may get a little further than the one before,
 /// and read more.
 const MOST_WIDENINGS: usize = 12;
-/// Loading the classes afresh takes as long as hundreds of replays, so it is given up once it has changed nothing.
-const MOST_VAIN_RELOADS: u32 = 1;
 
 /// Replays one recorded call. In each result the outer error ends all attempts, while after the inner one other options may help.
 pub struct Reproducer<'a> {
     cx: &'a Context<'a>,
     redacted_divergence: RefCell<Option<RedactedDivergence>>,
-    vain_reloads: Cell<u32>,
+    /// Loading the classes afresh takes as long as hundreds of replays, so it is given up once it has changed nothing.
+    has_reloaded_in_vain: Cell<bool>,
 }
 
 /// A replay that stand-ins may have led away from production. A repair starts from it.
@@ -60,7 +59,7 @@ pub struct RedactedDivergence {
 
 impl<'a> Reproducer<'a> {
     pub fn new(cx: &'a Context<'a>) -> Self {
-        Reproducer { cx, redacted_divergence: None.into(), vain_reloads: 0.into() }
+        Reproducer { cx, redacted_divergence: None.into(), has_reloaded_in_vain: false.into() }
     }
 
     /// Replays the call until the fixture has every field that it reads, and compares it with production. `needed`
@@ -108,7 +107,7 @@ impl<'a> Reproducer<'a> {
     pub fn compare(&self, mut replay: Replay) -> Result<Result<Replay, Skip>, RunError> {
         let cx = self.cx;
         let diverges = |replay: &Replay| Comparison { cx, replay }.path_divergence().is_some();
-        if replay.stale && diverges(&replay) && self.vain_reloads.get() < MOST_VAIN_RELOADS {
+        if replay.stale && diverges(&replay) && !self.has_reloaded_in_vain.get() {
             // The planner's own trials may have filled a static cache that production found empty.
             let stale_paths = replay.behaviour.paths;
             cx.request.jvm.start_over();
@@ -116,7 +115,7 @@ impl<'a> Reproducer<'a> {
                 Ok(replay) => replay,
                 skip => return Ok(skip),
             };
-            self.vain_reloads.update(|count| count + u32::from(replay.behaviour.paths == stale_paths));
+            self.has_reloaded_in_vain.set(replay.behaviour.paths == stale_paths);
         }
         let comparison = Comparison { cx, replay: &replay };
         let other_path = comparison.path_divergence();
