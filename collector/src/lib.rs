@@ -15,6 +15,7 @@ mod dedupe_cache;
 mod limiter;
 mod quota;
 mod rules;
+mod stored_keys;
 mod stream;
 mod totals;
 mod validate;
@@ -39,7 +40,9 @@ use tonic::transport::{Identity, Server, ServerTlsConfig, server::TcpIncoming};
 pub use rules::RulesSnapshot;
 pub use totals::Totals;
 
-use self::{dedupe_cache::DedupeCache, stream::StreamService, write_queue::WriteQueue, writer::Writer};
+use self::{
+    dedupe_cache::DedupeCache, stored_keys::StoredKeys, stream::StreamService, write_queue::WriteQueue, writer::Writer,
+};
 
 /// The HTTP/2 flow-control window, which bounds what an agent may have sent that is not read yet.
 const STREAM_WINDOW_BYTES: u32 = 128 << 10;
@@ -82,6 +85,7 @@ impl Collector {
         if let Some(store) = store.clone() {
             tokio::spawn(record_refusals(refusals, store));
         }
+        let stored_keys = store.clone().map(StoredKeys::new);
         let (current_rules, rules_poller) = rules::follow(loaded, store).await?;
         let (write_queue, jobs) = WriteQueue::open();
         let cache = DedupeCache::new();
@@ -95,8 +99,16 @@ impl Collector {
             Destination::Baseline => tokio::spawn(baseline::gather(jobs)),
         };
         let limiter = Arc::default();
-        let service =
-            StreamService { write_queue, cache, current_rules, limiter, refused_address, is_for_baseline, closing };
+        let service = StreamService {
+            write_queue,
+            cache,
+            stored_keys,
+            current_rules,
+            limiter,
+            refused_address,
+            is_for_baseline,
+            closing,
+        };
         let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
         let server = server.add_service(CollectorServer::new(service)).serve_with_incoming_shutdown(incoming, async {
             let _ = stopped.await;

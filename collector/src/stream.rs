@@ -20,6 +20,7 @@ use crate::{
     dedupe_cache::DedupeCache,
     limiter::{AgentPermit, Limiter},
     rules::RulesSnapshot,
+    stored_keys::StoredKeys,
     validate,
     write_queue::{PendingReceipt, WriteQueue},
 };
@@ -35,6 +36,8 @@ const MAX_BATCHES_IN_FLIGHT: usize = 64;
 pub struct StreamService {
     pub write_queue: WriteQueue,
     pub cache: DedupeCache,
+    /// This is `None` for a baseline, which has no store.
+    pub stored_keys: Option<StoredKeys>,
     pub current_rules: watch::Receiver<Arc<RulesSnapshot>>,
     pub limiter: Arc<Limiter>,
     /// Publishes the address of the last agent whose token was refused.
@@ -104,6 +107,11 @@ impl StreamService {
         let mut rule_changes = self.current_rules.clone();
         let snapshot = rule_changes.borrow_and_update().clone();
         let permit = self.limiter.connect(&agent.service, snapshot.loaded.config.collector.agents)?;
+        if let Some(keys) = &self.stored_keys
+            && let Some(stored) = keys.for_agent(&agent, snapshot.erasures).await
+        {
+            reply(replies, collector_message::Kind::Stored(stored)).await?;
+        }
         let rules = snapshot.rules(&agent.service);
         reply(replies, collector_message::Kind::Rules(rules.clone())).await?;
         let rules = watch::Sender::new(Arc::new(rules));

@@ -16,7 +16,7 @@ pub const KEYS: [(&str, &str); 10] = [
     ("elements", "of each array and collection, 1 to 10,000"),
     ("scenario_kib", "a scenario's size, 1 to 2,048"),
     ("queue_mib", "waiting in each JVM, 1 to 4,096; for a whole service"),
-    ("overhead_percent", "of one processor, for captures; 0 for no limit; for a whole service"),
+    ("overhead_percent", "of one processor, for the agent; 0 for no limit; for a whole service"),
     ("redact_names", "fields, parameters and map keys, with commas between"),
     ("redact_types", "classes or packages, with commas between"),
 ];
@@ -37,7 +37,7 @@ pub struct Sampling {
     /// The most captures in a second in each JVM, from 1 to 1,000,000. By default it is 100, and 10,000 under `evertest
     /// record`.
     pub captures_per_second: Option<u32>,
-    /// The share of one processor that captures may take, or 0 for no limit. By default it is 5, and there is no limit
+    /// The share of one processor that the agent may take, or 0 for no limit. By default it is 5, and there is no limit
     /// under `evertest record`.
     pub overhead_percent: Option<f64>,
     /// How many scenarios to keep of each behaviour, from 1 to 100.

@@ -31,7 +31,7 @@ pub struct Agent {
 
 impl RunRow {
     pub fn new(agent: &Hello, sequence: u64, health: &Health) -> Self {
-        let Hello { service, version, run, host } = agent.clone();
+        let Hello { service, version, run, host, .. } = agent.clone();
         RunRow { service, run, version, host, sequence, message: health.encode_to_vec(), heard_at: now() }
     }
 }
@@ -57,7 +57,7 @@ impl Store {
     pub async fn agents(&self, service: &str, limit: usize) -> Result<Vec<Agent>> {
         let sql = "SELECT ?fields FROM runs FINAL WHERE service = ? ORDER BY heard_at DESC, run LIMIT ?";
         let agent = |RunRow { service, run, version, host, message, heard_at, .. }| {
-            let hello = Hello { service, version, run, host };
+            let hello = Hello { service, version, run, host, ..Hello::default() };
             Ok(Agent { hello, health: Health::decode(&*message)?, heard_at: Timestamp::from_second(heard_at)? })
         };
         fetch::<RunRow>(self.query(sql).bind(service).bind(limit)).await?.into_iter().map(agent).collect()

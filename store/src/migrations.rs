@@ -11,6 +11,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0002_replies.sql"),
     include_str!("../migrations/0003_crashes.sql"),
     include_str!("../migrations/0004_throws.sql"),
+    include_str!("../migrations/0005_agent_keys.sql"),
 ];
 
 const CREATE_HISTORY_TABLE: &str =

@@ -50,6 +50,7 @@ pub struct CallsRow {
     method: String,
     calls: u64,
     counted_at: i64,
+    agent_key: u64,
 }
 
 /// How many scenarios the store holds of one behaviour, in one version of the code.
@@ -147,6 +148,7 @@ impl CallsRow {
             method: behaviour.focal().to_string(),
             calls: estimate.calls,
             counted_at: now(),
+            agent_key: estimate.key,
         }
     }
 }
@@ -172,6 +174,14 @@ impl Store {
                 minIf(bytes, NOT late) AS smallest
             FROM scenarios WHERE service = ? AND behaviour IN ? GROUP BY behaviour, code";
         self.fetch_by_ids(sql, service, behaviours).await
+    }
+
+    /// Returns the agents' keys of the behaviours that have an exact scenario, starting with those counted last.
+    pub async fn agent_keys(&self, service: &str, limit: usize) -> Result<Vec<u64>> {
+        let sql = "SELECT agent_key FROM calls WHERE service = ? AND agent_key != 0 AND sipHash64(behaviour, code) IN (
+                SELECT sipHash64(behaviour, code) FROM scenarios WHERE service = ? AND NOT late AND NOT threw)
+            GROUP BY agent_key ORDER BY max(counted_at) DESC LIMIT ?";
+        fetch(self.query(sql).bind(service).bind(service).bind(limit)).await
     }
 
     pub async fn count_behaviours(&self, service: &str) -> Result<u64> {

@@ -98,3 +98,27 @@ fn an_agent_backs_off_to_its_budget_and_catches_up_when_that_is_lifted() {
         daemon.scenarios().len() == 20
     });
 }
+
+#[test]
+fn a_restarted_jvm_counts_what_is_stored_and_captures_only_what_is_new() {
+    let (project, machine) = (fleet_project(1, 1), server_sandbox(&listen_config()));
+    let daemon = Daemon::start(&machine, machine.evertest(&["collector"]));
+    let run = |lines: &[&str]| {
+        let mut application = Application::start(&project, &daemon.agents, "", &[]);
+        lines.iter().for_each(|line| drop(application.call(line)));
+        application.end();
+        ["stored", "duplicate"].map(|outcome| daemon.metric(&format!("scenarios_total{{outcome=\"{outcome}\"")))
+    };
+    assert_eq!(run(&["Rates band 20", "Rates surcharge 2"]), [2.0, 0.0]);
+    assert_eq!(run(&["Rates band 30", "Rates surcharge 2"]), [2.0, 0.0]);
+    assert_eq!(daemon.stored("#surcharge")["calls"], 2);
+
+    run(&["Rates band 30", "Rates band 3000", "Rates perItem 1 0"]);
+    assert_eq!((daemon.of("#band").len(), daemon.of("#perItem").len()), (2, 1));
+
+    machine.run(&["--service", "app", "erase", "--method", "fleet.Rates#surcharge"]);
+    until("what was erased is captured again", || {
+        run(&["Rates surcharge 2"]);
+        !daemon.of("#surcharge").is_empty()
+    });
+}

@@ -1,17 +1,18 @@
-//! `bench pages`: times the pages with a million scenarios, and with the demo's fifty.
+//! `bench pages`: times the pages and `evertest bundle` with a million scenarios, and with fewer.
 
 use std::{
     fs,
+    ops::Range,
     path::Path,
     process::{Command, Stdio},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use evertest_proto::{CallEstimate, Hello};
-use evertest_store::{BehaviourSelector, CallsRow, ScenarioRow, Store};
+use evertest_store::{BehaviourSelector, CallsRow, ScenarioRow, Store, StoredBehaviour};
 
-use crate::collector_process::CollectorProcess;
+use crate::{collector_process::CollectorProcess, speed::memory_mb};
 
 const SCENARIOS: usize = 1_000_000;
 const PACKAGES: usize = 200;
@@ -23,15 +24,20 @@ pub fn bench(binary: &Path) -> Result<()> {
     let folder = crate::root().join("target/bench-pages");
     let _ = fs::remove_dir_all(&folder);
     crate::run(Command::new(binary).args(["demo", "--dir"]).arg(&folder).stdout(Stdio::null()).stderr(Stdio::null()))?;
-    tokio::runtime::Runtime::new()?.block_on(measure(&CollectorProcess::start(binary, &folder)?))
+    tokio::runtime::Runtime::new()?.block_on(measure(binary, &folder))
 }
 
-async fn measure(collector: &CollectorProcess) -> Result<()> {
+async fn measure(binary: &Path, folder: &Path) -> Result<()> {
+    let collector = &CollectorProcess::start(binary, folder)?;
     let (store, service) = (Store::open(&collector.config).await?, &collector.config.project.name);
     let finding = format!("/scenarios/{}", store.symptoms(service).await?.first().map_or("", |it| &it.behaviour));
     let paths = ["/", "/scenarios", "/scenarios?verdict=need-test&method=percent", &finding, "/agents", "/sampling"];
     let before = paths.map(|path| median_millis(collector, path));
-    multiply(&store, service).await?;
+    let originals = store.behaviours(service, BehaviourSelector::All).await?;
+    for numbers in [0..SCENARIOS / 10, SCENARIOS / 10..SCENARIOS] {
+        multiply(&store, service, &originals, numbers.clone()).await?;
+        println!("With {} more, {}", numbers.end, time_bundle(binary, folder)?);
+    }
     println!("{:<48}{:>10}{:>14}", "median ms", "the demo", store.count_behaviours(service).await?);
     for (path, before) in paths.into_iter().zip(before) {
         println!("{path:<48}{:>10}{:>14}", before?, median_millis(collector, path)?);
@@ -41,12 +47,11 @@ async fn measure(collector: &CollectorProcess) -> Result<()> {
 
 /// Fills the store with copies of the demo's behaviours, in other classes. Each scenario is a behaviour of its own,
 /// which is the worst case.
-async fn multiply(store: &Store, service: &str) -> Result<()> {
-    let originals = store.behaviours(service, BehaviourSelector::All).await?;
+async fn multiply(store: &Store, service: &str, originals: &[StoredBehaviour], numbers: Range<usize>) -> Result<()> {
     let ids: Vec<_> = originals.iter().map(|behaviour| behaviour.id.0.as_str()).collect();
     let (scenarios, analyses) = (store.scenarios(service, &ids).await?, store.analyses(service, &ids).await?);
     let agent = Hello { service: service.into(), ..Hello::default() };
-    for start in (0..SCENARIOS).step_by(ROWS_PER_INSERT) {
+    for start in numbers.step_by(ROWS_PER_INSERT) {
         let (mut stored, mut counted, mut judged) = (Vec::new(), Vec::new(), Vec::new());
         for number in start..start + ROWS_PER_INSERT {
             let (original, copy) = (&originals[number % ids.len()].id, number / ids.len());
@@ -59,7 +64,7 @@ async fn multiply(store: &Store, service: &str) -> Result<()> {
             analysis.branches.iter_mut().for_each(|branch| branch.key ^= class as u64);
             analysis.root_cause += &if analysis.root_cause.is_empty() { String::new() } else { class.to_string() };
             analysis.symptom.iter_mut().for_each(|symptom| symptom.root_cause.clone_from(&analysis.root_cause));
-            counted.push(CallsRow::new(&agent, &CallEstimate { behaviour: Some(behaviour.clone()), calls: 7 }));
+            counted.push(CallsRow::new(&agent, &CallEstimate { behaviour: Some(behaviour.clone()), calls: 7, key: 0 }));
             judged.push((behaviour.id(), analysis));
             stored.push(ScenarioRow::new(&agent, &scenario));
         }
@@ -70,6 +75,20 @@ async fn multiply(store: &Store, service: &str) -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// Describes the time and the peak memory of `evertest bundle`, without those of the store's engine.
+fn time_bundle(binary: &Path, folder: &Path) -> Result<String> {
+    let (started, mut peak) = (Instant::now(), 0.0);
+    let mut process =
+        Command::new(binary).args(["bundle", "--out", "timed"]).current_dir(folder).stdout(Stdio::null()).spawn()?;
+    while process.try_wait()?.is_none() {
+        peak = memory_mb(process.id(), "VmHWM").unwrap_or(peak);
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    ensure!(process.wait()?.success(), "`evertest bundle` failed");
+    let manifest = fs::metadata(folder.join("timed/manifest.json"))?.len() as f64 / 1e6;
+    Ok(format!("a bundle takes {:.1?} and {peak:.0} MB. Its manifest has {manifest:.1} MB.", started.elapsed()))
 }
 
 fn median_millis(collector: &CollectorProcess, path: &str) -> Result<u128> {

@@ -24,13 +24,16 @@ public final class MemoryLimits {
     public static final long OPEN_INTERACTION_LOGS = Math.min(HEAP / 64, 8 << 20);
     public static final long VOCABULARY = Math.min(HEAP / 128, 2 << 20);
 
-    /** Limits each of the redactor's five caches, in characters. */
+    /** Limits each of the redactor's six caches, in characters. */
     public static final long CACHED_TEXT = Math.min(HEAP / 1_024, 1 << 20);
 
     /** This and the next limit are numbers of entries, each of which takes under 1 KiB. */
     public static final long EXCEPTION_COUNTERS = Math.min(HEAP / 64 / 1_024, 10_000);
 
     public static final long CRASH_REPORTS = Math.min(HEAP / 128 / 1_024, 4_000);
+
+    /** Limits the stored behaviours that the collector names to a JVM as it starts. Each takes 8 bytes. */
+    public static final int STORED_BEHAVIOURS = (int) Math.min(HEAP / 4_096, 100_000);
 
     /** Past this many unsent call counts, those of unloaded methods are discarded. */
     public static final long UNSENT_COUNTS = HEAP / 128 / 1_024;

@@ -26,7 +26,7 @@ final class LongRunningCalls {
         for (StackTraceElement[] stack : stacks.running) {
             for (int i = stack.length - 1; i >= 0; i--) {
                 List<WatchedMethod> candidates = methodsIn(stack[i], methods);
-                if (candidates.stream().anyMatch(method -> isBusy(method, sampler))) {
+                if (!candidates.isEmpty() && candidates.stream().allMatch(method -> isBusy(method, sampler))) {
                     break;
                 }
                 // A method without probes is an accessor, unless it is calling the application's code.

@@ -129,6 +129,13 @@ final class MethodState {
         }
     }
 
+    /** Ends the snapshots of the first calls, since an earlier run of the same code has had those. */
+    void skipFirstCalls() {
+        if (samplesLeft <= firstCalls) {
+            samplesLeft = 0;
+        }
+    }
+
     void wantSamples(int calls) {
         samplesLeft = Math.max(samplesLeft, calls);
     }

@@ -25,6 +25,7 @@ import dev.evertest.protocol.CallEstimate;
 import dev.evertest.protocol.ExceptionCount;
 import dev.evertest.protocol.Rules;
 import dev.evertest.protocol.Scenario;
+import dev.evertest.protocol.Stored;
 import dev.evertest.protocol.WhyNoValues;
 import java.util.List;
 import java.util.Set;
@@ -45,6 +46,7 @@ public final class Recorder extends CallTracker implements ReportSource {
                 MemoryLimits.class,
                 SmallSet.class,
                 MethodState.class,
+                StoredBehaviours.class,
                 SamplingWindow.class,
                 BehaviourStats.class);
     }
@@ -78,12 +80,22 @@ public final class Recorder extends CallTracker implements ReportSource {
         this.sampler = new Sampler(
                 mode == AgentOptions.Mode.RECORD ? SamplingProfile.RECORD : SamplingProfile.PRODUCTION, methods);
         this.creators = new LambdaCreators(methods, sampler);
-        this.probeRemoval = new ProbeRemoval(methods, sampler, retries, retransform, System.nanoTime());
+        this.probeRemoval = new ProbeRemoval(
+                methods, sampler, retries, retransform == null ? null : charged(retransform), System.nanoTime());
         this.capturer = new ScenarioCapturer(fields, classifier, methods);
         this.crashReporter = new ValuelessCrashReporter(fields, methods);
         this.outbox = outbox;
         this.drops = drops;
         applyRules(rules);
+    }
+
+    private Predicate<Set<String>> charged(Predicate<Set<String>> retransform) {
+        return classes -> {
+            long start = System.nanoTime();
+            boolean succeeded = retransform.test(classes);
+            noteWorkSince(start);
+            return succeeded;
+        };
     }
 
     @Override
@@ -109,7 +121,7 @@ public final class Recorder extends CallTracker implements ReportSource {
             StackReserve.forCapture();
             entry = capturer.atEntry(method, call, policy.limits);
             entry.interactions.observeArguments(call.values, method.id.descriptor);
-            overhead.charge(start, System.nanoTime());
+            overhead.chargeCapture(start, System.nanoTime());
         }
         claims.grant(armed.claim, entry);
         return armed;
@@ -164,7 +176,7 @@ public final class Recorder extends CallTracker implements ReportSource {
         armed.helperCoverage = PendingCoverage.take(thread, open.method, claims);
         armed.ownCoverage = sampler.stateOf(open.method).markSeen(call.branches, null);
         capturer.atReturn(open.method, call, armed.claim.entry, open.continuation());
-        overhead.charge(start, System.nanoTime());
+        overhead.chargeCapture(start, System.nanoTime());
         return true;
     }
 
@@ -258,6 +270,10 @@ public final class Recorder extends CallTracker implements ReportSource {
             ScenarioCapturer.InputsAtEntry entry,
             ExceptionOrigin origin,
             Continuation continuation) {
+        if (sampler.stored.contains(stats.key)) {
+            state.skipFirstCalls();
+            return null;
+        }
         // No test can call an abstract class's constructor, but a crash in it is still worth knowing of.
         if (!stats.needsCapture(entry, policy.scenariosPerBehaviour)
                 || (state.method.needsSubclass && origin == null)) {
@@ -278,7 +294,7 @@ public final class Recorder extends CallTracker implements ReportSource {
             return DropReason.OVERHEAD_BUDGET;
         }
         DropReason dropped = scenario == null ? null : outbox.offer(scenario);
-        overhead.charge(start, System.nanoTime());
+        overhead.chargeCapture(start, System.nanoTime());
         if (scenario == null) {
             stats.enough = true;
             if (origin.root == origin && origin.method.nestFlag == state.method.nestFlag) {
@@ -387,6 +403,7 @@ public final class Recorder extends CallTracker implements ReportSource {
         }
         probeRemoval.restore(wanted, System.nanoTime());
         wanted.forEach(MethodState::reset);
+        sampler.stored.follow(next);
         crashReporter.forgetReported();
         retries.runDue(true);
     }
@@ -394,6 +411,21 @@ public final class Recorder extends CallTracker implements ReportSource {
     @Override
     public boolean isWanted(Behaviour behaviour) {
         return policies.of(behaviour.method).enabled;
+    }
+
+    @Override
+    public void setStored(Stored message) {
+        sampler.stored.set(message.keys);
+    }
+
+    @Override
+    public boolean isStored(Behaviour behaviour) {
+        return sampler.isStored(behaviour);
+    }
+
+    @Override
+    public void noteWorkSince(long start) {
+        overhead.chargeAgentThread(start, System.nanoTime());
     }
 
     @Override

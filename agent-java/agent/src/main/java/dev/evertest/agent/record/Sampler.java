@@ -15,6 +15,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Arms methods for a few calls in each period, and estimates from those how often each behaviour occurs. */
 final class Sampler {
@@ -28,6 +29,8 @@ final class Sampler {
 
     /** A crash is rarer than a new branch, so a method stays armed this many times as long for it. */
     private static final int EXCEPTION_FACTOR = 10;
+
+    final StoredBehaviours stored = new StoredBehaviours();
 
     private final SamplingProfile profile;
     private final MethodTable methods;
@@ -98,16 +101,19 @@ final class Sampler {
     }
 
     void stopCapturing(Behaviour behaviour) {
-        for (WatchedMethod method : methods.ofClass(behaviour.method.class_name)) {
-            if (method.id.equals(behaviour.method)) {
-                for (BehaviourStats stats : stateOf(method).behaviours.get()) {
-                    if (stats.key.shape.equals(behaviour.shape)
-                            && stats.key.behaviour().equals(behaviour)) {
-                        stats.enough = true;
-                    }
-                }
-            }
-        }
+        statsOf(behaviour).forEach(stats -> stats.enough = true);
+    }
+
+    boolean isStored(Behaviour behaviour) {
+        return !stored.isEmpty() && statsOf(behaviour).anyMatch(stats -> stored.contains(stats.key));
+    }
+
+    private Stream<BehaviourStats> statsOf(Behaviour behaviour) {
+        return methods.ofClass(behaviour.method.class_name).stream()
+                .filter(method -> method.id.equals(behaviour.method))
+                .flatMap(method -> stateOf(method).behaviours.get().stream())
+                .filter(stats -> stats.key.shape.equals(behaviour.shape)
+                        && stats.key.behaviour().equals(behaviour));
     }
 
     /** Starts the next period if one is due, and returns the methods that had more calls than could be counted. */
@@ -147,7 +153,7 @@ final class Sampler {
         for (Iterator<BehaviourStats> each = changed.iterator(); each.hasNext() && estimates.size() < limit; ) {
             BehaviourStats stats = each.next();
             each.remove();
-            estimates.add(new CallEstimate(stats.key.behaviour(), Math.round(stats.estimate)));
+            estimates.add(new CallEstimate(stats.key.behaviour(), Math.round(stats.estimate), stats.key.stableHash()));
         }
         return estimates;
     }

@@ -51,7 +51,7 @@ final class ScenarioCapturer {
     }
 
     InputsAtEntry atEntry(WatchedMethod method, CallReport call, Limits limits) {
-        Snapshot snapshot = new Snapshot(fields, collaborators, limits);
+        Snapshot snapshot = Snapshot.ofNearObjects(fields, collaborators, limits);
         Object receiver = method.isConstructor() ? null : call.values[0];
         if (receiver != null && isFunctionWithDefault(receiver.getClass(), method)) {
             snapshot.addCollaborator(receiver, method.id.class_name);
@@ -103,6 +103,8 @@ final class ScenarioCapturer {
             if (isEmitted || isFromCollaborator(origin, method, before, entry != null)) {
                 return null;
             }
+            // A crash may never come again, so its scenario gets all that it can hold.
+            before.interactions.readFarObjects();
             capture.failure = FailureDescriber.describe(call.thrown, origin, fields, methods);
             capture.cause = FailureDescriber.causeOf(origin, fields, methods);
             if (capture.cause != null && isFromCollaborator(origin.root, method, before, entry != null)) {

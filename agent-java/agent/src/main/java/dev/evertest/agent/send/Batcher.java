@@ -10,6 +10,7 @@ import dev.evertest.protocol.AgentMessage;
 import dev.evertest.protocol.Batch;
 import dev.evertest.protocol.Health;
 import dev.evertest.protocol.Scenario;
+import dev.evertest.protocol.WhyNoValues;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -81,6 +82,8 @@ final class Batcher {
         if (scenarios.removeIf(scenario -> !source.isWanted(scenario.behaviour))) {
             drops.count(DropReason.SAMPLING_OFF, captured - scenarios.size());
         }
+        scenarios.removeIf(scenario ->
+                scenario.capture.why_no_values == WhyNoValues.HAS_VALUES && source.isStored(scenario.behaviour));
         programVocabulary.learnCaptured();
         batch.scenarios.addAll(redactor.redact(scenarios, drops::countError));
         // Scenarios and counts together must stay under a proxy's limit of 1 MiB.

@@ -4,6 +4,7 @@ import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.CallEstimate;
 import dev.evertest.protocol.ExceptionCount;
 import dev.evertest.protocol.Rules;
+import dev.evertest.protocol.Stored;
 import java.util.List;
 
 /** The producer that fills the outbox, as the {@link Sender} sees it on the agent's thread. */
@@ -20,6 +21,17 @@ public interface ReportSource {
     default boolean isWanted(Behaviour behaviour) {
         return true;
     }
+
+    /** Runs just before the collector's first rules. */
+    default void setStored(Stored stored) {}
+
+    /** Tells whether a queued scenario is needless, because it was captured before {@link #setStored} ran. */
+    default boolean isStored(Behaviour behaviour) {
+        return false;
+    }
+
+    /** Runs when the agent's thread has done work that counts against the overhead budget. */
+    default void noteWorkSince(long start) {}
 
     default List<CallEstimate> changedEstimates(int limit) {
         return List.of();

@@ -5,6 +5,7 @@ import dev.evertest.agent.DropCounter;
 import dev.evertest.agent.Log;
 import dev.evertest.agent.ProgramVocabulary;
 import dev.evertest.core.DropReason;
+import dev.evertest.core.MemoryLimits;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.redact.Redactor;
 import dev.evertest.protocol.CollectorMessage;
@@ -137,7 +138,9 @@ public final class Sender implements Runnable {
             if (!last && System.nanoTime() - connectAt < 0) {
                 return false;
             }
-            Hello hello = new Hello(options.service, options.version, run, options.host);
+            boolean isStarting = rules == null && options.mode == AgentOptions.Mode.PRODUCTION;
+            int maxStored = isStarting ? MemoryLimits.STORED_BEHAVIOURS : 0;
+            Hello hello = new Hello(options.service, options.version, run, options.host, maxStored);
             connection = new CollectorConnection(options, hello, work::release);
             lastReplyAt = System.nanoTime();
             announcePresence();
@@ -151,8 +154,15 @@ public final class Sender implements Runnable {
         } else if (System.nanoTime() - lastReplyAt > REPLY_TIMEOUT) {
             throw new IOException("the collector does not answer");
         }
+        long nextTickAt = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(TICK_MILLIS);
         while (hasRules && connection.isReady() && unacknowledged.size() < BATCHES_IN_FLIGHT) {
-            boolean withCounts = last || System.nanoTime() - countsAt >= 0;
+            long start = System.nanoTime();
+            if (start - nextTickAt > 0) {
+                // A long queue must not hold up the sampling, or the removal of probes from hot methods.
+                work.release();
+                return false;
+            }
+            boolean withCounts = last || start - countsAt >= 0;
             Batcher.EncodedBatch batch =
                     unsent.isEmpty() ? batcher.next(redactor, rules.revision, withCounts) : unsent.remove();
             if (batch == null) {
@@ -170,6 +180,9 @@ public final class Sender implements Runnable {
             }
             unacknowledged.add(batch);
             connection.send(batch.message);
+            if (batch.outboxBytes > 0) {
+                source.noteWorkSince(start);
+            }
         }
         return false;
     }
@@ -203,6 +216,8 @@ public final class Sender implements Runnable {
                 countsAt = System.nanoTime();
             }
             hasRules = true;
+        } else if (message.stored != null) {
+            source.setStored(message.stored);
         } else if (message.acknowledgement != null) {
             while (!unacknowledged.isEmpty() && unacknowledged.peek().sequence <= message.acknowledgement.sequence) {
                 outbox.release(unacknowledged.remove().outboxBytes);

@@ -19,7 +19,7 @@ class OverheadLimiterTest {
         for (int i = 0; i < seconds * 1_000; i++) {
             now += MILLISECOND;
             if (overhead.allows(CaptureBudget.Use.SAMPLE, now)) {
-                overhead.charge(now - MILLISECOND, now);
+                overhead.chargeCapture(now - MILLISECOND, now);
                 spent++;
             }
         }
@@ -36,9 +36,19 @@ class OverheadLimiterTest {
     }
 
     @Test
+    void workOnTheAgentsThreadSharesTheBudgetButHoldsBackNoException() {
+        overhead.setPercent(2, now);
+        overhead.chargeAgentThread(now - 1_600 * MILLISECOND, now);
+        assertTrue(overhead.allows(CaptureBudget.Use.EXCEPTION, now));
+        assertFalse(overhead.allows(CaptureBudget.Use.NEW_COVERAGE, now));
+        assertEquals(0, millisSpentIn(49));
+        assertEquals(1_000, millisSpentIn(51), 1);
+    }
+
+    @Test
     void aLargerBudgetPaysOffAnOldDebtSooner() {
         overhead.setPercent(0.01, now);
-        overhead.charge(now - 100 * MILLISECOND, now);
+        overhead.chargeCapture(now - 100 * MILLISECOND, now);
         assertEquals(0, millisSpentIn(60));
         overhead.setPercent(50, now);
         assertEquals(1_000, millisSpentIn(1));

@@ -48,6 +48,12 @@ public final class Fingerprint {
         return fingerprint.hash;
     }
 
+    /** Adds a whole word to a hash. The shift lets the word's high bits change the hash's low ones. */
+    public static long extend(long hash, long word) {
+        long mixed = (hash ^ word) * 0x9e3779b97f4a7c15L;
+        return mixed ^ (mixed >>> Integer.SIZE);
+    }
+
     private void addFlow(AbstractInsnNode instruction) {
         int opcode = instruction.getOpcode();
         if (instruction instanceof JumpInsnNode) {

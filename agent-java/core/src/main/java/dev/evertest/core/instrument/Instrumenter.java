@@ -128,10 +128,9 @@ public final class Instrumenter {
                         type, code, site -> remainingProbes == null || methods.hasReachedCollaborator(site))
                 : null;
         MethodProbes.insert(type, method, flow, watched, remainingProbes, callSites, isRecursive);
-        int limit = role == MethodRole.TEST || method.name.equals("<clinit>") || sizeOf(original) > COMPILED_LIMIT
-                ? JUMP_LIMIT
-                : COMPILED_LIMIT;
-        if (sizeOf(method) <= limit) {
+        int size = sizeOf(method);
+        boolean runsOnce = role == MethodRole.TEST || method.name.equals("<clinit>");
+        if (size <= COMPILED_LIMIT || (size <= JUMP_LIMIT && (runsOnce || sizeOf(original) > COMPILED_LIMIT))) {
             return method;
         }
         if (withCallSites) {

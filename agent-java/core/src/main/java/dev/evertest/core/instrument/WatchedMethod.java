@@ -122,6 +122,15 @@ public final class WatchedMethod {
         return (fingerprint * 31 + id.hashCode()) * 65_537 + site;
     }
 
+    /** Returns a hash of the method's name and code, and of the branches that a call took. */
+    public long hashOf(long[] branches) {
+        long hash = Fingerprint.extend(fingerprint, id.hashCode());
+        for (long word : branches) {
+            hash = Fingerprint.extend(hash, word);
+        }
+        return hash;
+    }
+
     /** Tells whether its branch bits fit in an int and leave the sign bit free. */
     public boolean hasFewBranches() {
         return branchCount < Integer.SIZE;

@@ -37,7 +37,11 @@ final class CaptureRewriter {
 
     /** {@code marks} maps each of the capture's states, by identity, to its marks. */
     CaptureRewriter(
-            Redaction rules, Predicate<String> isKnown, SecretFinder secrets, Map<State, SensitivityMarks> marks) {
+            Redaction rules,
+            Predicate<String> isKnown,
+            SecretFinder secrets,
+            TextCache<List<TextFormat.Match>> formats,
+            Map<State, SensitivityMarks> marks) {
         boolean isStrict = rules.mode == Redaction.Mode.STRICT;
         this.rules = rules;
         this.isKnown = isKnown;
@@ -45,7 +49,7 @@ final class CaptureRewriter {
         this.secrets = secrets;
         this.standIns = new StandIns(isKnown);
         this.numbers = new NumberRewriter(isStrict, isKnown, secrets, standIns);
-        this.texts = new TextRewriter(isStrict, isKnown, numbers::isKept, secrets, standIns);
+        this.texts = new TextRewriter(isStrict, isKnown, numbers::isKept, secrets, formats, standIns);
         this.times = new TimeRewriter(isStrict, secrets, standIns);
         marks.values().forEach(each -> each.keptNumbers.forEach(numbers::keep));
     }

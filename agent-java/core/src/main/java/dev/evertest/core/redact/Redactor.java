@@ -33,6 +33,8 @@ public final class Redactor {
     /** Looking a name up adds it to the vocabulary. The cache saves doing that again. */
     private final TextCache<Boolean> identifiers;
 
+    private final TextCache<List<TextFormat.Match>> formats = new TextCache<>(TextFormat::findAll);
+
     /** The mode and the added names and types that are in force. Each capture reports them. */
     private Redaction rules;
 
@@ -113,6 +115,7 @@ public final class Redactor {
                 rules,
                 word -> vocabulary.knows(word) || keptWords.knows(word),
                 new SecretFinder(secrets, secretData, secretsByFormat),
+                formats,
                 marks);
         return new Scenario(scenario.behaviour, rewriter.rewrite(scenario.capture));
     }

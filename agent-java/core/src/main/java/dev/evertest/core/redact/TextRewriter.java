@@ -37,6 +37,7 @@ final class TextRewriter {
     private final Predicate<String> isKnown;
     private final Predicate<String> isKeptNumber;
     private final SecretFinder secrets;
+    private final TextCache<List<TextFormat.Match>> formats;
     private final StandIns standIns;
 
     /** Maps each text that is not marked as secret to its result. It is cleared after the phase that only collects. */
@@ -53,11 +54,13 @@ final class TextRewriter {
             Predicate<String> isKnown,
             Predicate<String> isKeptNumber,
             SecretFinder secrets,
+            TextCache<List<TextFormat.Match>> formats,
             StandIns standIns) {
         this.isStrict = isStrict;
         this.isKnown = isKnown;
         this.isKeptNumber = isKeptNumber;
         this.secrets = secrets;
+        this.formats = formats;
         this.standIns = standIns;
     }
 
@@ -100,7 +103,7 @@ final class TextRewriter {
         Matcher scheme = SCHEME.matcher(text);
         int start = scheme.lookingAt() ? scheme.end() : 0;
         StringBuilder result = new StringBuilder(text.length()).append(text, 0, start);
-        for (TextFormat.Match match : TextFormat.findAll(text)) {
+        for (TextFormat.Match match : formats.of(text)) {
             result.append(rewriteTokens(text.substring(start, match.start), kind, false));
             result.append(format(match.format, text.substring(match.start, match.end), kind == Kind.SECRET));
             start = match.end;

@@ -236,6 +236,11 @@ public final class InteractionLog {
         return lock.get(() -> inputs.collaboratorNode(object) != null, false);
     }
 
+    /** Adds the inputs' {@link FarObjects} as they are now. */
+    public void readFarObjects() {
+        lock.run(inputs::readFarObjects);
+    }
+
     /** Takes a snapshot that refers to the inputs. Returns null if the log is incomplete. */
     public State takeLater(Function<Snapshot, State> take) {
         return lock.get(() -> take.apply(inputs.later()), null);

@@ -21,6 +21,14 @@ final class ObjectCopy {
     /** The class of the object whose field holds this one, or null. */
     final Class<?> holder;
 
+    /** The value of the call through which the object was first reached, and how many fields lie on that way. */
+    ObjectCopy root;
+
+    int distance;
+
+    /** For a root, this is how many bytes its {@link FarObjects} have taken. */
+    int farBytes;
+
     Object object;
     ClassLayout layout;
 
@@ -41,11 +49,14 @@ final class ObjectCopy {
     Object[] fields;
     Object[] items;
 
-    ObjectCopy(Object object, ClassLayout layout, int index, int depth, String declaredType, Class<?> holder) {
+    /** {@code parent} is null for a root. */
+    ObjectCopy(Object object, ClassLayout layout, int index, ObjectCopy parent, String declaredType, Class<?> holder) {
         this.object = object;
         this.layout = layout;
         this.index = index;
-        this.depth = depth;
+        this.depth = parent == null ? 0 : parent.depth + 1;
+        this.root = parent == null ? this : parent.root;
+        this.distance = parent == null ? 0 : parent.distance + (holder == null ? 0 : 1);
         this.declaredType = declaredType;
         this.holder = holder;
     }

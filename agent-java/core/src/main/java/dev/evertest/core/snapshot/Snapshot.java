@@ -54,6 +54,7 @@ public final class Snapshot {
     private final FieldReader fields;
     private final CollaboratorPredicate collaborators;
     private final Limits limits;
+    private final FarObjects far;
     private final Snapshot earlier;
     private final IdentityHashMap<Object, ObjectCopy> copies = new IdentityHashMap<>(32);
     private final List<ObjectCopy> found = new ArrayList<>(32);
@@ -80,22 +81,34 @@ public final class Snapshot {
 
     /** The state before a call, with all that comes in during it, gets half of a scenario's bytes. */
     public Snapshot(FieldReader fields, CollaboratorPredicate collaborators, Limits limits) {
-        this(fields, collaborators, limits, null, limits.scenario_bytes / 2);
+        this(fields, collaborators, limits, false, null, limits.scenario_bytes / 2);
     }
 
     private Snapshot(
-            FieldReader fields, CollaboratorPredicate collaborators, Limits limits, Snapshot earlier, int budget) {
+            FieldReader fields,
+            CollaboratorPredicate collaborators,
+            Limits limits,
+            boolean limitsFarObjects,
+            Snapshot earlier,
+            int budget) {
         this.fields = fields;
         this.collaborators = collaborators;
         this.limits = limits;
+        this.far = new FarObjects(limits, limitsFarObjects);
         this.earlier = earlier;
         this.budget = budget;
         this.labels = earlier == null ? null : earlier.labels;
     }
 
+    /** Returns a snapshot that reads only the first few of the {@link FarObjects}. */
+    public static Snapshot ofNearObjects(FieldReader fields, CollaboratorPredicate collaborators, Limits limits) {
+        return new Snapshot(fields, collaborators, limits, true, null, limits.scenario_bytes / 2);
+    }
+
     /** Returns a snapshot for after the call. Its nodes refer to the nodes of the same objects in this one. */
     public Snapshot later() {
-        return new Snapshot(fields, collaborators, limits, this, limits.scenario_bytes / 2 + Math.max(budget, 0));
+        int bytes = limits.scenario_bytes / 2 + Math.max(budget, 0);
+        return new Snapshot(fields, collaborators, limits, far.isLimited(), this, bytes);
     }
 
     /** Tells a replay's snapshot, and its later ones, which recorded node each object was rebuilt from, by identity. */
@@ -113,13 +126,13 @@ public final class Snapshot {
         if (hasResult) {
             // Like a receiver, the object that a constructor creates has no declared type and is never a collaborator.
             Type returned = Type.getReturnType(descriptor);
-            this.result = value(result, 0, returned.getSort() == Type.VOID ? null : returned.getClassName(), null);
+            this.result = value(result, null, returned.getSort() == Type.VOID ? null : returned.getClassName(), null);
         }
         this.hasResult = hasResult;
-        this.receiver = receiver == null ? null : value(receiver, 0, null, null);
+        this.receiver = receiver == null ? null : value(receiver, null, null, null);
         this.arguments = new Object[arguments.size()];
         for (int i = 0; i < arguments.size(); i++) {
-            this.arguments[i] = value(arguments.get(i), 0, parameters[i].getClassName(), null);
+            this.arguments[i] = value(arguments.get(i), null, parameters[i].getClassName(), null);
         }
         readQueued();
         return before - budget;
@@ -180,7 +193,10 @@ public final class Snapshot {
 
     /** Adds a value that reaches the call after its entry, such as a collaborator's answer. */
     public Value add(Object object, String declaredType) {
-        Object value = value(object, 0, declaredType, null);
+        Object value = value(object, null, declaredType, null);
+        if (value instanceof ObjectCopy && far.makeRoot((ObjectCopy) value)) {
+            readAgain((ObjectCopy) value);
+        }
         readQueued();
         return ObjectCopy.message(value);
     }
@@ -188,7 +204,7 @@ public final class Snapshot {
     /** Makes an object that this snapshot has not met yet a collaborator, whatever its class. */
     public void addCollaborator(Object object, String type) {
         if (!copies.containsKey(object)) {
-            Object copy = value(object, 0, type, null);
+            Object copy = value(object, null, type, null);
             if (copy instanceof ObjectCopy) {
                 ((ObjectCopy) copy).mockedAs = type;
             }
@@ -207,7 +223,7 @@ public final class Snapshot {
     ObjectCopy addSequence(Object value, Object replacement, String type) {
         // One object may be answered for several types, as an empty publisher is.
         copies.computeIfPresent(value, (object, known) -> known.kind == Node.Kind.SEQUENCE ? null : known);
-        ObjectCopy copy = (ObjectCopy) value(value, 0, type, null);
+        ObjectCopy copy = (ObjectCopy) value(value, null, type, null);
         copy.mockedAs = null;
         readQueued();
         copy.clear();
@@ -260,7 +276,7 @@ public final class Snapshot {
 
     /** Returns a snapshot for the arguments of a call to a collaborator. Pass it to {@link #charge} once it is filled. */
     Snapshot forArguments() {
-        return new Snapshot(fields, collaborators, limits, this, budget);
+        return new Snapshot(fields, collaborators, limits, far.isLimited(), this, budget);
     }
 
     /** Deducts from this snapshot's budget what one from {@link #forArguments} has used. */
@@ -304,6 +320,19 @@ public final class Snapshot {
         readQueued();
     }
 
+    /** Reads the far objects that were left out, as they are now, and limits no later ones. */
+    void readFarObjects() {
+        far.lift().forEach(this::readAgain);
+        readQueued();
+    }
+
+    private void readAgain(ObjectCopy copy) {
+        if (budget > 0) {
+            copy.clear();
+            read(copy);
+        }
+    }
+
     private void readQueued() {
         while (readCount < found.size()) {
             read(found.get(readCount++));
@@ -311,7 +340,7 @@ public final class Snapshot {
     }
 
     /** Converts a value to the form that an {@link ObjectCopy} holds. An object is queued, to be read later. */
-    private Object value(Object object, int depth, String declaredType, Class<?> holder) {
+    private Object value(Object object, ObjectCopy parent, String declaredType, Class<?> holder) {
         budget -= VALUE_BYTES;
         if (object instanceof String) {
             return text((String) object);
@@ -338,9 +367,9 @@ public final class Snapshot {
                     ? layout.lazyReader().loaded(object)
                     : null;
             if (loaded != null) {
-                return value(loaded, depth, declaredType, holder);
+                return value(loaded, parent, declaredType, holder);
             }
-            copy = new ObjectCopy(object, layout, found.size(), depth, declaredType, holder);
+            copy = new ObjectCopy(object, layout, found.size(), parent, declaredType, holder);
             copies.put(object, copy);
             found.add(copy);
             budget -= NODE_BYTES + layout.typeName.length();
@@ -372,19 +401,15 @@ public final class Snapshot {
             return;
         }
         try {
-            if (layout.strategy == ClassLayout.Strategy.ARRAY) {
-                readArray(copy);
-            } else if (layout.strategy == ClassLayout.Strategy.LAZY) {
+            if (layout.strategy == ClassLayout.Strategy.LAZY) {
                 unloaded.add(copy);
                 readUnloaded(copy);
-            } else if (readCollaborator(copy)) {
+            } else if (layout.strategy != ClassLayout.Strategy.ARRAY && readCollaborator(copy)) {
                 copy.kind = Node.Kind.COLLABORATOR;
             } else if (layout.strategy == ClassLayout.Strategy.VALUE) {
                 readValue(copy);
-            } else if (layout.strategy == ClassLayout.Strategy.COLLECTION) {
-                readCollection(copy);
-            } else if (layout.strategy == ClassLayout.Strategy.FIELDS) {
-                readObject(copy, layout.fields());
+            } else if (layout.strategy != ClassLayout.Strategy.OPAQUE) {
+                readContent(copy);
             }
         } catch (ReflectiveOperationException | RuntimeException | LinkageError unreadable) {
             // Another thread changed the object meanwhile, a field's class is missing, or this JDK is built
@@ -392,6 +417,20 @@ public final class Snapshot {
             copy.clear();
             copy.recorded = null;
         }
+    }
+
+    private void readContent(ObjectCopy copy) throws ReflectiveOperationException {
+        int before = budget;
+        if (!far.hasRoomFor(copy)) {
+            copy.cut = true;
+        } else if (copy.layout.strategy == ClassLayout.Strategy.ARRAY) {
+            readArray(copy);
+        } else if (copy.layout.strategy == ClassLayout.Strategy.COLLECTION) {
+            readCollection(copy);
+        } else {
+            readObject(copy, copy.layout.fields());
+        }
+        far.noteRead(copy, before - budget);
     }
 
     /** Returns whether the object is a collaborator. An object keeps the classification that it got before the call. */
@@ -439,10 +478,10 @@ public final class Snapshot {
             return;
         }
         String element = array.getClass().getComponentType().getName();
-        Object[] items = new Object[Math.min(length, limits.elements)];
+        Object[] items = new Object[Math.min(length, far.maxElements(copy))];
         int count = 0;
         for (; count < items.length && budget > 0; count++) {
-            items[count] = value(Array.get(array, count), copy.depth + 1, element, null);
+            items[count] = value(Array.get(array, count), copy, element, null);
         }
         copy.items = count < items.length ? Arrays.copyOf(items, count) : items;
         copy.cut = count < length;
@@ -492,7 +531,8 @@ public final class Snapshot {
     }
 
     private void readCollection(ObjectCopy copy) throws ReflectiveOperationException {
-        CollectionReader.Content content = ((CollectionReader) copy.layout.reader).read(copy.object, limits.elements);
+        CollectionReader.Content content =
+                ((CollectionReader) copy.layout.reader).read(copy.object, far.maxElements(copy));
         if (content == null) {
             return;
         }
@@ -517,7 +557,7 @@ public final class Snapshot {
         Object[] values = new Object[layout.names.length];
         budget -= layout.nameBytes;
         for (int i = 0; i < layout.fields.length; i++) {
-            values[i] = value(layout.fields[i].get(object), copy.depth + 1, layout.types[i], object.getClass());
+            values[i] = value(layout.fields[i].get(object), copy, layout.types[i], object.getClass());
         }
         if (object instanceof Throwable) {
             values[values.length - 1] = partOf(copy, fields.read(object, "detailMessage"));
@@ -530,6 +570,6 @@ public final class Snapshot {
     }
 
     private Object partOf(ObjectCopy whole, Object part) {
-        return value(part, whole.depth + 1, OBJECT, null);
+        return value(part, whole, OBJECT, null);
     }
 }

@@ -1,5 +1,6 @@
 package dev.evertest.core.track;
 
+import dev.evertest.core.instrument.Fingerprint;
 import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.Path;
@@ -47,6 +48,11 @@ public final class BehaviourKey {
         paths.add(method.path(branches));
         paths.addAll(helpers.paths());
         return new Behaviour(method.id, paths, thrown, shape);
+    }
+
+    /** Returns a hash of the code, its branches and the shape, which is the same in every JVM. It ignores the exception. */
+    public long stableHash() {
+        return Fingerprint.extend(method.hashOf(branches) + helpers.stableHash(), shape.hashCode());
     }
 
     @Override

@@ -73,6 +73,15 @@ public final class HelperPaths {
         return methods.size();
     }
 
+    /** Returns a sum, because the order of the slots differs between JVMs. */
+    long stableHash() {
+        long sum = 0;
+        for (int i = 0; i < methods.size(); i++) {
+            sum += methods.get(i).hashOf(branches.get(i));
+        }
+        return sum;
+    }
+
     /** Returns the paths in an order that is the same in every JVM. */
     public List<Path> paths() {
         List<Path> paths = new ArrayList<>();

@@ -93,6 +93,60 @@ class SnapshotTest {
         assertTrue(state.arguments.get(1).text.cut);
     }
 
+    private static final class Box {
+        @SuppressWarnings("UnusedVariable")
+        private final Object content;
+
+        Box(Object content) {
+            this.content = content;
+        }
+    }
+
+    private static Snapshot ofNearObjects(Object... arguments) {
+        Snapshot near = Snapshot.ofNearObjects(
+                new FieldReader(type -> {}), CollaboratorPredicate.NONE, new Limits(30, 50, 16_000, 0));
+        near.copy(null, List.of(arguments), "(" + "Ljava/lang/Object;".repeat(arguments.length) + ")V", false, null);
+        return near;
+    }
+
+    private static List<Integer> listSizes(Snapshot snapshot) {
+        return snapshot.state().heap.nodes.stream()
+                .filter(node -> node.kind == Node.Kind.LIST)
+                .map(node -> node.items.size())
+                .collect(Collectors.toList());
+    }
+
+    private static List<Integer> table() {
+        return new ArrayList<>(Collections.nCopies(40, 7));
+    }
+
+    @Test
+    void aFarCollectionIsCutShortUntilItIsAskedFor() {
+        Snapshot near = ofNearObjects(List.of(new Box(table())), new Box(new Box(table())));
+        assertEquals(List.of(1, 40, 5), listSizes(near));
+        near.readFarObjects();
+        assertEquals(List.of(1, 40, 40), listSizes(near));
+        assertTrue(near.state().heap.nodes.stream().noneMatch(node -> node.cut));
+    }
+
+    @Test
+    void aFarObjectIsReadWholeOnceItComesAsAnAnswer() {
+        List<Integer> table = table();
+        Snapshot near = ofNearObjects(new Box(new Box(table)));
+        near.add(table, "java.util.List");
+        assertEquals(List.of(40), listSizes(near));
+    }
+
+    @Test
+    void oneArgumentsFarObjectsLeaveRoomForThoseOfAnother() {
+        Object large = new Box(new Box(new Box(List.of("x".repeat(1_000), new Box(1)))));
+        Object deep = new Box(new Box(new Box(new Box(new Box(new Box(List.of(1, 2, 3)))))));
+        Snapshot near = ofNearObjects(large, deep);
+        assertEquals(List.of(2, 3), listSizes(near));
+        assertEquals(
+                1, near.state().heap.nodes.stream().filter(node -> node.cut).count());
+    }
+
     @Test
     void staysNearItsBudgetHoweverWideTheGraph() {
         List<List<String>> wide = new ArrayList<>();
