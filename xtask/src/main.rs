@@ -72,7 +72,7 @@ enum Benchmark {
     Evolve(evolve::Options),
     /// How well a language model classifies scenarios and writes tests
     Model(model::Options),
-    /// How long the pages take with a million scenarios
+    /// How long the pages and a bundle take with a million scenarios
     Pages,
 }
 

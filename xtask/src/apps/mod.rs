@@ -4,7 +4,7 @@
 mod recording;
 mod report;
 
-use std::{collections::BTreeSet, path::Path, time::Instant};
+use std::{collections::BTreeSet, fs, path::Path, time::Instant};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
@@ -14,7 +14,7 @@ use crate::{
     quality::{
         bundle::Bundle,
         coverage, mutation,
-        project::{LibraryProject, build_tools},
+        project::{LAUNCHER, LibraryProject, build_tools},
         report::Share,
         scenarios,
     },
@@ -51,12 +51,12 @@ pub fn bench(evertest: &Path, options: &Options) -> Result<()> {
             let (title, started) = (format!("{}, {mode}", program.name), Instant::now());
             let project = LibraryProject::strict(&format!("target/apps/{mode}"), program, evertest);
             project.prepare()?;
-            recording::measure_coverage(&project)?;
-            match mode {
-                Mode::Record => recording::under_record(&project)?,
-                Mode::Production => recording::in_production(&project, evertest, options.seconds)?,
-            }
-            let column = measure(&project, title, options)?;
+            let under_jacoco = timed(|| recording::measure_coverage(&project))?;
+            let under_record = match mode {
+                Mode::Record => Some(timed(|| recording::under_record(&project))?),
+                Mode::Production => recording::in_production(&project, evertest, options.seconds).map(|()| None)?,
+            };
+            let column = Column { under_jacoco, under_record, ..measure(&project, title, options)? };
             let (seconds, bundle) = (started.elapsed().as_secs(), project.path("bundle"));
             eprintln!("{} took {seconds} s, and its bundle is in {}", column.title, bundle.display());
             columns.push(column);
@@ -89,9 +89,28 @@ fn measure(project: &LibraryProject, title: String, options: &Options) -> Result
         branches: gaps.values().map(|gap| gap.branches).sum(),
         as_promised,
         seconds: analysis.seconds,
+        fresh_run: time_fresh_run(project)?,
         killed,
         reasons: analysis.reasons,
+        ..Column::default()
     })
+}
+
+/// Returns the seconds in which a new `javac` compiles one small test and a new JVM runs it.
+fn time_fresh_run(project: &LibraryProject) -> Result<f64> {
+    let test = "class OneTest { @org.junit.jupiter.api.Test void one() {} }";
+    fs::create_dir_all(project.path("one"))?;
+    fs::write(project.path("one/OneTest.java"), test)?;
+    let junit = ["-cp", &project.classpath(&["one"])?, LAUNCHER, "execute", "--select-class=OneTest"];
+    timed(|| {
+        project.javac(&project.path("one"), "one")?;
+        project.succeed("one", project.command("java").args(junit))
+    })
+}
+
+fn timed(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let started = Instant::now();
+    work().map(|()| started.elapsed().as_secs_f64())
 }
 
 fn with_reflection(project: &LibraryProject, bundle: &Bundle) -> Result<Share> {

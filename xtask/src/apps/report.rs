@@ -7,6 +7,7 @@ use crate::quality::report::Share;
 const REASONS_SHOWN: usize = 5;
 
 /// The figures of one program in one mode.
+#[derive(Default)]
 pub struct Column {
     pub title: String,
     pub behaviours: usize,
@@ -15,7 +16,11 @@ pub struct Column {
     pub branches: Share,
     /// The whole of this share is the bundle's tests, with its findings.
     pub as_promised: Share,
+    /// This and the next three fields are the seconds that the analysis, a fresh `javac` and JUnit, and the workload take.
     pub seconds: u64,
+    pub fresh_run: f64,
+    pub under_jacoco: f64,
+    pub under_record: Option<f64>,
     pub killed: Share,
     /// How many new behaviours have no test, by the reason's code.
     pub reasons: BTreeMap<String, usize>,
@@ -38,6 +43,12 @@ pub fn text(columns: &[Column]) -> String {
             format!("{} of {}", column.as_promised.part, column.as_promised.whole)
         }),
         row("seconds to analyze", |column| column.seconds.to_string()),
+        row("each behaviour, in fresh runs of javac and JUnit", |column| {
+            format!("{:.2}", column.seconds as f64 / column.behaviours as f64 / column.fresh_run)
+        }),
+        row("seconds under `record`, and under JaCoCo", |column| {
+            column.under_record.map(|it| format!("{it:.1}, {:.1}", column.under_jacoco)).unwrap_or_default()
+        }),
         row("mutants that they kill", |column| column.killed.to_string()),
         row("commonest reasons for no test", |column| commonest(&column.reasons)),
     ]

@@ -14,26 +14,26 @@ use evertest_store::{BehaviourSelector, Store};
 use super::{Bench, output, samples::Samples, variant::AgentVariant};
 use crate::collector_process::CollectorProcess;
 
-struct Workload {
-    name: &'static str,
+pub(super) struct Workload {
+    pub name: &'static str,
     include: &'static str,
     /// How long the workload takes to warm up under evertest. The other variants are steady in a third of that.
     warm_seconds: usize,
 }
 
-const WORKLOADS: [Workload; 3] = [
+pub(super) const WORKLOADS: [Workload; 3] = [
     Workload { name: "jsoup", include: "org.jsoup", warm_seconds: 45 },
     Workload { name: "gson", include: "com.google.gson", warm_seconds: 18 },
     Workload { name: "commons", include: "org.apache.commons.lang3;org.apache.commons.csv", warm_seconds: 18 },
 ];
-const VARIANTS: [AgentVariant; 3] = [AgentVariant::Plain, AgentVariant::JaCoCo, AgentVariant::Evertest];
-const ROUNDS: usize = 3;
+pub(super) const VARIANTS: [AgentVariant; 3] = [AgentVariant::Plain, AgentVariant::JaCoCo, AgentVariant::Evertest];
+pub(super) const ROUNDS: usize = 3;
 
 /// The input of the late call holds this word. The agent is told to keep it, so that the call can be found in the
 /// store.
 pub(super) const LATE_CALL_WORD: &str = "latecomer";
 
-struct Jvm {
+pub(super) struct Jvm {
     process: Child,
     rates: BufReader<ChildStdout>,
 }
@@ -85,10 +85,8 @@ fn fork(bench: &Bench, java: &Path, workload: &Workload, figures: &mut Figures) 
     for variant in VARIANTS {
         let is_ours = variant == AgentVariant::Evertest;
         let mut command = Command::new(java);
-        command.args(variant.options(bench, &collector, workload.include));
         command.args(is_ours.then(|| format!("-Xlog:safepoint:file={}", pauses.display())));
-        command.args(["-Xms512m", "-Xmx512m", "-cp", &bench.classpath(), "speed.libraries.Main", workload.name]);
-        let mut jvm = Jvm::start(&mut command)?;
+        let mut jvm = Jvm::start(command, bench, &collector, variant, workload)?;
         let rates = jvm.seconds(workload.warm_seconds / if is_ours { 1 } else { 3 })?;
         let last = Samples(rates[rates.len() * 2 / 3..].into()).median();
         first_minute.push(rates.iter().sum::<f64>() + last * (60 - rates.len()) as f64);
@@ -115,7 +113,7 @@ fn fork(bench: &Bench, java: &Path, workload: &Workload, figures: &mut Figures) 
 }
 
 /// Adds the median ratios to `times`. Each round holds the rates of all variants, with that of no agent first.
-fn compare(rounds: &[Vec<f64>], times: &mut [Samples; 2]) {
+pub(super) fn compare(rounds: &[Vec<f64>], times: &mut [Samples; 2]) {
     for (peer, times) in (1..).zip(times) {
         times.0.push(Samples(rounds.iter().map(|rates| rates[0] / rates[peer]).collect()).median());
     }
@@ -127,7 +125,16 @@ fn longest_redefinition(log: &str) -> f64 {
 }
 
 impl Jvm {
-    fn start(command: &mut Command) -> Result<Jvm> {
+    /// `command` is `java` with any options of the caller's.
+    pub fn start(
+        mut command: Command,
+        bench: &Bench,
+        collector: &CollectorProcess,
+        variant: AgentVariant,
+        workload: &Workload,
+    ) -> Result<Jvm> {
+        command.args(variant.options(bench, collector, workload.include));
+        command.args(["-Xms512m", "-Xmx512m", "-cp", &bench.classpath(), "speed.libraries.Main", workload.name]);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         Ok(Jvm { rates: BufReader::new(process.stdout.take().context("no output")?), process })
     }
@@ -137,14 +144,14 @@ impl Jvm {
     }
 
     /// Runs the workload for one second, and returns its rate.
-    fn run(&mut self, threads: u8) -> Result<f64> {
+    pub fn run(&mut self, threads: u8) -> Result<f64> {
         self.send(&format!("{threads} 1000"))?;
         let mut rate = String::new();
         self.rates.read_line(&mut rate)?;
         rate.trim().parse().context("the workload has failed")
     }
 
-    fn seconds(&mut self, count: usize) -> Result<Vec<f64>> {
+    pub fn seconds(&mut self, count: usize) -> Result<Vec<f64>> {
         (0..count).map(|_| self.run(1)).collect()
     }
 }

@@ -9,6 +9,7 @@ mod libraries;
 mod samples;
 mod spring;
 mod variant;
+mod warm_up;
 
 use std::{
     fs,
@@ -42,6 +43,7 @@ pub struct Options {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Libraries,
+    WarmUp,
     Calls,
     Captures,
     Harm,
@@ -65,6 +67,7 @@ pub fn bench(evertest: &Path, options: &Options) -> Result<()> {
     for part in Part::value_variants().iter().filter(|part| options.has(part)) {
         match part {
             Part::Libraries => libraries::measure(&bench)?,
+            Part::WarmUp => warm_up::measure(&bench)?,
             Part::Calls => calls::calls(&bench)?,
             Part::Captures => calls::captures(&bench)?,
             Part::Harm => harm::measure(&bench)?,
@@ -113,7 +116,7 @@ fn output(command: &mut Command) -> Result<String> {
 }
 
 /// Reads a figure such as `VmRSS` from a process's status, in MB.
-fn memory_mb(process: u32, name: &str) -> Result<f64> {
+pub fn memory_mb(process: u32, name: &str) -> Result<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status"))?;
     let kib = status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().nth(1)?.parse::<f64>().ok());
     Ok(kib.with_context(|| format!("the process has no {name}"))? * 1.024e-3)
