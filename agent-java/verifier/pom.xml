@@ -27,6 +27,13 @@
       <version>${junit.platform.version}</version>
       <scope>provided</scope>
     </dependency>
+    <!-- The same holds for TestNgBridge, which is compiled against the oldest version that it runs on. -->
+    <dependency>
+      <groupId>org.testng</groupId>
+      <artifactId>testng</artifactId>
+      <version>6.14.3</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>

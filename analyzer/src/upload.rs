@@ -49,7 +49,7 @@ pub fn pack(config: &Config) -> Result<Packed> {
     // Test sources are not in the digest, so that adopting a test puts no analysis out of date.
     let decisive = upload.modules.iter().flat_map(|module| [&module.classes, &module.sources, &module.classpath]);
     let chunks = decisive.flatten().flat_map(|blob| blob.chunks.clone());
-    upload.digest = digest(chunks.chain([project.prefers_assertj()?.to_string()]).chain(project.settings()));
+    upload.digest = digest(chunks.chain([project.test_habits()?]).chain(project.settings()));
     Ok(Packed { upload, parts })
 }
 

@@ -99,17 +99,19 @@ impl Project {
     /// Whether at least half of the project's own test files that assert anything use AssertJ.
     pub fn prefers_assertj(&self) -> Result<bool> {
         let (mut fluent, mut plain) = (0, 0);
-        for root in self.all(|module| &module.test_sources) {
-            let mut tree = Tree::open(&root)?;
-            for file in tree.files(".java")? {
-                if !file.ends_with("RecordedTest.java") && !file.ends_with("FindingTest.java") {
-                    let text = String::from_utf8_lossy(&tree.read(&file)?.unwrap_or_default()).into_owned();
-                    fluent += usize::from(text.contains("org.assertj."));
-                    plain += usize::from(!text.contains("org.assertj.") && text.contains("assert"));
-                }
-            }
+        for module in &self.modules {
+            module.visit_own_tests(|text| {
+                fluent += usize::from(text.contains("org.assertj."));
+                plain += usize::from(!text.contains("org.assertj.") && text.contains("assert"));
+            })?;
         }
         Ok(fluent > 0 && fluent >= plain)
+    }
+
+    /// Describes what the project's own tests decide about the form of generated ones.
+    pub fn test_habits(&self) -> Result<String> {
+        let testng = self.modules.iter().map(Module::runs_testng).collect::<Result<Vec<_>>>()?;
+        Ok(format!("{} {testng:?}", self.prefers_assertj()?))
     }
 
     /// Lists the modules' encodings and JVM options, where those are not the defaults.
@@ -143,7 +145,7 @@ impl Project {
     /// Returns a hash of what all of the project's code shares: its libraries and its settings.
     pub fn surroundings_digest(&self) -> Result<String> {
         let (own, mut seen) = (self.all(|module| &module.classes), BTreeMap::new());
-        let mut parts = vec![self.prefers_assertj()?.to_string()];
+        let mut parts = vec![self.test_habits()?];
         for module in &self.modules {
             parts.push(module.folder.clone());
             for library in module.classpath.iter().filter(|entry| !own.contains(entry)) {

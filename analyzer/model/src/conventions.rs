@@ -5,8 +5,8 @@ use evertest_core::test::Framework;
 pub struct Conventions {
     /// The framework's name in a prompt. Changing it changes the questions, and so misses the cached replies.
     pub prompt_name: &'static str,
-    /// Whether the framework runs only public test methods.
-    pub needs_public_tests: bool,
+    /// Whether `assertEquals` takes the actual value first. It then compares arrays too.
+    pub has_actual_first: bool,
     /// Whether an assertion takes its message as the first argument, and not as the last.
     pub has_message_first: bool,
     /// Whether `assertEquals` fails for all doubles unless it is given a tolerance.
@@ -18,13 +18,19 @@ impl Conventions {
         match framework {
             Framework::JUnit4 => Conventions {
                 prompt_name: "JUnit 4",
-                needs_public_tests: true,
+                has_actual_first: false,
                 has_message_first: true,
                 needs_tolerance: true,
             },
+            Framework::TestNg => Conventions {
+                prompt_name: "TestNG",
+                has_actual_first: true,
+                has_message_first: false,
+                needs_tolerance: false,
+            },
             Framework::Jupiter => Conventions {
                 prompt_name: "JUnit 5",
-                needs_public_tests: false,
+                has_actual_first: false,
                 has_message_first: false,
                 needs_tolerance: false,
             },

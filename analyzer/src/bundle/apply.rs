@@ -81,7 +81,7 @@ fn apply_folder(config: &Config, bundle: &Path) -> Result<Applied> {
                 TestFile::empty(
                     package_of(class_name),
                     simple_name(class_name),
-                    framework_of(&test) == Framework::JUnit4,
+                    Framework::of(&test.imports).needs_public_tests(),
                 )
             };
             classes.insert(path.clone(), (read(&path, encoding)?.unwrap_or_else(new), encoding));
@@ -169,7 +169,7 @@ fn tests_in(bundle: &Path, class_name: &str, entry: &TestEntry) -> Result<Vec<Te
 /// Disables a test if it is a finding, and spells it for the project's encoding.
 fn as_applied(mut test: TestMethod, entry: &TestEntry, encoding: Encoding) -> TestMethod {
     if entry.expect == Expect::Fail {
-        let annotation = framework_of(&test).disabling_annotation();
+        let annotation = Framework::of(&test.imports).disabling_annotation();
         test.annotate(
             annotation,
             &format!("@{}({})", simple_name(annotation), quoted(&format!("{DISABLED_BECAUSE}{}", entry.problem))),
@@ -200,14 +200,6 @@ fn support_files(
     missing
         .map(|(from, to)| Ok((to, fs::read(&from).with_context(|| format!("cannot read {}", from.display()))?)))
         .collect()
-}
-
-fn framework_of(test: &TestMethod) -> Framework {
-    if test.imports.iter().any(|import| import == Framework::JUnit4.test_annotation()) {
-        Framework::JUnit4
-    } else {
-        Framework::Jupiter
-    }
 }
 
 fn read(path: &Path, encoding: Encoding) -> Result<Option<TestFile>> {

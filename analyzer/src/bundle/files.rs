@@ -61,9 +61,9 @@ fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
         let is_finding = verdict == Verdict::ErrorProne;
         let class = format!("{}{}", test.subject, if is_finding { "FindingTest" } else { "RecordedTest" });
         let class_name = format!("{}.{class}", test.package_name).trim_start_matches('.').to_owned();
-        let is_junit4 = test.imports.iter().any(|import| import == Framework::JUnit4.test_annotation());
+        let is_public = Framework::of(&test.imports).needs_public_tests();
         let file =
-            classes.entry(class_name.clone()).or_insert_with(|| TestFile::empty(&test.package_name, &class, is_junit4));
+            classes.entry(class_name.clone()).or_insert_with(|| TestFile::empty(&test.package_name, &class, is_public));
         let name = file.add(&method_of(bundled));
         files.extend(
             test.resources.iter().map(|resource| (format!("resources/{}", resource.path), resource.content.clone())),

@@ -22,6 +22,7 @@ pub struct ModuleContext<'a> {
     /// The name of one watched class of the module, which shows the Java release that the module is compiled for.
     pub(super) sample_class: String,
     pub(super) prefers_assertj: bool,
+    pub(super) runs_testng: Option<bool>,
     pub(super) generated_sources: Vec<String>,
     pub(super) verifier_folder: VerifierFolder,
     helpers_are_compiled: Mutex<bool>,
@@ -50,6 +51,7 @@ impl<'a> ModuleContext<'a> {
             module,
             sample_class,
             prefers_assertj: project.prefers_assertj()?,
+            runs_testng: module.runs_testng()?,
             generated_sources: module.generated_sources()?,
             verifier_folder: VerifierFolder::new(verifier_jar)?,
             helpers_are_compiled: false.into(),

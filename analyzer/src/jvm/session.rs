@@ -7,7 +7,7 @@ use evertest_config::ConfigError;
 use evertest_core::{
     java::{Author, Classes, Jvm},
     judge::contract::Contract,
-    test::{ASSERTJ, Framework, HELPERS, MOCKITO, MissingFramework, Skip, Style},
+    test::{ASSERTJ, Framework, HELPERS, MissingFramework, Skip, Style},
 };
 use evertest_model::select::TestLibraries;
 use evertest_project::{Jdk, SourceFile, Sources};
@@ -22,7 +22,7 @@ pub struct ModuleSession<'a> {
     pub(crate) verifier: Verifier<'a>,
     /// The Java release that the module is compiled for.
     pub release: u32,
-    /// This is `None` if the module has no JUnit version that evertest writes tests for.
+    /// This is `None` if the module has no version of JUnit or TestNG that evertest writes tests for.
     style: Option<Style>,
     sources: RefCell<Sources>,
     contracts: Cache<MethodId, Rc<[Contract]>>,
@@ -45,9 +45,7 @@ impl<'a> ModuleSession<'a> {
         if verifier.class(&context.sample_class).is_none() && jdk.version()? < release {
             bail!("the project is compiled for Java {release}, and this JDK is older. Point JAVA_HOME at a newer one");
         }
-        let framework = [Framework::Jupiter, Framework::JUnit4]
-            .into_iter()
-            .find(|framework| verifier.class(framework.test_annotation()).is_some());
+        let framework = framework_of(&verifier, context.runs_testng);
         let style = framework.map(|framework| Style {
             framework,
             assertj: context.prefers_assertj && verifier.class(ASSERTJ).is_some(),
@@ -71,7 +69,7 @@ impl<'a> ModuleSession<'a> {
     }
 
     pub fn has_mockito(&self) -> bool {
-        self.verifier.class(MOCKITO).is_some()
+        self.classes().has_mockito()
     }
 
     /// Returns the scenario redacted as the config asks. One that cannot be redacted loses its values, and so gets no test.
@@ -87,8 +85,8 @@ impl<'a> ModuleSession<'a> {
     /// Returns the style of the module's tests, or the reason why no test can be written for the module.
     pub(crate) fn style_or_skip(&self) -> Result<Style, Skip> {
         self.style.ok_or_else(|| {
-            Skip::NoFramework(if self.verifier.class("org.testng.annotations.Test").is_some() {
-                MissingFramework::TestNg
+            Skip::NoFramework(if self.verifier.class(Framework::TestNg.test_annotation()).is_some() {
+                MissingFramework::OldTestNg
             } else if self.verifier.class("junit.framework.TestCase").is_some() {
                 MissingFramework::JUnit3
             } else {
@@ -169,4 +167,16 @@ impl<'a> ModuleSession<'a> {
     pub(crate) fn tracking<T>(&self, found: &mut Dependencies, work: impl FnOnce() -> T) -> T {
         self.verifier.dependencies.collect(found, work)
     }
+}
+
+/// Chooses among the frameworks on the class path. `runs_testng` is `None` if the module has no tests to go by. A build then
+/// runs Jupiter's if it can, and otherwise TestNG's.
+fn framework_of(verifier: &Verifier, runs_testng: Option<bool>) -> Option<Framework> {
+    let has = |framework: &Framework| verifier.class(framework.test_annotation()).is_some();
+    let preferred: &[_] = match runs_testng {
+        Some(true) => &[Framework::TestNg, Framework::Jupiter, Framework::JUnit4],
+        Some(false) => &[Framework::Jupiter, Framework::JUnit4, Framework::TestNg],
+        None => &[Framework::Jupiter, Framework::TestNg, Framework::JUnit4],
+    };
+    preferred.iter().copied().find(has).filter(|framework| verifier.class(framework.disabling_annotation()).is_some())
 }

@@ -111,6 +111,7 @@ fn verifier(config: &Config, project: &Project) -> Result<String> {
         let framework = match style.framework {
             Framework::JUnit4 => "JUnit 4",
             Framework::Jupiter => "JUnit Jupiter",
+            Framework::TestNg => "TestNG",
         };
         let assertj = if style.assertj { ", AssertJ" } else { "" };
         let mocks =

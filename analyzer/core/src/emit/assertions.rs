@@ -6,13 +6,15 @@ use crate::{
     java::{
         Classes,
         expr::{Check, Expr},
-        types::{self, COLLECTION, LIST, SET, named},
+        types::{self, COLLECTION, LIST, OBJECT, SET, named},
     },
     test::{ASSERTJ, Framework, Style},
 };
 
+const ITERABLE: &str = "java.lang.Iterable";
+
 pub fn of(check: &Check, style: Style, classes: &Classes) -> Expr {
-    if style.assertj { fluent(check, classes) } else { plain(check, style.framework) }
+    if style.assertj { fluent(check, classes) } else { plain(check, style.framework, classes) }
 }
 
 pub fn call(class: &str, name: &str, arguments: Vec<Expr>) -> Expr {
@@ -31,7 +33,7 @@ pub fn instance_of(exception: &str, actual: Expr, style: Style, classes: &Classe
     }
 }
 
-fn plain(check: &Check, framework: Framework) -> Expr {
+fn plain(check: &Check, framework: Framework, classes: &Classes) -> Expr {
     let [expected, actual] = check.sides();
     let (wanted, given) = (expected.ty().name, actual.ty().name);
     let (name, mut operands) = match (check, expected) {
@@ -42,20 +44,28 @@ fn plain(check: &Check, framework: Framework) -> Expr {
             (if *truth { "assertTrue" } else { "assertFalse" }, vec![actual.clone()])
         }
         _ => (
-            if wanted.ends_with("[]") { "assertArrayEquals" } else { "assertEquals" },
+            if wanted.ends_with("[]") && framework != Framework::TestNg { "assertArrayEquals" } else { "assertEquals" },
             vec![expected.clone(), actual.clone()],
         ),
     };
-    if framework == Framework::JUnit4 && operands.len() == 2 && name != "assertSame" {
-        // JUnit 4 has no overloads for boxed values, and wants a tolerance for floating point.
-        match given.trim_end_matches("[]") {
-            "double" if given.matches('[').count() < 2 => operands.push(Expr::literal(Kind::DoubleValue(0.0))),
-            "float" if given.matches('[').count() < 2 => operands.push(Expr::literal(Kind::FloatValue(0.0))),
-            _ if types::is_primitive(&wanted) && types::boxed(&wanted) == given => {
+    if operands.len() == 2 && name != "assertSame" {
+        let has_boxed_overloads = classes.offers(framework.assertions(), name, "(Ljava/lang/Integer;I");
+        match (framework, given.strip_suffix("[]").unwrap_or(&given)) {
+            // JUnit 4 wants a tolerance for floating point.
+            (Framework::JUnit4, "double") => operands.push(Expr::literal(Kind::DoubleValue(0.0))),
+            (Framework::JUnit4, "float") => operands.push(Expr::literal(Kind::FloatValue(0.0))),
+            _ if types::is_primitive(&wanted) && types::boxed(&wanted) == given && !has_boxed_overloads => {
                 operands[0] = expected.clone().cast(named(&given))
+            }
+            // TestNG compares two `Iterable`s only by their elements, and so finds any two leaves of a tree equal.
+            (Framework::TestNg, _) if classes.is_subtype(&given, ITERABLE) && !classes.is_subtype(&given, COLLECTION) => {
+                operands[1] = actual.clone().cast(named(OBJECT))
             }
             _ => {}
         }
+    }
+    if framework == Framework::TestNg {
+        operands.reverse();
     }
     call(framework.assertions(), name, operands)
 }

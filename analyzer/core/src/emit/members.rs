@@ -1,7 +1,7 @@
 //! Moves to the test class what JUnit or Mockito sets up there: a temporary folder, and a bean with injected fields.
 
 use evertest_proto::{GeneratedTest, simple_name};
-use heck::ToLowerCamelCase;
+use heck::{ToLowerCamelCase, ToUpperCamelCase};
 
 use super::printer::Printer;
 use crate::{
@@ -11,10 +11,11 @@ use crate::{
         expr::{Expr, Statement, VariableId},
         types::named,
     },
-    test::{Draft, Ending, Framework, Style, junit4, jupiter, temporary_folder},
+    test::{Draft, Ending, Framework, Style, junit4, jupiter, temporary_folder, testng},
 };
 
 const MOCK: &str = "org.mockito.Mock";
+const ANNOTATIONS: &str = "org.mockito.MockitoAnnotations";
 
 /// Takes those out of the setup. The result has only `members` and `class_annotations` filled in.
 pub fn hoist(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style: Style) -> GeneratedTest {
@@ -25,6 +26,9 @@ pub fn hoist(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style:
 }
 
 fn hoist_folder(draft: &mut Draft, printer: &mut Printer, framework: Framework) -> Option<String> {
+    if framework == Framework::TestNg {
+        return None;
+    }
     let position = draft.setup.iter().position(|statement| *statement.expr() == temporary_folder())?;
     let Statement::Let { variable, ty, value, .. } = &mut draft.setup[position] else { return None };
     if framework == Framework::Jupiter {
@@ -54,7 +58,7 @@ fn hoist_bean(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style
         if let Expr::Set(field, value) = statement.expr()
             && field.target == bean.variable()
             && let Some(mock) =
-                draft.setup.iter().find(|other| other.variable().as_ref() == Some(value) && is_injectable(other, draft))
+                draft.setup.iter().find(|other| other.variable().as_ref() == Some(value) && is_injectable(other, draft, style))
         {
             fields.push((statement.clone(), mock.clone(), field.name.clone()));
         }
@@ -69,7 +73,7 @@ fn hoist_bean(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style
     let kind = |mock: &Statement| if matches!(mock.expr(), Expr::Mock(..)) { MOCK } else { "org.mockito.Spy" };
     let is_finding = matches!(draft.ending, Ending::Crashes { .. }) || draft.contradiction.is_some();
     let mocks = fields.into_iter().map(|(_, mock, name)| (kind(&mock), mock, name));
-    for (annotation, declaration, name) in mocks.chain([("org.mockito.InjectMocks", bean, bean_name)]) {
+    for (annotation, declaration, name) in mocks.chain([("org.mockito.InjectMocks", bean, bean_name.clone())]) {
         if let Statement::Let { variable, ty, .. } = declaration {
             // All findings of a class share its fields, so they must declare them alike.
             let answer = if is_finding && annotation == MOCK {
@@ -87,7 +91,17 @@ fn hoist_bean(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style
     // The extension fails a test with a stub that goes unused, as one may once a finding is fixed.
     let is_strict =
         !matches!(draft.ending, Ending::Crashes { .. }) && classes.get(jupiter::MOCKITO_EXTENSION).is_some();
+    let open_mocks = |printer: &mut Printer| {
+        let method = classes.newer_or(ANNOTATIONS, "openMocks", "initMocks");
+        format!("{}.{method}(this);", printer.class(ANNOTATIONS))
+    };
     match style.framework {
+        Framework::TestNg => {
+            // TestNG runs all tests on one instance, and Mockito creates a new bean only if the field is null.
+            let (before, name) = (printer.class(testng::BEFORE_METHOD), bean_name.to_upper_camel_case());
+            let body = format!("    {bean_name} = null;\n    {}", open_mocks(printer));
+            class.members.push(format!("@{before}\npublic void create{name}() {{\n{body}\n}}"));
+        }
         Framework::JUnit4 => {
             let [rule, ty, factory] =
                 [junit4::RULE, junit4::MOCKITO_RULE, junit4::MOCKITO_RULE_FACTORY].map(|name| printer.class(name));
@@ -98,17 +112,16 @@ fn hoist_bean(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style
             class.class_annotations.push(format!("@{with}({extension}.class)"));
         }
         Framework::Jupiter => {
-            let [before, opener] =
-                [jupiter::BEFORE_EACH, "org.mockito.MockitoAnnotations"].map(|name| printer.class(name));
-            class.members.push(format!("@{before}\nvoid openMocks() {{\n    {opener}.openMocks(this);\n}}"));
+            let before = printer.class(jupiter::BEFORE_EACH);
+            class.members.push(format!("@{before}\nvoid openMocks() {{\n    {}\n}}", open_mocks(printer)));
         }
     }
     class
 }
 
 /// Whether Mockito can inject this object: it is a mock, or a bean that can be a spy because its constructor takes no
-/// arguments and the setup does nothing else with it.
-fn is_injectable(declaration: &Statement, draft: &Draft) -> bool {
+/// arguments and the setup does nothing else with it. Under TestNG a spy would keep its state from one test to the next.
+fn is_injectable(declaration: &Statement, draft: &Draft, style: Style) -> bool {
     let uses = || {
         draft
             .setup
@@ -118,7 +131,7 @@ fn is_injectable(declaration: &Statement, draft: &Draft) -> bool {
             .count()
     };
     match declaration.expr() {
-        Expr::Invoke(new) => {
+        Expr::Invoke(new) if style.framework != Framework::TestNg => {
             new.member.is_constructor() && new.arguments.is_empty() && !is_jdk(&new.ty.name) && uses() == 1
         }
         other => matches!(other, Expr::Mock(..)),

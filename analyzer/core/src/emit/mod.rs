@@ -1,6 +1,7 @@
 //! Prints a draft as the Java that a colleague would have written.
 
 mod assertions;
+mod exceptions;
 mod idioms;
 mod imports;
 mod layout;
@@ -12,21 +13,20 @@ mod variables;
 
 use std::ops::RangeInclusive;
 
-use evertest_proto::{GeneratedTest, Text, package_of, simple_name, value::Kind};
+use evertest_proto::{GeneratedTest, package_of, simple_name};
 
 pub use self::idioms::use_idioms;
 use self::{
-    layout::{Doc, Lines},
+    layout::Lines,
     printer::{Printer, infers_mocks},
 };
 use crate::{
     java::{
         Classes, Jvm,
         classes::{flag, is_jdk},
-        expr::{Check, Expr, RESULT, Statement},
-        types::named,
+        expr::{Expr, RESULT, Statement},
     },
-    test::{ASSERTJ, CRASHES_CLASS, Draft, Ending, Framework, Skip, Style},
+    test::{CRASHES_CLASS, Draft, Ending, Framework, Skip, Style},
 };
 
 /// A longer test is not written, because a reviewer would not read it.
@@ -96,7 +96,7 @@ impl Writer<'_> {
         let in_lambda = match &draft.ending {
             Ending::Returns => false,
             Ending::Crashes { crash, .. } if !crash.is_empty() => true,
-            Ending::Throws { .. } => true,
+            Ending::Throws { .. } => !self.catches_exceptions(),
             Ending::DoesNotThrow | Ending::Crashes { .. } => {
                 self.style.assertj || self.style.framework == Framework::Jupiter
             }
@@ -112,7 +112,7 @@ impl Writer<'_> {
             true => " throws Throwable",
             false => " throws Exception",
         };
-        let visibility = if self.style.framework == Framework::JUnit4 { "public " } else { "" };
+        let visibility = if self.style.framework.needs_public_tests() { "public " } else { "" };
         self.lines.open(&format!("{visibility}void {}(){throws} {{", draft.name.text));
     }
 
@@ -194,83 +194,5 @@ impl Writer<'_> {
             }
         }
         checks.iter().for_each(|check| self.statement(check));
-    }
-
-    fn throws(&mut self, call: &Expr, exception: &str, message: Option<Text>) {
-        let (class, call) = (Expr::class(exception), call.clone().deferred());
-        let message = message.map(|message| Expr::literal(Kind::Text(message)));
-        if self.style.assertj {
-            let thrown = assertions::call(ASSERTJ, "assertThatThrownBy", vec![call]).then(
-                "isInstanceOf",
-                vec![class],
-                named("void"),
-            );
-            let (first, has_message) = (self.lines.count() + 1, message.is_some());
-            let whole = message
-                .into_iter()
-                .fold(thrown, |thrown, message| thrown.then("hasMessage", vec![message], named("void")));
-            self.statement(&Statement::Do(whole));
-            return self.check_lines.extend(has_message.then(|| first..=self.lines.count()));
-        }
-        let value = assertions::call(self.style.framework.assertions(), "assertThrows", vec![class, call]);
-        let Some(expected) = message else { return self.statement(&Statement::Do(value)) };
-        self.statement(&Statement::Let { variable: RESULT, ty: named(exception), name: "thrown".into(), value });
-        self.lines.blank();
-        self.statement(
-            &Check::Equals { expected, actual: Expr::Variable(RESULT, named(exception)).message() }.statement(),
-        );
-    }
-
-    /// Expects the exception as the cause of the `wrapper` that waiting for a future throws.
-    fn fails_with(&mut self, call: &Expr, wrapper: &str, exception: &str, message: Option<Text>) {
-        let (ty, call) = (named("java.lang.Throwable"), call.clone().deferred());
-        let thrown = match self.style.assertj {
-            true => assertions::call(ASSERTJ, "catchThrowable", vec![call]),
-            false => {
-                assertions::call(self.style.framework.assertions(), "assertThrows", vec![Expr::class(wrapper), call])
-            }
-        };
-        let value = thrown.then("getCause", Vec::new(), ty.clone());
-        self.statement(&Statement::Let { variable: RESULT, ty: ty.clone(), name: "failure".into(), value });
-        self.lines.blank();
-        let failure = Expr::Variable(RESULT, ty);
-        self.statement(&Statement::Do(assertions::instance_of(exception, failure.clone(), self.style, &self.classes)));
-        if let Some(message) = message {
-            self.statement(
-                &Check::Equals { expected: Expr::literal(Kind::Text(message)), actual: failure.message() }.statement(),
-            );
-        }
-    }
-
-    fn does_not_throw(&mut self, call: &Expr, accepted: &[String]) {
-        let call = self.printer.expr(call);
-        let (assertion, tail) = match self.style {
-            Style { assertj: true, .. } => {
-                (Some(self.printer.static_import(ASSERTJ, "assertThatCode")), ".doesNotThrowAnyException")
-            }
-            Style { framework: Framework::JUnit4, .. } => (None, ""),
-            Style { framework, .. } => {
-                (Some(self.printer.static_import(framework.assertions(), "assertDoesNotThrow")), "")
-            }
-        };
-        let tail = (!tail.is_empty()).then(|| Doc::call(tail, Vec::new()));
-        if accepted.is_empty() {
-            let wrapped =
-                assertion.map(|assertion| Doc::call(&assertion, vec![Doc::prefixed("() -> ".into(), call.clone())]));
-            return self.lines.statement(&tail.into_iter().fold(wrapped.unwrap_or(call), Doc::then));
-        }
-        if let Some(assertion) = &assertion {
-            self.lines.open(&format!("{assertion}(() -> {{"));
-        }
-        self.lines.open("try {");
-        self.lines.statement(&call);
-        let caught: Vec<_> = accepted.iter().map(|exception| self.printer.class(exception)).collect();
-        let name = self.printer.fresh_name("documented");
-        self.lines.reopen(&format!("}} catch ({} {name}) {{", caught.join(" | ")));
-        self.lines.line("// Refusing the input in the documented way is a fix too.");
-        self.lines.close("}");
-        if assertion.is_some() {
-            self.lines.close(&format!("}}){};", tail.as_ref().map(Doc::flat).unwrap_or_default()));
-        }
     }
 }

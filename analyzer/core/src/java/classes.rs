@@ -90,6 +90,16 @@ impl Classes<'_> {
         self.get(class_name).is_some_and(|class| class.methods.iter().flat_map(|method| &method.id).any(is_it))
     }
 
+    /// Returns the `newer` name of a library's method if the project's version has it, and otherwise the `older` one.
+    pub fn newer_or<'n>(&self, class_name: &str, newer: &'n str, older: &'n str) -> &'n str {
+        if self.offers(class_name, newer, "(") { newer } else { older }
+    }
+
+    /// Whether the project has a Mockito that tests can be written for. Its sessions came with version 2.7.
+    pub fn has_mockito(&self) -> bool {
+        self.get("org.mockito.MockitoSession").is_some()
+    }
+
     /// Returns the class, its superclasses, and then its interfaces.
     pub fn lineage(&self, name: &str) -> Vec<Rc<ClassInfo>> {
         let Some(class) = self.get(name) else { return Vec::new() };

@@ -8,7 +8,7 @@ use crate::{
         expr::Expr,
         types::{self, Bindings, EXECUTOR, OBJECT, generic, named},
     },
-    test::{EXECUTOR_CLASS, MOCKITO},
+    test::EXECUTOR_CLASS,
 };
 
 impl Planner<'_> {
@@ -18,7 +18,7 @@ impl Planner<'_> {
         if self.options.direct_executors.contains(&index) {
             return Some(Recipe::of(self.direct_executor(index)));
         }
-        self.classes.get(MOCKITO)?;
+        self.classes.has_mockito().then_some(())?;
         let recorded = &self.heap[index as usize].r#type;
         let called_as: Vec<_> = self.options.called_as.get(&index).into_iter().flatten().collect();
         let fallback = self.classes.nameable(&named(recorded)).name;

@@ -18,7 +18,6 @@ use crate::{
         classes::{flag, is_jdk},
         types::{self, OBJECT, STRING, named},
     },
-    test::MOCKITO,
 };
 
 /// From this depth of nesting on, only producers that need no further objects are used.
@@ -237,7 +236,7 @@ impl<'a> Generator<'a> {
 
     fn can_mock(&self, type_name: &str) -> bool {
         let classes = &self.members.classes;
-        classes.get(MOCKITO).is_some()
+        classes.has_mockito()
             && classes.can_name(type_name)
             && !self.members.stubbable_methods(type_name).is_empty()
     }

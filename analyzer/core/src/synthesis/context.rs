@@ -14,7 +14,7 @@ use crate::{
     },
     judge::contract::Contract,
     rebuild::{Trials, collections},
-    test::{MOCKITO, Skip},
+    test::Skip,
     values::compare::{View, heap_of, inputs, node_value, same},
 };
 
@@ -173,6 +173,6 @@ impl<'a> Context<'a> {
     pub fn unmockable(&self, values: &[View]) -> Option<String> {
         let mocked =
             values.iter().filter_map(|value| value.node()).find(|node| node.kind() == node::Kind::Collaborator)?;
-        self.classes.get(MOCKITO).is_none().then(|| mocked.r#type.clone())
+        (!self.classes.has_mockito()).then(|| mocked.r#type.clone())
     }
 }

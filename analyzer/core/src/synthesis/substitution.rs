@@ -18,7 +18,7 @@ use crate::{
         expr::{self, Expr},
         types::named,
     },
-    test::{DivergenceCause, MOCKITO, Obstacle, Skip},
+    test::{DivergenceCause, Obstacle, Skip},
     values::compare::{View, heap_of},
 };
 
@@ -37,7 +37,7 @@ pub fn may_help(skip: &Skip) -> bool {
 /// Returns the capture with collaborators in place of the objects that need reflection, if the call has any and still takes
 /// production's branches with them.
 pub fn with_mocks(cx: &Context) -> Result<Option<Capture>, RunError> {
-    if cx.classes.get(MOCKITO).is_none() || cx.request.is_finding() {
+    if !cx.classes.has_mockito() || cx.request.is_finding() {
         return Ok(None);
     }
     cx.trials.renew();

@@ -19,6 +19,10 @@ pub(crate) mod jupiter {
     pub const TEMP_DIR: &str = "org.junit.jupiter.api.io.TempDir";
 }
 
+pub(crate) mod testng {
+    pub const BEFORE_METHOD: &str = "org.testng.annotations.BeforeMethod";
+}
+
 /// How the project writes its tests.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Style {
@@ -31,14 +35,27 @@ pub enum Framework {
     JUnit4,
     /// JUnit 5 and 6.
     Jupiter,
+    TestNg,
 }
 
 impl Framework {
+    /// Returns the framework that a test with these imports is written for.
+    pub fn of(imports: &[String]) -> Framework {
+        let is_imported = |framework: &Framework| imports.iter().any(|import| import == framework.test_annotation());
+        [Framework::JUnit4, Framework::TestNg].into_iter().find(is_imported).unwrap_or(Framework::Jupiter)
+    }
+
+    /// Whether test classes and their methods must be public.
+    pub fn needs_public_tests(self) -> bool {
+        self != Framework::Jupiter
+    }
+
     /// Returns the `@Test` annotation, whose presence on a class path shows that the project has this framework.
     pub fn test_annotation(self) -> &'static str {
         match self {
             Framework::JUnit4 => "org.junit.Test",
             Framework::Jupiter => "org.junit.jupiter.api.Test",
+            Framework::TestNg => "org.testng.annotations.Test",
         }
     }
 
@@ -46,6 +63,7 @@ impl Framework {
         match self {
             Framework::JUnit4 => "org.junit.Ignore",
             Framework::Jupiter => "org.junit.jupiter.api.Disabled",
+            Framework::TestNg => "org.testng.annotations.Ignore",
         }
     }
 
@@ -53,6 +71,7 @@ impl Framework {
         match self {
             Framework::JUnit4 => "org.junit.Assert",
             Framework::Jupiter => "org.junit.jupiter.api.Assertions",
+            Framework::TestNg => "org.testng.Assert",
         }
     }
 }

@@ -17,6 +17,6 @@ pub use self::{
 };
 pub(crate) use self::{
     draft::{Awaiting, Lazy, Pinned, temporary_folder},
-    framework::{junit4, jupiter},
+    framework::{junit4, jupiter, testng},
     helpers::{CRASHES_CLASS, ELEMENTS_CLASS, EXECUTOR_CLASS},
 };

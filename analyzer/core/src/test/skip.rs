@@ -9,7 +9,7 @@ use crate::java::RunError;
 const BY_HAND: &str = "Test it by hand";
 const NOTHING_TO_DO: &str = "Nothing needs doing";
 const UNSTABLE: &str = "It depends on the order of tests, the time zone, the locale or the clock";
-const ADD_MOCKITO: &str = "Add the test dependency org.mockito:mockito-core";
+const ADD_MOCKITO: &str = "Add the test dependency org.mockito:mockito-core, in version 2.7 or newer";
 const TEST_THE_CALLER: &str = "The tests of its callers may cover it. If not, test it by hand";
 const MOCK_IT: &str = "List its type in `collaborators.add` to have it mocked";
 
@@ -95,7 +95,7 @@ pub enum Skip {
 /// Why a module has no test framework that evertest writes for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MissingFramework {
-    TestNg,
+    OldTestNg,
     JUnit3,
     None,
 }
@@ -374,11 +374,10 @@ type Texts = (&'static str, String, &'static str);
 impl MissingFramework {
     fn texts(self) -> Texts {
         match self {
-            // Once Jupiter is there, Surefire and Gradle run only what the JUnit Platform can, and do not say so.
-            MissingFramework::TestNg => (
+            MissingFramework::OldTestNg => (
                 "testng",
-                "this project's tests are for TestNG, and evertest writes only JUnit's".into(),
-                "Keep JUnit out of this module: its build would then skip the TestNG tests, and still succeed",
+                "this TestNG is too old".into(),
+                "Raise org.testng:testng to 6.14.3 or newer",
             ),
             MissingFramework::JUnit3 => (
                 "junit3",
@@ -387,7 +386,7 @@ impl MissingFramework {
             ),
             MissingFramework::None => (
                 "no_junit",
-                "JUnit is not on the class path".into(),
+                "neither JUnit nor TestNG is on the class path".into(),
                 "Add the test dependency org.junit.jupiter:junit-jupiter, or list its jars in `project.classpath`",
             ),
         }

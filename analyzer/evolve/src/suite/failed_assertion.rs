@@ -38,12 +38,16 @@ pub fn expected_and_actual(syntax: &Syntax, calls: &[Node], failure: &JUnitEvent
         let within = |text: &str| Some(text.split_once('<')?.1.rsplit_once('>')?.0.to_owned());
         Some([within(expected.rsplit_once("xpected")?.1)?, within(actual)?])
     };
+    let from_testng = || {
+        let (expected, actual) = message.rsplit_once("] but found [")?;
+        Some([expected.split_once("expected [")?.1, actual.strip_suffix(']')?].map(String::from))
+    };
     let by_name = || match syntax.name_of(*calls.first().filter(|_| message.contains("Assertion"))?) {
         "assertTrue" => Some(["true", "false"].map(String::from)),
         "assertFalse" => Some(["false", "true"].map(String::from)),
         _ => None,
     };
-    let both = <[String; 2]>::try_from(failure.values.clone()).ok().or_else(in_brackets).or_else(by_name)?;
+    let both = <[String; 2]>::try_from(failure.values.clone()).ok().or_else(in_brackets).or_else(from_testng).or_else(by_name)?;
     let is_type = message.to_lowercase().contains("unexpected exception");
     Some(both.map(|it| if is_type { it.trim_start_matches("class ").into() } else { it }))
 }

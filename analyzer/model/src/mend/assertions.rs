@@ -1,4 +1,4 @@
-//! Fixes assertions that are misspelt, have the wrong arguments, or come from another version of JUnit.
+//! Fixes assertions that are misspelt, have the wrong arguments, or come from another test framework.
 
 use evertest_catalog::ASSERTION_CLASSES;
 use evertest_project::syntax::{Node, Syntax, arguments, last_segment};
@@ -56,10 +56,15 @@ fn fix_call(syntax: &Syntax, node: Node, conventions: &Conventions) -> Option<St
     name = match (name, &values[..]) {
         ("assertEquals", [_]) => "assertTrue",
         ("assertTrue", [first, second]) if is_constant(first) || is_constant(second) => "assertEquals",
+        ("assertEquals" | "assertArrayEquals", _) if conventions.has_actual_first => "assertEquals",
         ("assertEquals", [_, _]) if values.iter().any(is_array) => "assertArrayEquals",
         _ => name,
     };
-    if matches!(&values[..], [expected, actual, ..] if !is_constant(expected) && is_constant(actual)) {
+    // A constant is the expected value.
+    let is_misplaced = |first: &Node, second: &Node| {
+        is_constant(first) != is_constant(second) && is_constant(first) == conventions.has_actual_first
+    };
+    if matches!(&values[..], [first, second, ..] if name != "assertThrows" && is_misplaced(first, second)) {
         values.swap(0, 1);
     }
     let needs_delta = conventions.needs_tolerance

@@ -60,7 +60,7 @@ pub fn mend(reply: &Reply, setting: &Setting) -> Result<Written, Unfit> {
     let conventions = Conventions::of(setting.framework);
     let body = if setting.mends { assertions::fix(found.body, &conventions) } else { found.body };
     let name = if setting.mends { test_name(&found.name, setting.focal) } else { found.name };
-    let visibility = if conventions.needs_public_tests { "public " } else { "" };
+    let visibility = if setting.framework.needs_public_tests() { "public " } else { "" };
     let throws = if found.throws { " throws Exception" } else { "" };
     let syntax = Syntax::parse(format!("@Test\n{visibility}void {name}(){throws} {{\n{}\n}}", indented(&body)));
     let imports = imports::needed(&syntax, &found.imports, setting);

@@ -122,6 +122,8 @@ fn assertions_get_the_arguments_of_the_projects_junit() {
         (Framework::JUnit4, "assertEquals(t.total(1), 1.5);", "assertEquals(1.5, t.total(1), 1e-9);"),
         (Framework::Jupiter, r#"assertEquals("a", t.name());"#, r#"assertEquals("a", t.name());"#),
         (Framework::Jupiter, "assertEquals(t.all(), new int[] {1});", "assertArrayEquals(new int[] {1}, t.all());"),
+        (Framework::TestNg, "assertEquals(3, t.total(1));", "assertEquals(t.total(1), 3);"),
+        (Framework::TestNg, "assertArrayEquals(t.all(), new int[] {1});", "assertEquals(t.all(), new int[] {1});"),
         (Framework::Jupiter, "assertTrue(t.total(1), 3);", "assertEquals(3, t.total(1));"),
         (Framework::Jupiter, "Assert.Equal(t.ok());", "assertTrue(t.ok());"),
         (Framework::Jupiter, "assert t.ok();", "assertTrue(t.ok());"),

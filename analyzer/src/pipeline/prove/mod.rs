@@ -73,7 +73,7 @@ struct Defect {
 }
 
 impl<'a> Prover<'a> {
-    /// Fails if the module has no JUnit.
+    /// Fails if the module has no test framework.
     pub fn new(session: &'a ModuleSession<'a>, suite: Option<&'a Suite>) -> Result<Self> {
         Ok(Prover { session, suite, style: session.style()? })
     }

@@ -74,7 +74,7 @@ pub enum Step {
 }
 
 impl<'a> ReplyProver<'a> {
-    /// Fails if the module has no JUnit.
+    /// Fails if the module has no test framework.
     pub fn new(
         session: &'a ModuleSession<'a>,
         suite: Option<&'a Suite>,

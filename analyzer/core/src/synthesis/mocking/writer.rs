@@ -134,7 +134,8 @@ impl<'a> MockitoWriter<'a> {
         let matchers = vec![Matcher::Any; method.parameters.len()];
         let group = CallGroup { mock: Some(mock.clone()), method, matchers, calls: Vec::new() };
         if is_unused {
-            let verification = Expr::imported(MOCKITO, "verifyNoInteractions", vec![mock.clone()], named(OBJECT));
+            let name = self.cx.classes.newer_or(MOCKITO, "verifyNoInteractions", "verifyZeroInteractions");
+            let verification = Expr::imported(MOCKITO, name, vec![mock.clone()], named(OBJECT));
             self.mocking.verifications.push(Statement::Do(verification));
         }
         if is_unused || self.verify(&group, mock.clone(), Vec::new()).is_some() {

@@ -11,7 +11,6 @@ use crate::{
         expr::{Expr, Statement, VariableId},
     },
     synthesis::reproduce::{Fixture, Reply},
-    test::MOCKITO,
 };
 
 /// A collection keeps this many elements, since with one a test could not tell a sum from an assignment.
@@ -161,7 +160,7 @@ fn plainer_arguments(classes: &Classes, fixture: &Fixture, value: &Expr) -> Vec<
         let is_mockable = class.modifiers & flag::INTERFACE != 0
             && class.type_variables.is_empty()
             && classes.can_name(&class.name)
-            && classes.get(MOCKITO).is_some();
+            && classes.has_mockito();
         let mut arguments = made.arguments.clone();
         let argument = arguments.get_mut(position).filter(|argument| size(argument) > MOST_CALLS_IN_UNUSED_ARGUMENT)?;
         *argument = if is_mockable { Expr::Mock(UNUSED_MOCK, parameter) } else { Expr::NULL };

@@ -9,12 +9,14 @@ import java.net.URLClassLoader;
 import java.util.List;
 
 /**
- * Loads the project, its JUnit and the {@link JUnitBridge}. Of the verifier's other classes it shows only the two that
+ * Loads the project, its test frameworks and the bridges to those. Of the verifier's other classes it shows only the two that
  * these call: {@link SuiteEvents} and {@link LineProbes}.
  */
 final class SuiteClassLoader extends URLClassLoader {
-    /** The bridge is named by a string because the verifier's own class loader, which lacks JUnit, cannot load it. */
-    static final String BRIDGE = SuiteClassLoader.class.getPackageName() + ".JUnitBridge";
+    /** The bridges are named by strings because the verifier's own class loader lacks their frameworks. */
+    static final String JUNIT_BRIDGE = SuiteClassLoader.class.getPackageName() + ".JUnitBridge";
+
+    static final String TESTNG_BRIDGE = SuiteClassLoader.class.getPackageName() + ".TestNgBridge";
 
     static {
         registerAsParallelCapable();
@@ -32,10 +34,10 @@ final class SuiteClassLoader extends URLClassLoader {
         if (name.equals(SuiteEvents.class.getName()) || name.equals(LineProbes.class.getName())) {
             return Class.forName(name);
         }
-        if (!name.equals(BRIDGE)) {
+        if (!name.equals(JUNIT_BRIDGE) && !name.equals(TESTNG_BRIDGE)) {
             return super.findClass(name);
         }
-        try (InputStream file = SuiteClassLoader.class.getResourceAsStream("JUnitBridge.class")) {
+        try (InputStream file = SuiteClassLoader.class.getResourceAsStream("/" + name.replace('.', '/') + ".class")) {
             byte[] bytes = file.readAllBytes();
             return defineClass(name, bytes, 0, bytes.length);
         } catch (IOException e) {

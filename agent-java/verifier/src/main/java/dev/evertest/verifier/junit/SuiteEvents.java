@@ -13,7 +13,7 @@ import java.util.List;
 
 /**
  * Writes the events of a {@link SuiteRunner}'s run to a file. Each is written at once, so that the analyzer can tell which
- * test was running if the JVM dies or hangs. The methods that {@link JUnitBridge} calls are public because it has another
+ * test was running if the JVM dies or hangs. The methods that the bridges call are public because those have another
  * class loader.
  */
 public final class SuiteEvents {

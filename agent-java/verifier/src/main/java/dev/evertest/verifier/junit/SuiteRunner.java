@@ -12,7 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
 
-/** Runs some of a project's own tests under its own JUnit, in a JVM that does nothing else. */
+/** Runs some of a project's own tests under its own JUnit or TestNG, in a JVM that does nothing else. */
 public final class SuiteRunner {
     private SuiteRunner() {}
 
@@ -30,12 +30,18 @@ public final class SuiteRunner {
             JdkPatches.apply(instrumentation);
             Guard.scratch = new File(run.guarded_scratch);
         }
-        loader.loadClass(SuiteClassLoader.BRIDGE)
-                .getMethod("run", Path.class, Set.class)
-                .invoke(null, Path.of(run.classpath.get(0)), Set.copyOf(run.tests));
+        runWith(loader.loadClass(SuiteClassLoader.JUNIT_BRIDGE), run);
+        if (loader.findResource("org/testng/TestNG.class") != null) {
+            runWith(loader.loadClass(SuiteClassLoader.TESTNG_BRIDGE), run);
+        }
         SuiteEvents.done();
         Guard.scratch = null;
         // The JVM is halted because a test may have left a thread running.
         Runtime.getRuntime().halt(0);
+    }
+
+    private static void runWith(Class<?> bridge, JUnitRun run) throws ReflectiveOperationException {
+        bridge.getMethod("run", Path.class, Set.class)
+                .invoke(null, Path.of(run.classpath.get(0)), Set.copyOf(run.tests));
     }
 }

@@ -105,12 +105,13 @@ public final class MockitoBridge {
         return () -> call("org.mockito.MockitoSession", session, "finishMocking");
     }
 
-    /** Releases all mocks. Mockito would otherwise never free those that refer to each other. */
+    /** Releases all mocks. Mockito would otherwise never free those that refer to each other. Before 2.25 it cannot. */
     public void clearMocks() throws ReflectiveOperationException {
-        call(
-                "org.mockito.MockitoFramework",
-                type(MOCKITO_CLASS).getMethod("framework").invoke(null),
-                "clearInlineMocks");
+        for (Method method : type("org.mockito.MockitoFramework").getMethods()) {
+            if (method.getName().equals("clearInlineMocks")) {
+                method.invoke(type(MOCKITO_CLASS).getMethod("framework").invoke(null));
+            }
+        }
     }
 
     private Object call(String owner, Object target, String name, Object... arguments)
@@ -120,7 +121,7 @@ public final class MockitoBridge {
                 return method.invoke(target, arguments);
             }
         }
-        throw new NoSuchMethodException(owner + "#" + name + ". Use Mockito 4 or newer");
+        throw new NoSuchMethodException(owner + "#" + name + ". Use Mockito 2.7 or newer");
     }
 
     private Class<?> type(String name) throws ClassNotFoundException {
