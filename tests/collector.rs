@@ -45,7 +45,7 @@ fn engine_of(sandbox: &Sandbox) -> Address {
 fn what_is_acknowledged_survives_a_kill_and_sending_it_again_changes_nothing() {
     let sandbox = server_sandbox(&listen_config());
     let scenarios: Vec<_> = (0..5).map(|n| wire::scenario("c", n)).collect();
-    let calls = vec![CallEstimate { behaviour: scenarios[0].behaviour.clone(), calls: 70 }];
+    let calls = vec![CallEstimate { behaviour: scenarios[0].behaviour.clone(), calls: 70, key: 0 }];
     let batch = Batch { sequence: 1, scenarios, calls, ..Default::default() };
     let send =
         |collector: &Daemon| wire::send_batch(&collector.agents, "app'; DROP TABLE scenarios; --?", "", batch.clone());

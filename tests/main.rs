@@ -17,6 +17,7 @@ mod privacy;
 mod projects;
 mod sandbox;
 mod spring;
+mod stacks;
 mod users_build;
 mod webflux;
 mod workflow;

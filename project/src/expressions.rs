@@ -10,6 +10,8 @@ use crate::{
 };
 
 const COMPARISONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
+/// Java's parser misreads a line of Kotlin that holds one of these.
+const ONLY_IN_KOTLIN: [&str; 8] = ["?", "!!", "->", "===", "..", " in ", " is ", " as "];
 /// A local variable with a name no longer than this is described by its initialiser.
 const SHORT_NAME: usize = 3;
 /// A method whose name starts with one of these looks something up, and so does a getter with an argument.
@@ -93,7 +95,8 @@ impl SourceFile {
     /// A lambda is a method of its own, so its nodes are told from those of the method around it.
     fn around_line(&self, method: &MethodId, line: u32) -> impl Iterator<Item = Node<'_>> {
         let (row, is_lambda) = (line.saturating_sub(1) as usize, method.name.starts_with("lambda$"));
-        let mut pending = vec![(self.syntax.root(), false)];
+        let is_misread = self.is_kotlin() && ONLY_IN_KOTLIN.iter().any(|part| self.line(line).contains(part));
+        let mut pending = Vec::from_iter((!is_misread).then(|| (self.syntax.root(), false)));
         let nodes = std::iter::from_fn(move || {
             let (node, in_lambda) = pending.pop()?;
             let inner = node.kind() == "lambda_expression" || (in_lambda && node.kind() != "class_body");

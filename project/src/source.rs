@@ -54,8 +54,16 @@ impl Sources {
             return Ok(None);
         }
         if !self.parsed.contains_key(&path) {
+            // By Kotlin's convention, the folders of the packages that all files share are left out.
+            let shortened = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
+            let places = Vec::from_iter([&*path].into_iter().chain(shortened.filter(|_| path.ends_with(".kt"))));
+            let declaration = format!("package {}", package_of(class_name));
             let read = |(tree, encoding): &mut (Tree, Encoding)| {
-                tree.read(&path).map(|bytes| Some(encoding.decode(&bytes?))).transpose()
+                let text_at = |place: &&str| {
+                    let text = tree.read(place).map(|bytes| Some(encoding.decode(&bytes?)));
+                    text.map(|text| text.filter(|text| **place == path || text.contains(&declaration))).transpose()
+                };
+                places.iter().find_map(text_at)
             };
             let text = self.trees.iter_mut().find_map(read).transpose()?;
             let parse = |text: String| SourceFile { path: path.clone(), ..SourceFile::parse(&text) };
@@ -79,6 +87,11 @@ impl SourceFile {
 
     pub fn text(&self) -> &str {
         &self.syntax.text
+    }
+
+    /// Kotlin is parsed as Java, which is right only for the expressions that the two languages share.
+    pub(crate) fn is_kotlin(&self) -> bool {
+        self.path.ends_with(".kt")
     }
 
     pub fn header(&self, method: &MethodId) -> Option<Header> {
@@ -138,6 +151,9 @@ impl SourceFile {
     /// Whether the statement on a line, which may span others, calls a method of this name.
     pub fn calls(&self, line: u32, method_name: &str) -> bool {
         let row = line.saturating_sub(1) as usize;
+        if self.is_kotlin() {
+            return self.line(line).contains(&format!("{method_name}("));
+        }
         descendants(self.syntax.root()).any(|node| {
             node.kind() == "method_invocation"
                 && self.syntax.name_of(node) == method_name

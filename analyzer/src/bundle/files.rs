@@ -145,14 +145,15 @@ fn method_of(bundled: &BundledTest) -> TestMethod {
 fn without_line_numbers(problem: &str) -> String {
     let mut words = Vec::<String>::new();
     for word in problem.split(' ') {
-        let Some((file, rest)) = word.split_once(".java:") else {
+        let is_source = |(file, _): &(&str, &str)| file.ends_with(".java") || file.ends_with(".kt");
+        let Some((file, rest)) = word.split_once(':').filter(is_source) else {
             words.push(word.into());
             continue;
         };
         if let Some(preposition) = words.last_mut().filter(|last| *last == "at") {
             *preposition = "in".into();
         }
-        words.push(format!("{file}.java{}", rest.trim_start_matches(|it: char| it.is_ascii_digit())));
+        words.push(format!("{file}{}", rest.trim_start_matches(|it: char| it.is_ascii_digit())));
     }
     words.join(" ")
 }

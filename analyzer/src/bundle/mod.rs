@@ -11,6 +11,7 @@ mod omission;
 pub use archive::{archive, check_destination, report_in, unpack};
 pub(crate) use archive::{with_archive, zip};
 pub use choose::{choose, why_not_pending};
+pub use manifest::FILE as MANIFEST;
 pub use manifest::Manifest;
 
 /// Maps each path within a bundle to the file's content.

@@ -5,9 +5,9 @@ use std::{cell::RefCell, fs, rc::Rc};
 use anyhow::{Result, bail, ensure};
 use evertest_config::ConfigError;
 use evertest_core::{
-    java::{Author, Classes, Jvm},
+    java::{Author, CONTINUATION, Classes, Jvm},
     judge::contract::Contract,
-    test::{ASSERTJ, Framework, HELPERS, MissingFramework, Skip, Style},
+    test::{ASSERTJ, CONTINUATIONS_CLASS, Framework, HELPERS, MissingFramework, Skip, Style},
 };
 use evertest_model::select::TestLibraries;
 use evertest_project::{Jdk, SourceFile, Sources};
@@ -107,7 +107,9 @@ impl<'a> ModuleSession<'a> {
         }
         self.context.compile_helpers_once(|| {
             let mut files = Vec::new();
-            for (class, source) in HELPERS {
+            let has_kotlin = self.verifier.class(CONTINUATION).is_some();
+            for (class, source) in HELPERS.into_iter().filter(|(class, _)| has_kotlin || *class != CONTINUATIONS_CLASS)
+            {
                 let file = self.verifier.test_folder().join(class.replace('.', "/") + ".java");
                 fs::create_dir_all(file.with_file_name(""))?;
                 fs::write(&file, source)?;

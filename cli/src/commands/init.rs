@@ -23,9 +23,9 @@ pub fn run(file: &Path, output: Output) -> Result<()> {
     )))?;
     let project = tool.describe(&root)?;
     let folders: Vec<_> = project.modules.iter().flat_map(|module| &module.sources).collect();
-    let sources: Vec<_> = folders.iter().map(|folder| Tree::open(folder)?.files(".java")).collect::<Result<_>>()?;
+    let sources: Vec<_> = folders.iter().map(|folder| source_paths(folder)).collect::<Result<_>>()?;
     let include = prefixes(&sources.concat());
-    ensure!(!include.is_empty(), "there are no Java sources in {folders:?}, so there is nothing to watch");
+    ensure!(!include.is_empty(), "there are no Java or Kotlin sources in {folders:?}, so there is nothing to watch");
     let (name, list) = (toml::Value::from(project.name.as_str()), toml::Value::from(include.clone()));
     let mut text = format!(
         "[project]\nname = {name}\n# The packages to watch. {tool:?} says where the classes, sources and dependencies are.\ninclude = {list}\n"
@@ -44,6 +44,19 @@ pub fn run(file: &Path, output: Output) -> Result<()> {
             include.join(", ")
         ),
     )
+}
+
+/// Lists the sources in a folder as if all were Java files in the folders of their packages, which Kotlin's need not be.
+fn source_paths(folder: &Path) -> Result<Vec<String>> {
+    let mut tree = Tree::open(folder)?;
+    let mut paths = tree.files(".java")?;
+    for file in tree.files(".kt")? {
+        let text = String::from_utf8_lossy(&tree.read(&file)?.unwrap_or_default()).into_owned();
+        let package = text.lines().find_map(|line| line.trim_start_matches('\u{feff}').trim().strip_prefix("package "));
+        let name = package.and_then(|it| it.split([';', '/', ' ']).find(|word| !word.is_empty()));
+        paths.extend(name.map(|name| format!("{}/File.java", name.replace('`', "").replace('.', "/"))));
+    }
+    Ok(paths)
 }
 
 /// Returns the fewest packages that hold these sources. A parent package with no source of its own is used only if it

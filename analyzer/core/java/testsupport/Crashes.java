@@ -31,6 +31,11 @@ public final class Crashes {
     private static final Pattern PRECONDITION = Pattern.compile(
             "java\\.util\\.\\w+#(require.*|orElseThrow)|(?!jdk\\.).*\\.(Preconditions|Validate|Assert)#.*");
 
+    /** Kotlin inlines functions such as {@code first} with their {@code throw}, which has one of these messages. */
+    private static final Pattern INLINED_COMPLAINT = Pattern.compile(
+            "[\\w ]+ contains (no element matching the predicate|more than one matching element)\\."
+                    + "|Empty [\\w ]+ can't be reduced\\.|No element of the [\\w ]+ was transformed to a non-null value\\.");
+
     private static final int MOST_CAUSES = 8;
 
     /** The call under test. */
@@ -69,6 +74,9 @@ public final class Crashes {
         }
         String test = call.getClass().getName();
         return top < trace.length
+                && !INLINED_COMPLAINT
+                        .matcher(String.valueOf(exception.getMessage()))
+                        .matches()
                 && trace[top].getClassName().startsWith(test.substring(0, test.lastIndexOf('.') + 1))
                 && (top > 0 || !RAISED_BY_THE_JVM.contains(exception.getClass()));
     }

@@ -58,7 +58,9 @@ fn plain(check: &Check, framework: Framework, classes: &Classes) -> Expr {
                 operands[0] = expected.clone().cast(named(&given))
             }
             // TestNG compares two `Iterable`s only by their elements, and so finds any two leaves of a tree equal.
-            (Framework::TestNg, _) if classes.is_subtype(&given, ITERABLE) && !classes.is_subtype(&given, COLLECTION) => {
+            (Framework::TestNg, _)
+                if classes.is_subtype(&given, ITERABLE) && !classes.is_subtype(&given, COLLECTION) =>
+            {
                 operands[1] = actual.clone().cast(named(OBJECT))
             }
             _ => {}

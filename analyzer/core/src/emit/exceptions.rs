@@ -88,7 +88,8 @@ impl Writer<'_> {
     /// Writes the call in a `try` block that fails at its end, and opens the `catch` block, whose variable is `RESULT`.
     fn open_catch(&mut self, call: &Expr, exception: &str, name: &str) {
         let complaint = Text { utf8: format!("Expected {}", simple_name(exception)), ..Text::default() };
-        let fail = assertions::call(self.style.framework.assertions(), "fail", vec![Expr::literal(Kind::Text(complaint))]);
+        let fail =
+            assertions::call(self.style.framework.assertions(), "fail", vec![Expr::literal(Kind::Text(complaint))]);
         self.lines.open("try {");
         for step in [call, &fail] {
             let doc = self.printer.expr(step);

@@ -57,8 +57,10 @@ fn hoist_bean(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style
     for statement in &draft.setup {
         if let Expr::Set(field, value) = statement.expr()
             && field.target == bean.variable()
-            && let Some(mock) =
-                draft.setup.iter().find(|other| other.variable().as_ref() == Some(value) && is_injectable(other, draft, style))
+            && let Some(mock) = draft
+                .setup
+                .iter()
+                .find(|other| other.variable().as_ref() == Some(value) && is_injectable(other, draft, style))
         {
             fields.push((statement.clone(), mock.clone(), field.name.clone()));
         }

@@ -12,4 +12,5 @@ pub use self::{
     classes::Classes,
     jvm::{ClassScope, Jvm, RunError, branch_id, environments},
     source::{Author, Condition, Role, Source, Term, TimeUse},
+    types::CONTINUATION,
 };

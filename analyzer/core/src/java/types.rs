@@ -6,6 +6,8 @@ use evertest_proto::{JavaType, java_type::Kind};
 
 pub const OBJECT: &str = "java.lang.Object";
 pub const STRING: &str = "java.lang.String";
+/// The last parameter of Kotlin's suspend functions. It is captured as null, whatever it is.
+pub const CONTINUATION: &str = "kotlin.coroutines.Continuation";
 pub const LIST: &str = "java.util.List";
 pub const SET: &str = "java.util.Set";
 pub const MAP: &str = "java.util.Map";

@@ -24,8 +24,9 @@ use crate::{
     java::{
         Classes, RunError,
         expr::Expr,
-        types::{OBJECT, generic, named},
+        types::{CONTINUATION, OBJECT, generic, named},
     },
+    test::CONTINUATIONS_CLASS,
     values::compare::View,
 };
 
@@ -92,6 +93,10 @@ impl<'a> Planner<'a> {
     /// Plans a value that is held in a field or parameter of type `declared`, called `name`. Returns `None` if it
     /// cannot be rebuilt.
     pub fn value(&mut self, value: &'a Value, declared: &JavaType, name: &str) -> Result<Option<Expr>, RunError> {
+        if declared.name == CONTINUATION {
+            let helper = format!("{CONTINUATIONS_CLASS}#neverResumed()");
+            return Ok(Some(Expr::jdk(&helper, None, Vec::new(), declared.clone())));
+        }
         let view = View { heap: self.heap, value };
         let (Some(index), Some(node)) = (view.index(), view.node()) else {
             return Ok(literal(&self.classes, value));

@@ -13,11 +13,9 @@ use super::{
     gene::{Gene, GeneKind},
     members::{Member, MemberIndex},
 };
-use crate::{
-    java::{
-        classes::{flag, is_jdk},
-        types::{self, OBJECT, STRING, named},
-    },
+use crate::java::{
+    classes::{flag, is_jdk},
+    types::{self, OBJECT, STRING, named},
 };
 
 /// From this depth of nesting on, only producers that need no further objects are used.
@@ -236,9 +234,7 @@ impl<'a> Generator<'a> {
 
     fn can_mock(&self, type_name: &str) -> bool {
         let classes = &self.members.classes;
-        classes.has_mockito()
-            && classes.can_name(type_name)
-            && !self.members.stubbable_methods(type_name).is_empty()
+        classes.has_mockito() && classes.can_name(type_name) && !self.members.stubbable_methods(type_name).is_empty()
     }
 
     /// Picks the class for a `Class<? extends bound>` argument.

@@ -73,6 +73,9 @@ impl<'a> Context<'a> {
         let classes = Classes { jvm: request.jvm, package: package_of(&id.class_name), generics: request.generics };
         let class =
             classes.get(&id.class_name).ok_or_else(|| Skip::ClassNotLoadable { class: id.class_name.clone() })?;
+        if classes.method(id).is_some_and(|method| method.is_only_for_kotlin) {
+            return Err(Skip::OnlyForKotlin);
+        }
         let focal = classes.method(id).filter(|method| classes.can_use(&class.name, method.modifiers));
         let focal = focal.ok_or(Skip::MethodRemoved)?;
         match request.source.author_of(id) {

@@ -38,7 +38,9 @@ use self::{
     context::Context,
     drafter::{Drafter, FEW_OBJECTS},
     repair::Allowance,
-    reproduce::{Fidelity, InputUsage, Moment, Replay, ReplayOptions, Reproducer, has_only_values, same_exception},
+    reproduce::{
+        Fidelity, InputUsage, Moment, Pinner, Replay, ReplayOptions, Reproducer, has_only_values, same_exception,
+    },
 };
 pub use self::{context::Request, late::lacks_answers, reproduce::is_overflow};
 use super::{
@@ -46,8 +48,9 @@ use super::{
         Classes,
         expr::{default_value, literal_type},
     },
-    test::{Draft, Skip},
+    test::{Draft, MOCKITO, Skip},
     values::compare::{View, heap_of, inputs, same},
+    words::without_package,
 };
 
 /// A repaired call gets further, and may read state that the replay before it did not need.
@@ -81,7 +84,22 @@ pub fn draft(request: &Request) -> Result<Draft, Skip> {
             }
         }
     }
-    outcome
+    outcome.map_err(|skip| for_lack_of_a_static_mock(request, capture, &skip).unwrap_or(skip))
+}
+
+/// Returns the real reason behind a failed draft, if the call depends on a static method that the project cannot mock.
+fn for_lack_of_a_static_mock(request: &Request, capture: &Capture, skip: &Skip) -> Option<Skip> {
+    let cx = Context::new(request, capture).ok()?;
+    let is_unable = match skip {
+        // Before version 5, Mockito has `mockStatic` but by default refuses to run it.
+        Skip::SetupFailed { error } => error.contains("static mocks"),
+        Skip::Diverges(..) | Skip::ResultShowsNothing => !cx.classes.offers(MOCKITO, "mockStatic", "("),
+        _ => false,
+    };
+    let is_static =
+        |call: &&CollaboratorCall| call.collaborator.is_none() && Pinner { cx: &cx }.needs_static_mock(call);
+    let method = capture.collaborator_calls.iter().filter(|_| is_unable).find(is_static)?.method.as_ref()?;
+    Some(Skip::NeedsStaticMock { method: without_package(&method.to_string()) })
 }
 
 /// Whether a scenario returns zero, null or at most one element, or else returns nothing and leaves its inputs alone. Much

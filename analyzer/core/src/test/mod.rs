@@ -11,7 +11,7 @@ pub use self::{
     blanks::Blank,
     draft::{Draft, Ending, Name},
     framework::{ASSERTJ, Framework, MOCKITO, Style},
-    helpers::{HELPER_CLASS, HELPERS, helpers_of},
+    helpers::{CONTINUATIONS_CLASS, HELPER_CLASS, HELPERS, helpers_of},
     mutants::{Mutants, run_mutants},
     skip::{Divergence, DivergenceCause, Input, MissingFramework, Obstacle, Skip},
 };

@@ -34,6 +34,7 @@ pub enum Skip {
         class: String,
     },
     MethodRemoved,
+    OnlyForKotlin,
     AbstractConstructor,
     Generated,
     Wiring,
@@ -43,6 +44,9 @@ pub enum Skip {
     UnnameableType,
     SetupFailed {
         error: String,
+    },
+    NeedsStaticMock {
+        method: String,
     },
     TooMuchState,
     PrivateStaticField,
@@ -234,6 +238,12 @@ impl Skip {
             Skip::MethodRemoved => {
                 ("method_removed", "the method has been removed or made private".into(), NOTHING_TO_DO)
             }
+            Skip::OnlyForKotlin => (
+                "only_for_kotlin",
+                "it is internal or takes a value class, so Java knows it only by a name that the compiler made up"
+                    .into(),
+                "Give it a `@JvmName`, or test it in Kotlin by hand",
+            ),
             Skip::AbstractConstructor => (
                 "abstract_constructor",
                 "it constructs an abstract class, which the tests of its subclasses cover".into(),
@@ -270,6 +280,11 @@ impl Skip {
                 "unnameable_type",
                 "a test cannot name a type that the call needs".into(),
                 "Make that type package-private",
+            ),
+            Skip::NeedsStaticMock { method } => (
+                "needs_static_mock",
+                format!("it depends on {method}, and this project's Mockito cannot mock a static method"),
+                "Raise Mockito to version 5, or from 3.4 on add the test dependency org.mockito:mockito-inline",
             ),
             Skip::SetupFailed { error } => {
                 ("setup_failed", format!("rebuilding its inputs failed with {error}"), BY_HAND)
@@ -374,11 +389,9 @@ type Texts = (&'static str, String, &'static str);
 impl MissingFramework {
     fn texts(self) -> Texts {
         match self {
-            MissingFramework::OldTestNg => (
-                "testng",
-                "this TestNG is too old".into(),
-                "Raise org.testng:testng to 6.14.3 or newer",
-            ),
+            MissingFramework::OldTestNg => {
+                ("testng", "this TestNG is too old".into(), "Raise org.testng:testng to 6.14.3 or newer")
+            }
             MissingFramework::JUnit3 => (
                 "junit3",
                 "JUnit 3 is too old".into(),

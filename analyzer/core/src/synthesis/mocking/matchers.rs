@@ -8,7 +8,7 @@ use crate::{
         RunError,
         classes::{flag, id_of, parameter_types},
         expr::{Expr, literal_type},
-        types::{self, LIST, MAP, OBJECT, SET, named},
+        types::{self, CONTINUATION, LIST, MAP, OBJECT, SET, named},
     },
     synthesis::{
         checks::{CheckChooser, value_at},
@@ -124,6 +124,8 @@ impl MatcherPlanner<'_> {
             let parameter = self.cx.classes.nameable(&types::substitute(&parameter, &bindings));
             match (captors.get(index).cloned().flatten(), matcher) {
                 (Some(captor), Matcher::ByField(ty)) => captor.then("capture", Vec::new(), ty.clone()),
+                // Mockito ignores the continuation of a suspend function, and takes no matcher for it.
+                _ if parameter.name == CONTINUATION => Expr::NULL,
                 (_, Matcher::Equal(value)) if is_plain => value.clone(),
                 (_, Matcher::Equal(Expr::Array(element, items)))
                     if is_variable(&group.method, index) && !items.is_empty() =>

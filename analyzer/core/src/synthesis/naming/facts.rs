@@ -94,7 +94,9 @@ pub fn facts(cx: &Context, call: &Call) -> Vec<Fact> {
     let Call { method, before, recorded, .. } = *call;
     let mut facts = Vec::new();
     let mut owners = Vec::new();
-    for (parameter, value) in method.parameters.iter().zip(&before.arguments) {
+    // Kotlin's compiler adds that last parameter to a suspend function.
+    for (parameter, value) in method.parameters.iter().zip(&before.arguments).filter(|(it, _)| it.name != "$completion")
+    {
         let value = View::of(before, Some(value));
         let own = fact(call, "", if parameter.name.len() < 2 { "input" } else { &parameter.name }, value);
         facts.extend(own.map(|fact| Fact { is_direct: true, about: parameter.name.clone(), ..fact }));

@@ -83,11 +83,14 @@ impl<'a> Pinner<'a> {
     }
 
     pub fn is_mocked_statically(&self, call: &CollaboratorCall, options: &ReplayOptions) -> bool {
-        self.holder(call).is_none()
-            && !is_property(call)
-            && !is_file_access(call)
+        self.needs_static_mock(call)
             && (options.pins_all || !self.is_only_stored(call))
             && self.cx.classes.offers(MOCKITO, "mockStatic", "(")
+    }
+
+    /// Whether a static method's answer can be given in no other way.
+    pub fn needs_static_mock(&self, call: &CollaboratorCall) -> bool {
+        self.holder(call).is_none() && !is_property(call) && !is_file_access(call)
     }
 
     pub fn mock_statics(&self, stubs: &[Stub], pinned: &mut Pinned) {

@@ -26,7 +26,9 @@ public final class Probe {
      */
     public static final int OPEN_LOG_COUNT = 0;
 
-    /** Counts the captured calls that have given a collaborator a function which is no {@link TiedLambda}. */
+    /** Counts the captured calls that have given a collaborator a function which is no {@link TiedLambda}, or
+     * are of a suspend function.
+     */
     public static final int AWAITED_CALLBACK_COUNT = 1;
 
     /** This many elements are left for the array's header, so that it fills whole heap regions and starts no other. */
@@ -58,7 +60,7 @@ public final class Probe {
         return flag == 1;
     }
 
-    /** Tells whether a method that may be a collaborator's callback should report its entry. */
+    /** Tells whether a suspend function, or a method that may be a collaborator's callback, should report its entry. */
     @ForceInline
     public static boolean awaitsCallbacks() {
         return FLAGS[AWAITED_CALLBACK_COUNT] != 0;

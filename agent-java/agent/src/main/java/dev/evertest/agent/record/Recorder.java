@@ -19,6 +19,7 @@ import dev.evertest.core.track.ExceptionOrigin;
 import dev.evertest.core.track.HelperPaths;
 import dev.evertest.core.track.OpenCall;
 import dev.evertest.core.track.ProbeFlags;
+import dev.evertest.core.track.Suspensions;
 import dev.evertest.core.track.ThreadState;
 import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.CallEstimate;
@@ -226,6 +227,16 @@ public final class Recorder extends CallTracker implements ReportSource {
             // The method's own coverage is reset when it is enabled. A helper's may be of use to another method.
             if (pending != null) {
                 pending.retry();
+            }
+            return;
+        }
+        if (entry == null && Suspensions.isPartial(method, call)) {
+            // Only a call that is captured from its start is followed through its waits.
+            if (isNew) {
+                sampler.armForSamples(state);
+            }
+            if (isNew && origin != null && origin.root.method == method) {
+                crashReporter.report(method, origin.root, WhyNoValues.NO_FOCAL_METHOD);
             }
             return;
         }

@@ -2,12 +2,16 @@ package dev.evertest.core.instrument;
 
 import dev.evertest.core.DropReason;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.FrameNode;
 import org.objectweb.asm.tree.IincInsnNode;
+import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.VarInsnNode;
@@ -19,7 +23,8 @@ import org.objectweb.asm.tree.analysis.Frame;
 
 /** Checks what the probes assume of a method's bytecode. Everything that javac writes passes. */
 final class BytecodePreconditions {
-    final List<AbstractInsnNode> returns = new ArrayList<>();
+    /** Maps each return instruction to the sizes of what it leaves on the stack below its result, topmost first. */
+    final Map<AbstractInsnNode, List<Integer>> returns = new LinkedHashMap<>();
 
     /** A constructor's call of {@code this(…)} or {@code super(…)}. It is null in any other method. */
     final MethodInsnNode superCall;
@@ -30,6 +35,21 @@ final class BytecodePreconditions {
         this.method = method;
         findReturns(owner);
         this.superCall = method.name.equals("<init>") ? findSuperCall() : null;
+    }
+
+    /** Returns code that leaves only a return's result on the stack. Kotlin returns from within expressions. */
+    InsnList clearingBefore(AbstractInsnNode instruction) {
+        InsnList code = new InsnList();
+        int result = Type.getReturnType(method.desc).getSize();
+        for (int below : returns.get(instruction)) {
+            if (result > 0) {
+                // Each `dup` is followed by the opcodes that put the copy one and two slots further down.
+                code.add(new InsnNode((result == 1 ? Opcodes.DUP : Opcodes.DUP2) + below));
+                code.add(new InsnNode(result == 1 ? Opcodes.POP : Opcodes.POP2));
+            }
+            code.add(new InsnNode(below == 1 ? Opcodes.POP : Opcodes.POP2));
+        }
+        return code;
     }
 
     /** Tells whether a parameter keeps its first value, and is declared in every frame, until the method ends. */
@@ -51,7 +71,6 @@ final class BytecodePreconditions {
         return true;
     }
 
-    /** All returns become jumps to one exit, so each must leave nothing but its result on the stack. */
     private void findReturns(String owner) throws UnsupportedMethodException {
         Frame<BasicValue>[] frames;
         try {
@@ -65,13 +84,15 @@ final class BytecodePreconditions {
             Frame<BasicValue> frame = frames[index++];
             int opcode = at.getOpcode();
             boolean returning = opcode >= Opcodes.IRETURN && opcode <= Opcodes.RETURN;
-            if (opcode == Opcodes.JSR
-                    || (opcode >= 0 && frame == null)
-                    || (returning && frame.getStackSize() != expected)) {
+            if (opcode == Opcodes.JSR || (opcode >= 0 && frame == null)) {
                 throw new UnsupportedMethodException(DropReason.UNUSUAL_BYTECODE);
             }
             if (returning) {
-                returns.add(at);
+                List<Integer> sizes = new ArrayList<>(0);
+                for (int i = frame.getStackSize() - expected - 1; i >= 0; i--) {
+                    sizes.add(frame.getStack(i).getSize());
+                }
+                returns.put(at, sizes);
             }
         }
     }

@@ -40,6 +40,9 @@ public final class ControlFlow {
     /** Branch {@code n} is at index {@code n - 1}. */
     public final List<Branch> branches = new ArrayList<>();
 
+    /** Holds the instructions that a compiler has added for its own ends. They have no branches and no mutants. */
+    public final Set<AbstractInsnNode> scaffolding;
+
     final Map<AbstractInsnNode, Integer> siteOf = new HashMap<>();
 
     /** Holds the instructions that rethrow a caught exception, which keeps the site that it had. */
@@ -51,7 +54,8 @@ public final class ControlFlow {
 
     public ControlFlow(OriginalInstructions code) {
         this.code = code;
-        branchLines.add(code.lineAt(0));
+        this.scaffolding = KotlinIdioms.scaffolding(code);
+        branchLines.add(code.firstLine());
         sites.add(new ThrowSite(0, false));
         findBranches();
         findCatches();
@@ -68,6 +72,9 @@ public final class ControlFlow {
     private void findBranches() {
         for (int position = 0; position < code.instructions.size(); position++) {
             AbstractInsnNode instruction = code.instructions.get(position);
+            if (scaffolding.contains(instruction)) {
+                continue;
+            }
             if (instruction instanceof JumpInsnNode && !asksIfAssertionsAreOn(position)) {
                 LabelNode target = ((JumpInsnNode) instruction).label;
                 boolean inverted = OriginalInstructions.isInverted(instruction.getOpcode());
@@ -120,7 +127,9 @@ public final class ControlFlow {
                 rethrows.add(instruction);
             } else if (mayThrow(instruction)) {
                 int line = code.lineAt(position);
-                boolean explicit = opcode == Opcodes.ATHROW;
+                boolean explicit = opcode == Opcodes.ATHROW
+                        ? !KotlinIdioms.isLibrarysThrow(code, position)
+                        : KotlinIdioms.checksParameter(instruction);
                 if (siteByLine.putIfAbsent(explicit ? ~line : line, sites.size()) == null) {
                     sites.add(new ThrowSite(line, explicit));
                 }

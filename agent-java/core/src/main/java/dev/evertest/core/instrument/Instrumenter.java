@@ -1,6 +1,7 @@
 package dev.evertest.core.instrument;
 
 import dev.evertest.core.DropReason;
+import dev.evertest.core.integrations.kotlin.Coroutines;
 import java.util.BitSet;
 import java.util.ListIterator;
 import java.util.function.Consumer;
@@ -78,7 +79,9 @@ public final class Instrumenter {
                 continue;
             }
             try {
-                MethodNode probed = probed(type, method, lambdas, recursion.includes(method));
+                // A suspend function needs the local for its entry that a recursive method does without.
+                boolean isRecursive = recursion.includes(method) && !Coroutines.isSuspendFunction(method.desc);
+                MethodNode probed = probed(type, method, lambdas, isRecursive);
                 each.set(probed);
                 changed |= probed != method;
             } catch (UnsupportedMethodException unsupported) {
@@ -118,7 +121,7 @@ public final class Instrumenter {
         ControlFlow flow = new ControlFlow(code);
         WatchedMethod watched = methods.register(type, role, code, flow, loader);
         if (withCallSites && role == MethodRole.HELPER) {
-            watched.mayBeCallback = lambdas.mayBeCallback(method) && !isRecursive;
+            watched.mayBeCallback = (lambdas.mayBeCallback(method) && !isRecursive) || watched.isSuspendFunction();
             watched.creator = lambdas.creatorOf(method);
         }
         RemainingProbes remainingProbes =

@@ -243,6 +243,10 @@ final class MethodProbes {
                 report.add(number(watched.slot));
                 report.add(new MethodInsnNode(
                         Opcodes.INVOKESTATIC, PROBE, isRecursive ? "isArmedInRecursion" : "isArmed", "(I)Z"));
+                if (watched.isSuspendFunction()) {
+                    report.add(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, "awaitsCallbacks", "()Z"));
+                    report.add(new InsnNode(Opcodes.IOR));
+                }
             }
             report.add(new JumpInsnNode(Opcodes.IFEQ, done));
             report.add(inputs(!watched.isConstructor()));
@@ -344,7 +348,8 @@ final class MethodProbes {
             return;
         }
         LabelNode exit = new LabelNode();
-        for (AbstractInsnNode instruction : preconditions.returns) {
+        for (AbstractInsnNode instruction : preconditions.returns.keySet()) {
+            method.instructions.insertBefore(instruction, preconditions.clearingBefore(instruction));
             method.instructions.set(instruction, new JumpInsnNode(Opcodes.GOTO, exit));
         }
         Type result = Type.getReturnType(method.desc);

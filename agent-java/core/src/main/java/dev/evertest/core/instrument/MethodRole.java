@@ -34,7 +34,8 @@ public enum MethodRole {
         }
         if ((method.access & Opcodes.ACC_SYNTHETIC) != 0
                 || hasAnnotation(Catalog.BEAN_FACTORY_ANNOTATIONS, method.visibleAnnotations)
-                || isGenerated(type, method, code)) {
+                || isGenerated(type, method, code)
+                || KotlinIdioms.isGenerated(type, method)) {
             return IGNORED;
         }
         // Which view a route shows is behaviour, even if its method only returns that name.
@@ -117,7 +118,7 @@ public enum MethodRole {
             int opcode = instruction.getOpcode();
             if (opcode == Opcodes.PUTFIELD || opcode == Opcodes.PUTSTATIC) {
                 stores++;
-            } else if (!onlyMovesValues(instruction, method)) {
+            } else if (!onlyMovesValues(instruction, method) && !KotlinIdioms.checksParameter(instruction)) {
                 return false;
             }
         }

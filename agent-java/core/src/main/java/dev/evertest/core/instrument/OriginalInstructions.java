@@ -68,6 +68,16 @@ public final class OriginalInstructions {
         return instructions.size();
     }
 
+    /** Kotlin gives no line to the checks that a method begins with. */
+    int firstLine() {
+        for (int line : lines) {
+            if (line > 0) {
+                return line;
+            }
+        }
+        return 0;
+    }
+
     int lineAt(int position) {
         return lines.get(Math.min(position, lines.size() - 1));
     }

@@ -1,5 +1,6 @@
 package dev.evertest.core.instrument;
 
+import dev.evertest.core.integrations.kotlin.Coroutines;
 import dev.evertest.protocol.MethodId;
 import dev.evertest.protocol.Path;
 import java.util.ArrayList;
@@ -134,6 +135,10 @@ public final class WatchedMethod {
     /** Tells whether its branch bits fit in an int and leave the sign bit free. */
     public boolean hasFewBranches() {
         return branchCount < Integer.SIZE;
+    }
+
+    public boolean isSuspendFunction() {
+        return Coroutines.isSuspendFunction(id.descriptor);
     }
 
     public boolean isConstructor() {

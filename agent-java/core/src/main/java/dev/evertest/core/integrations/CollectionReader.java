@@ -2,6 +2,8 @@ package dev.evertest.core.integrations;
 
 import dev.evertest.protocol.Node;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 
@@ -25,6 +27,23 @@ public interface CollectionReader extends ObjectReader {
 
         /** Whether the collection has more items than the limit allowed. */
         public boolean cut;
+
+        /** Iterates over a collection or a map, which the reader must know to be safe. */
+        public void addItems(Object collection, int limit) {
+            boolean isMap = collection instanceof Map;
+            Iterator<?> iterator =
+                    isMap ? ((Map<?, ?>) collection).entrySet().iterator() : ((Collection<?>) collection).iterator();
+            for (int count = 0; count < limit && iterator.hasNext(); count++) {
+                Object element = iterator.next();
+                if (isMap) {
+                    items.add(((Map.Entry<?, ?>) element).getKey());
+                    items.add(((Map.Entry<?, ?>) element).getValue());
+                } else {
+                    items.add(element);
+                }
+            }
+            cut = iterator.hasNext();
+        }
 
         public boolean isUnmodifiable() {
             return type.equals("java.util.List") || type.equals("java.util.Set") || type.equals("java.util.Map");

@@ -2,6 +2,7 @@ package dev.evertest.core.snapshot;
 
 import dev.evertest.core.instrument.WatchScope;
 import dev.evertest.core.integrations.jdk.JdkCollections;
+import dev.evertest.core.integrations.kotlin.Coroutines;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.util.Collection;
@@ -15,6 +16,8 @@ import org.objectweb.asm.Type;
  */
 public final class ArgumentShape {
     private static final int MAX_SCANNED_CHARACTERS = 128;
+
+    private static final Type CONTINUATION = Type.getObjectType(Coroutines.CONTINUATION.replace('.', '/'));
 
     /** A text's shape has one of these codes for each of: letters, digits, white space, punctuation and other characters. */
     private static final String CHARACTER_CLASSES = "adwpu";
@@ -37,7 +40,7 @@ public final class ArgumentShape {
     private ArgumentShape() {}
 
     public static String of(Object value, Type declared) {
-        if (value == null) {
+        if (value == null || declared.equals(CONTINUATION)) {
             return "null";
         }
         Class<?> type = value.getClass();

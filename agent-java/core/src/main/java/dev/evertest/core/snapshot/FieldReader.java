@@ -6,6 +6,7 @@ import dev.evertest.core.integrations.hibernate.HibernateProxies;
 import dev.evertest.core.integrations.jdk.JdkClasses;
 import dev.evertest.core.integrations.jdk.JdkCollections;
 import dev.evertest.core.integrations.jdk.JdkValues;
+import dev.evertest.core.integrations.kotlin.KotlinCollections;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -54,7 +55,9 @@ public final class FieldReader implements FieldAccess {
     public FieldReader(Consumer<Class<?>> opener, Consumer<Class<?>> onCaptured) {
         this.opener = opener;
         this.onCaptured = onCaptured;
-        this.readers = new ObjectReader[] {new JdkCollections(this), new JdkValues(this), new HibernateProxies(this)};
+        this.readers = new ObjectReader[] {
+            new KotlinCollections(), new JdkCollections(this), new JdkValues(this), new HibernateProxies(this)
+        };
     }
 
     public static boolean isJdk(Class<?> type) {

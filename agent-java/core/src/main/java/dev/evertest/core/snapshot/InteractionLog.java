@@ -219,6 +219,16 @@ public final class InteractionLog {
         }
     }
 
+    /** Returns the call of a collaborator that has yet to answer to a coroutine's continuation, or null. */
+    public PendingCall callOwing(Object continuation) {
+        return lock.get(
+                () -> calls.stream()
+                        .filter(call -> call.owesAnswerTo(continuation))
+                        .findFirst()
+                        .orElse(null),
+                null);
+    }
+
     /** Whether the last recorded call threw this exception. */
     @SuppressWarnings("ReferenceEquality")
     public boolean endsWith(Throwable exception) {

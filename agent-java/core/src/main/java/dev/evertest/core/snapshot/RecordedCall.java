@@ -1,6 +1,7 @@
 package dev.evertest.core.snapshot;
 
 import dev.evertest.core.instrument.CallSite;
+import dev.evertest.core.integrations.kotlin.Coroutines;
 import dev.evertest.protocol.Callback;
 import dev.evertest.protocol.CollaboratorCall;
 import dev.evertest.protocol.MethodId;
@@ -55,7 +56,16 @@ final class RecordedCall implements PendingCall {
 
     @Override
     public Object returned(Object result, boolean mayReplace) {
-        return log.lock.get(() -> answer(result, mayReplace), result);
+        return Coroutines.isSuspended(result) ? result : log.lock.get(() -> answer(result, mayReplace), result);
+    }
+
+    /** Whether this is the call of a suspend function that has yet to answer to this continuation. */
+    boolean owesAnswerTo(Object continuation) {
+        return call.answer == null
+                && call.thrown == null
+                && call.returned_argument == null
+                && Coroutines.isSuspendFunction(site.method.descriptor)
+                && arguments.get(arguments.size() - 1) == continuation;
     }
 
     private Object answer(Object result, boolean mayReplace) {

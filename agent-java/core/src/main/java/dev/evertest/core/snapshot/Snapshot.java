@@ -5,6 +5,7 @@ import dev.evertest.core.integrations.LazyReader;
 import dev.evertest.core.integrations.ValueReader;
 import dev.evertest.core.integrations.jdk.Futures;
 import dev.evertest.core.integrations.jdk.JdkCollections;
+import dev.evertest.core.integrations.kotlin.Coroutines;
 import dev.evertest.protocol.Heap;
 import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.Node;
@@ -347,6 +348,10 @@ public final class Snapshot {
         }
         if (object == null || Literals.isBox(object)) {
             return object;
+        }
+        if (Coroutines.CONTINUATION.equals(declaredType)) {
+            // It leads to all that its coroutine holds. No mock makes a test wait, so a test needs none.
+            return null;
         }
         if (object instanceof Enum) {
             budget -= object.getClass().getName().length()

@@ -10,6 +10,7 @@ import dev.evertest.core.instrument.MethodRole;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.integrations.jdk.Futures;
+import dev.evertest.core.integrations.kotlin.Coroutines;
 import dev.evertest.core.integrations.reactive.Publishers;
 import dev.evertest.core.snapshot.ArgumentShape;
 import java.util.Arrays;
@@ -30,6 +31,7 @@ public abstract class CallTracker implements ProbeListener {
     private final ExceptionFlow exceptions = new ExceptionFlow(this::exceptionMoved);
 
     final Callbacks callbacks = new Callbacks(this);
+    private final Suspensions suspensions = new Suspensions(this);
 
     /** The calls that have returned, and wait for their continuations. */
     private final Set<OpenCall> waiting = ConcurrentHashMap.newKeySet();
@@ -45,6 +47,7 @@ public abstract class CallTracker implements ProbeListener {
                 LazyResult.class,
                 Futures.class,
                 Publishers.class,
+                Coroutines.class,
                 Handover.class);
         StackReserve.initialize(ReachedHandler.class, Catalog.class, CopyOnWriteArrayList.class, BehaviourKey.class);
     }
@@ -90,6 +93,9 @@ public abstract class CallTracker implements ProbeListener {
         thread.busy = true;
         try {
             WatchedMethod method = methods().at(call.slot);
+            if (Suspensions.isResuming(method, call)) {
+                return suspensions.resume(thread, method, call);
+            }
             if (method.role == MethodRole.HELPER) {
                 return callbacks.enter(thread, method, call);
             }
@@ -100,6 +106,9 @@ public abstract class CallTracker implements ProbeListener {
                 }
                 open.outer = thread.innermost;
                 thread.innermost = open;
+                if (method.isSuspendFunction() && open.interactions() != null) {
+                    suspensions.follow(open, call);
+                }
             }
             return open;
         } catch (RuntimeException | LinkageError error) {
@@ -182,7 +191,9 @@ public abstract class CallTracker implements ProbeListener {
                 exceptionLeft(method, call, enclosing, origin);
             }
         }
-        if (method.role == MethodRole.HELPER) {
+        if (call.entry instanceof Suspensions.Part) {
+            endPart(thread, method, call, enclosing, origin);
+        } else if (method.role == MethodRole.HELPER) {
             endHelper(thread, method, call, enclosing);
         } else if (method.role != MethodRole.ENTRY_POINT) {
             if (enclosing != null && open != null) {
@@ -194,6 +205,22 @@ public abstract class CallTracker implements ProbeListener {
                 close(open);
                 end(thread, method, call, open, origin);
             }
+        }
+    }
+
+    private void endPart(
+            ThreadState thread, WatchedMethod method, CallReport call, OpenCall enclosing, ExceptionOrigin origin) {
+        Suspensions.Part part = (Suspensions.Part) call.entry;
+        try {
+            if (part.own != null) {
+                part.own.continuation().laterParts.add(call, origin);
+            } else if (method.role == MethodRole.HELPER) {
+                endHelper(thread, method, call, enclosing);
+            } else {
+                end(thread, method, call, null, origin);
+            }
+        } finally {
+            part.run.exit(null, null);
         }
     }
 
@@ -240,6 +267,7 @@ public abstract class CallTracker implements ProbeListener {
             }
         }
         callbacks.forgetAbandoned();
+        suspensions.forgetAbandoned();
     }
 
     final void endIfOver(OpenCall open) {
@@ -275,7 +303,9 @@ public abstract class CallTracker implements ProbeListener {
             call.thrown = continuation.result.hasEnded() ? continuation.result.failure() : null;
             call.values[call.values.length - 1] = continuation.result.takeValue();
         }
-        if (call.thrown != null) {
+        if (continuation.isSuspended) {
+            origin = continuation.laterParts.mergeInto(call);
+        } else if (call.thrown != null) {
             boolean isThatCrash = crash != null && continuation.hasCrashedWith(call.thrown);
             origin = exceptions.failsResult(thread, call.thrown, open.method, isThatCrash ? crash.getKey() : null);
         } else if (continuation.result == null && crash != null && crash.getKey().root.handling == null) {
@@ -290,6 +320,7 @@ public abstract class CallTracker implements ProbeListener {
         if (open != null && open.continuation() != null) {
             open.continuation().call.set(null);
             callbacks.forget(open);
+            suspensions.forget(open);
         }
     }
 

@@ -5,6 +5,7 @@ import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.StackReserve;
 import dev.evertest.core.instrument.LambdaSite;
 import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.integrations.kotlin.Coroutines;
 import dev.evertest.core.snapshot.InteractionLog;
 import dev.evertest.core.snapshot.PendingCall;
 import dev.evertest.protocol.MethodId;
@@ -26,9 +27,10 @@ final class Callbacks {
         this.tracker = tracker;
     }
 
-    /** Notes the application's own functions among the arguments of a collaborator's call. */
-    void handOver(OpenCall from, InteractionLog log, PendingCall call, List<Object> arguments) {
-        for (int i = 0; i < arguments.size(); i++) {
+    /** Notes the application's own functions among the arguments of a collaborator's call. A continuation is none. */
+    void handOver(OpenCall from, InteractionLog log, PendingCall call, MethodId callee, List<Object> arguments) {
+        int count = arguments.size() - (Coroutines.isSuspendFunction(callee.descriptor) ? 1 : 0);
+        for (int i = 0; i < count; i++) {
             Object argument = arguments.get(i);
             String code = Handover.codeOf(argument);
             if (code != null

@@ -1,6 +1,7 @@
 package dev.evertest.core.track;
 
 import dev.evertest.bootstrap.CallReport;
+import dev.evertest.core.integrations.kotlin.Coroutines;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -33,6 +34,11 @@ public final class Continuation {
     final AtomicInteger waitingStages = new AtomicInteger();
     final List<Handover> handovers = new CopyOnWriteArrayList<>();
 
+    final LaterParts laterParts = new LaterParts();
+
+    /** Whether the call is of a suspend function, and has returned before its end. */
+    volatile boolean isSuspended;
+
     volatile boolean hasTasks;
     volatile boolean ranApart;
 
@@ -55,9 +61,9 @@ public final class Continuation {
         this.call = new AtomicReference<>(call);
     }
 
-    /** Whether the call's result is what a future or a publisher has given. */
+    /** Whether the call's result is what a future, a publisher or a suspend function's last part has given. */
     public boolean isAwaited() {
-        return result != null;
+        return result != null || isSuspended;
     }
 
     /** Whether the returned future or publisher has given nothing, and no lambda has run: nobody has subscribed. */
@@ -73,11 +79,15 @@ public final class Continuation {
 
     /** Returns null if there is nothing to tell. */
     public dev.evertest.protocol.Continuation message() {
-        if (result == null && !ranApart && !hasTasks) {
+        boolean isUnfinished = isUnfinished();
+        if (result == null && !isUnfinished && (!ranApart || isSuspended) && !hasTasks) {
             return null;
         }
-        boolean isUnfinished = result != null && !result.hasEnded();
         return new dev.evertest.protocol.Continuation(result != null, isUnfinished, ranApart, hasTasks, endsInCrash);
+    }
+
+    private boolean isUnfinished() {
+        return isSuspended ? !laterParts.haveEnded() : result != null && !result.hasEnded();
     }
 
     boolean admitsTie() {
@@ -108,6 +118,7 @@ public final class Continuation {
     void noteReturn(CallReport report) {
         returnedAt = System.nanoTime();
         activeAt = returnedAt;
+        isSuspended = Coroutines.isSuspended(report.values[report.values.length - 1]);
         exit = report;
     }
 
@@ -121,11 +132,11 @@ public final class Continuation {
         if (now - returnedAt > DEADLINE_NANOS) {
             return true;
         }
-        if ((result != null && !result.hasEnded()) || running.get() > 0 || waitingTasks.get() > 0) {
+        if (isUnfinished() || running.get() > 0 || waitingTasks.get() > 0) {
             return false;
         }
         boolean mayGoOn = waitingStages.get() > 0 || handovers.stream().anyMatch(handover -> !handover.hasRun);
         // A stage that has run since the return may run again, for the next element.
-        return result != null || !(mayGoOn || (activeAt != returnedAt && !hasTasks)) || now - activeAt > QUIET_NANOS;
+        return isAwaited() || !(mayGoOn || (activeAt != returnedAt && !hasTasks)) || now - activeAt > QUIET_NANOS;
     }
 }

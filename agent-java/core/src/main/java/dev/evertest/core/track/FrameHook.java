@@ -182,7 +182,7 @@ final class FrameHook extends CallSiteHook {
             if (call != null && call.isMocked()) {
                 open.isSuspended = true;
                 suspended.add(open);
-                tracker.callbacks.handOver(open, log, call, arguments);
+                tracker.callbacks.handOver(open, log, call, site.method, arguments);
             }
         }
         interested = null;

@@ -2,6 +2,7 @@ package dev.evertest.verifier.describe;
 
 import dev.evertest.core.instrument.ControlFlow;
 import dev.evertest.core.instrument.Fingerprint;
+import dev.evertest.core.instrument.KotlinIdioms;
 import dev.evertest.core.instrument.MethodRole;
 import dev.evertest.core.instrument.OriginalInstructions;
 import dev.evertest.core.instrument.ParameterNames;
@@ -108,7 +109,7 @@ public final class ClassDescriber {
                     .id(new MethodId(type.getName(), initializer.name, initializer.desc))
                     .modifiers(Modifier.PRIVATE | Modifier.STATIC)
                     .returns(JavaTypes.of(void.class));
-            describeFlow(new OriginalInstructions(initializer), method);
+            describeFlow(code, new OriginalInstructions(initializer), method);
             info.methods.add(method.build());
         }
         // Reflection lists the methods in an order that differs from run to run.
@@ -149,7 +150,7 @@ public final class ClassDescriber {
         }
         if (method != null && method.instructions.size() > 0) {
             OriginalInstructions instructions = new OriginalInstructions(method);
-            describeFlow(instructions, info);
+            describeFlow(code, instructions, info);
             info.annotations = namesOf(method.visibleAnnotations, method.invisibleAnnotations);
             MethodRole role = MethodRole.of(code, method, instructions);
             info.is_focal = role == MethodRole.FOCAL;
@@ -157,14 +158,24 @@ public final class ClassDescriber {
             info.only_checks = PreconditionDetector.onlyChecks(code, method);
             MethodScanner.scan(code, instructions, info);
         }
+        if (method != null && isOnlyForKotlin(code, method)) {
+            info.is_only_for_kotlin = true;
+            info.modifiers = (info.modifiers & ~(Modifier.PUBLIC | Modifier.PROTECTED)) | Modifier.PRIVATE;
+        }
         return info.build();
     }
 
+    private static boolean isOnlyForKotlin(ClassNode type, MethodNode method) {
+        return KotlinIdioms.isMangled(type, method)
+                || (KotlinIdioms.isGenerated(type, method) && method.name.startsWith("component"));
+    }
+
     /** Adds the fingerprint and the lines of the branches and throw sites, numbered as the agent numbers them. */
-    private static void describeFlow(OriginalInstructions code, MethodInfo.Builder info) {
+    private static void describeFlow(ClassNode type, OriginalInstructions code, MethodInfo.Builder info) {
         ControlFlow flow = new ControlFlow(code);
-        info.fingerprint(Fingerprint.of(code)).branch_lines(flow.branchLines);
-        flow.sites.forEach(site -> info.site_lines.add(site.line));
+        info.fingerprint(Fingerprint.of(code));
+        flow.branchLines.forEach(line -> info.branch_lines.add(InlinedLines.inSource(type, line)));
+        flow.sites.forEach(site -> info.site_lines.add(InlinedLines.inSource(type, site.line)));
         info.branch_comparisons.add("");
         flow.branches.forEach(branch -> info.branch_comparisons.add(Comparisons.of(branch)));
     }

@@ -60,7 +60,8 @@ public final class TestNgBridge extends TestListenerAdapter implements IMethodIn
     private static Class<?> testClass(String name, Set<String> tests) {
         try {
             Class<?> type = Class.forName(name, false, TestNgBridge.class.getClassLoader());
-            boolean hasWanted = Stream.concat(Arrays.stream(type.getMethods()), Arrays.stream(type.getDeclaredMethods()))
+            boolean hasWanted = Stream.concat(
+                            Arrays.stream(type.getMethods()), Arrays.stream(type.getDeclaredMethods()))
                     .filter(it -> it.isAnnotationPresent(Test.class) || type.isAnnotationPresent(Test.class))
                     .anyMatch(it -> tests.contains(nameOf(it)));
             return hasWanted && !Modifier.isAbstract(type.getModifiers()) ? type : null;
@@ -78,7 +79,9 @@ public final class TestNgBridge extends TestListenerAdapter implements IMethodIn
         while (!due.isEmpty()) {
             IMethodInstance next = due.remove();
             if (kept.add(next)) {
-                all.stream().filter(it -> dependsOn(next.getMethod(), it.getMethod())).forEach(due::add);
+                all.stream()
+                        .filter(it -> dependsOn(next.getMethod(), it.getMethod()))
+                        .forEach(due::add);
             }
         }
         return all.stream().filter(kept::contains).collect(Collectors.toList());

@@ -76,6 +76,7 @@ final class Mutators {
     private final MethodId id;
     private final Siblings siblings;
     private final Set<AbstractInsnNode> decisions = new HashSet<>();
+    private final Set<AbstractInsnNode> scaffolding;
     private final Map<AbstractInsnNode, List<Integer>> branchesBefore;
     private final Map<AbstractInsnNode, List<Site>> sites = new LinkedHashMap<>();
 
@@ -92,6 +93,7 @@ final class Mutators {
         this.siblings = siblings;
         ControlFlow flow = new ControlFlow(new OriginalInstructions(method));
         flow.branches.forEach(branch -> decisions.add(branch.from));
+        this.scaffolding = flow.scaffolding;
         this.branchesBefore = Reachability.branchesBefore(method, flow);
         this.line = flow.branchLines.get(0);
     }
@@ -104,7 +106,7 @@ final class Mutators {
             instruction = next;
             if (next instanceof LineNumberNode) {
                 line = ((LineNumberNode) next).line;
-            } else if (next.getOpcode() >= 0) {
+            } else if (next.getOpcode() >= 0 && !scaffolding.contains(next)) {
                 mutate(next.getOpcode());
             }
         }

@@ -2,6 +2,7 @@ package dev.evertest.core.integrations.jdk;
 
 import dev.evertest.core.integrations.CollectionReader;
 import dev.evertest.core.integrations.FieldAccess;
+import dev.evertest.core.integrations.kotlin.KotlinCollections;
 import dev.evertest.protocol.Node;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -9,7 +10,6 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.EnumSet;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -129,7 +129,7 @@ public final class JdkCollections implements CollectionReader {
         } else {
             readSetting(inner, content);
         }
-        addItems(inner, content, limit);
+        content.addItems(inner, limit);
         return content;
     }
 
@@ -176,26 +176,11 @@ public final class JdkCollections implements CollectionReader {
         }
     }
 
-    private static void addItems(Object collection, Content content, int limit) {
-        boolean isMap = collection instanceof Map;
-        Iterator<?> iterator =
-                isMap ? ((Map<?, ?>) collection).entrySet().iterator() : ((Collection<?>) collection).iterator();
-        for (int count = 0; count < limit && iterator.hasNext(); count++) {
-            Object element = iterator.next();
-            if (isMap) {
-                content.items.add(((Map.Entry<?, ?>) element).getKey());
-                content.items.add(((Map.Entry<?, ?>) element).getValue());
-            } else {
-                content.items.add(element);
-            }
-        }
-        content.cut = iterator.hasNext();
-    }
-
     /** Returns whether a collection is empty, or null if asking it could take a lock or run other code. */
     public static Boolean isEmpty(Object collection) {
         String name = collection.getClass().getName();
         if (!SAFE_TO_ITERATE.contains(name)
+                && !KotlinCollections.includes(collection.getClass())
                 && !name.startsWith("java.util.Collections$Empty")
                 && !name.startsWith("java.util.ImmutableCollections$")) {
             return null;

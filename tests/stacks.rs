@@ -1,0 +1,121 @@
+//! Tests whole Maven projects on stacks other than Java with JUnit 5: TestNG, old JUnit and Mockito, and Kotlin.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::{
+    evolve::{commit, git},
+    sandbox::*,
+    users_build::maven,
+};
+
+const FEES: &str = "src/main/java/com/acme/Fees.java";
+const JUPITER: [&str; 3] = ["org.junit.jupiter", "junit-jupiter", "5.14.5"];
+
+/// Copies a program's sources into a Maven project, whose POM is the shop example's with these dependencies and plugins.
+fn project(program: &str, dependencies: &[[&str; 3]], plugins: &str) -> Sandbox {
+    let (sandbox, pom) = (Sandbox::empty(), fs::read_to_string(repository("examples/shop/pom.xml")).unwrap());
+    sandbox.copy(&repository(&format!("tests/programs/{program}/src")), "src");
+    let listed = String::from_iter(dependencies.iter().map(|[group, artifact, version]| {
+        format!("<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version></dependency>")
+    }));
+    let (before, after) = (pom.split_once("<dependencies>").unwrap().0, pom.split_once("</dependencies>").unwrap().1);
+    let after = after.replacen("<plugins>", &format!("<plugins>{plugins}"), 1);
+    sandbox.write("pom.xml", &format!("{before}<dependencies>{listed}</dependencies>{after}"));
+    sandbox.write(".gitignore", "target\nbundle\n");
+    git(&sandbox, &["init", "-q"]);
+    sandbox
+}
+
+/// Records `main`, applies the bundle, and checks that Maven passes. Returns the manifest and the tests' sources.
+#[track_caller]
+fn adopt(sandbox: &Sandbox, main: &str) -> (Value, String) {
+    let classpath =
+        ["org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath", "-Dmdep.outputFile=target/jars"];
+    succeed(sandbox.command("mvn").args(["-B", "compile"]).args(classpath));
+    sandbox.run(&["init"]);
+    assert_contains(&sandbox.read("evertest.toml"), "\"com.acme\"");
+    sandbox.write("evertest.toml", "[project]\nname = 'app'\ninclude = ['com.acme']\n");
+    sandbox.run(&["record", "--", "java", "-cp", &format!("target/classes:{}", sandbox.read("target/jars")), main]);
+    let manifest = sandbox.bundle();
+    sandbox.run(&["apply", "bundle"]);
+    assert_contains(&maven(sandbox, "test"), "Failures: 0, Errors: 0");
+    let sources = sandbox.files("src/test/java/com").into_values().collect();
+    (manifest, sources)
+}
+
+fn methods<'a>(manifest: &'a Value, list: &'a str, key: &'a str, value: &'a str) -> Vec<&'a str> {
+    let matching = entries(manifest, list).filter(|entry| entry[key] == value);
+    let mut names = Vec::from_iter(matching.map(|entry| entry["method"].as_str().unwrap().split('#').nth(1).unwrap()));
+    names.sort();
+    names.dedup();
+    names
+}
+
+#[track_caller]
+fn assert_noticed(sandbox: &Sandbox, file: &str, old: &str, new: &str) {
+    sandbox.edit(file, old, new);
+    let output = sandbox.command("mvn").args(["-B", "test"]).output().unwrap();
+    assert_contains(&String::from_utf8_lossy(&output.stdout), "<<< FAILURE!");
+    sandbox.edit(file, new, old);
+}
+
+#[test]
+fn a_project_that_runs_testng_gets_tests_for_it_and_can_evolve_them() {
+    let libraries =
+        [["org.testng", "testng", "7.10.2"], ["junit", "junit", "4.13.2"], ["org.mockito", "mockito-core", "5.24.0"]];
+    let sandbox = project("fees", &libraries, "");
+    let own =
+        "package com.acme; public class OwnTest { @org.testng.annotations.Test public void runs() { new Fees(); } }";
+    sandbox.write("src/test/java/com/acme/OwnTest.java", own);
+    let (manifest, sources) = adopt(&sandbox, "com.acme.Main");
+    assert_eq!(methods(&manifest, "tests", "expect", "fail"), ["perItem"]);
+    for part in ["assertEquals(Fees.perItem(12, 4), 3);", "= expectThrows(", "@BeforeMethod", "@Ignore(\"Bug: "] {
+        assert_contains(&sources, part);
+    }
+    assert!(!sources.contains("org.junit"), "{sources}");
+    assert_noticed(&sandbox, FEES, "rates.charged(zone, cents);", "// Nobody is told.");
+
+    commit(&sandbox);
+    sandbox.edit(FEES, "total / items", "total / items + 1");
+    sandbox.run(&["evolve", "--from", "HEAD", "--accept", "--write", "--json"]);
+    assert_contains(
+        &sandbox.read("src/test/java/com/acme/FeesRecordedTest.java"),
+        "assertEquals(Fees.perItem(12, 4), 4);",
+    );
+}
+
+#[test]
+fn old_junit_and_mockito_get_tests_with_what_they_have() {
+    let sandbox = project("fees", &[["junit", "junit", "4.12"], ["org.mockito", "mockito-core", "2.23.4"]], "");
+    let (manifest, sources) = adopt(&sandbox, "com.acme.Main");
+    assert_eq!(methods(&manifest, "tests", "expect", "pass"), ["perItem", "quote"]);
+    assert_eq!(methods(&manifest, "skipped", "code", "needs_static_mock"), ["due"]);
+    assert_contains(&sources, "fail(\"Expected IllegalArgumentException\");");
+    assert_noticed(&sandbox, FEES, "grams <= 0", "grams < 0");
+}
+
+#[test]
+fn kotlin_gets_tests_of_its_own_code_and_findings_for_its_own_crashes() {
+    let plugin = "<plugin><groupId>org.jetbrains.kotlin</groupId><artifactId>kotlin-maven-plugin</artifactId>
+        <version>2.2.21</version><configuration><sourceDirs><sourceDir>src/main/kotlin</sourceDir></sourceDirs></configuration>
+        <executions><execution><goals><goal>compile</goal></goals></execution></executions></plugin>";
+    let libraries =
+        [JUPITER, ["org.jetbrains.kotlin", "kotlin-stdlib", "2.2.21"], ["org.mockito", "mockito-core", "5.24.0"]];
+    let sandbox = project("parcels", &libraries, plugin);
+    let (manifest, sources) = adopt(&sandbox, "demo.MainKt");
+    assert_eq!(methods(&manifest, "tests", "expect", "fail"), ["heavy", "noteLength", "perItem"], "{manifest}");
+    assert_eq!(
+        methods(&manifest, "tests", "expect", "pass"),
+        ["heavy", "noteLength", "perItem", "price", "weight"],
+        "{manifest}"
+    );
+    assert_eq!(methods(&manifest, "skipped", "code", "only_for_kotlin").len(), 1);
+    let heavy =
+        entries(&manifest, "tests").find(|test| test["problem"].as_str().is_some_and(|it| it.contains("NoSuch")));
+    assert_contains(heavy.unwrap()["problem"].as_str().unwrap(), "Parcels.kt:18");
+    assert_contains(&sources, "when(rates.surcharge(\"alpha\", null)).thenReturn(40);");
+    assert!(!sources.contains("component") && !sources.contains("EmptyList"), "{sources}");
+    assert_noticed(&sandbox, "src/main/kotlin/Parcels.kt", "base + surcharge(zone)", "base - surcharge(zone)");
+}
