@@ -103,12 +103,13 @@ fn a_maven_project_with_modules_and_a_forked_parallel_suite() {
 }
 
 #[test]
-fn a_gradle_project_with_modules() {
+fn a_gradle_project_with_isolated_modules() {
     let sandbox = two_modules();
     sandbox.write("settings.gradle", "rootProject.name = 'two'\ninclude 'rules', 'app'");
     let module = format!(
         "plugins {{ id 'java' }}\ntest {{ useJUnitPlatform() }}\ndependencies {{ testImplementation files({JUNIT:?}) }}\n"
     );
+    sandbox.write("gradle.properties", "org.gradle.unsafe.isolated-projects=true");
     sandbox.write("rules/build.gradle", &module);
     sandbox.write("app/build.gradle", &format!("{module}dependencies {{ implementation project(':rules') }}"));
     sandbox.run(&["init"]);

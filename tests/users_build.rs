@@ -25,7 +25,7 @@ fn project(edits: &[(&str, &str)], members: &str, calls: &str) -> Sandbox {
 }
 
 #[track_caller]
-fn maven(sandbox: &Sandbox, goal: &str) -> String {
+pub fn maven(sandbox: &Sandbox, goal: &str) -> String {
     succeed(sandbox.command("mvn").args(["-B", goal]))
 }
 
@@ -161,9 +161,9 @@ fn evolve_runs_junit_6_and_stops_if_most_tests_cannot_run() {
 }
 
 #[test]
-fn a_project_without_junit_gets_no_advice_that_would_stop_its_tests() {
+fn a_project_with_an_old_framework_gets_no_advice_that_would_stop_its_tests() {
     for (library, advice) in
-        [("org.testng:testng:7.10.2", "Keep JUnit out"), ("junit:junit:3.8.2", "Raise junit:junit")]
+        [("org.testng:testng:6.9.10", "Raise org.testng:testng"), ("junit:junit:3.8.2", "Raise junit:junit")]
     {
         let sandbox = Sandbox::with_program("unreached");
         sandbox.edit("evertest.toml", JUNIT, &jar(library));
@@ -184,4 +184,38 @@ fn git_ignores_the_data_folder_whichever_command_makes_it() {
     sandbox.run(&["apply", "bundle"]);
     assert!(sandbox.path(".evertest/build.json").exists());
     assert_eq!(git(&sandbox, &["status", "--porcelain"]), "");
+}
+
+#[test]
+fn evolve_can_build_a_project_that_asks_git_for_its_commit() {
+    let plugin = "<plugins><plugin><groupId>io.github.git-commit-id</groupId>
+        <artifactId>git-commit-id-maven-plugin</artifactId><version>9.0.2</version>
+        <executions><execution><goals><goal>revision</goal></goals></execution></executions></plugin>";
+    let sandbox = project(&[("<plugins>", plugin)], "static int fee(int n) { return n * 2; }", "fee(3);");
+    commit(&sandbox);
+    adopt(&sandbox, &[]);
+    assert_eq!(status_after(&sandbox, "n \\* 2", "n * 3", "fee"), ["outdated"]);
+}
+
+#[test]
+fn maven_4_finds_subprojects_that_the_parent_does_not_list() {
+    let sandbox = Sandbox::empty();
+    let archive = "-Dartifact=org.apache.maven:apache-maven:4.0.0-rc-5:tar.gz:bin";
+    let copy = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy";
+    succeed(sandbox.command("mvn").args(["-B", "-q", copy, archive, "-DoutputDirectory=."]));
+    succeed(sandbox.command("tar").args(["xzf", "apache-maven-4.0.0-rc-5-bin.tar.gz"]));
+    std::os::unix::fs::symlink("apache-maven-4.0.0-rc-5/bin/mvn", sandbox.path("mvnw")).unwrap();
+    let pom =
+        |content: &str| format!("<project xmlns='http://maven.apache.org/POM/4.1.0' root='true'>{content}</project>");
+    let parent = "<groupId>a</groupId><artifactId>all</artifactId><version>1</version><packaging>pom</packaging>";
+    sandbox.write("pom.xml", &pom(parent));
+    let on_core =
+        "<dependencies><dependency><groupId>a</groupId><artifactId>core</artifactId></dependency></dependencies>";
+    for (name, more) in [("core", ""), ("web", on_core)] {
+        let own = pom(&format!("<parent/><artifactId>{name}</artifactId>{more}")).replace(" root='true'", "");
+        sandbox.write(&format!("{name}/pom.xml"), &own);
+        sandbox.write(&format!("{name}/src/main/java/{name}/Part.java"), &format!("package {name}; class Part {{}}"));
+    }
+    sandbox.run(&["init"]);
+    assert_contains(&sandbox.read("evertest.toml"), r#"include = ["core", "web"]"#);
 }

@@ -56,6 +56,19 @@ impl Repository {
         Ok(fs::create_dir_all(to)?)
     }
 
+    /// Makes a new folder a repository at a commit, with no files yet, for builds that ask git about it. It borrows this
+    /// repository's objects.
+    pub fn share_history(&self, commit: &str, to: &Path) -> Result<()> {
+        run(without_variables(
+            self.git(&["clone", "--quiet", "--shared", "--no-checkout", "--template=", "."]).arg(to),
+        ))?;
+        let copy = Repository { root: to.into() };
+        for arguments in [&["update-ref", "--no-deref", "HEAD", commit][..], &["read-tree", commit]] {
+            run(without_variables(&mut copy.git(arguments)))?;
+        }
+        Ok(())
+    }
+
     /// Copies every file that git does not ignore, whether it is committed or not, apart from those in `except`.
     pub fn copy_working_tree(&self, to: &Path, except: &Path) -> Result<()> {
         let listed = run(&mut self.git(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"]))?;
@@ -102,6 +115,11 @@ impl Repository {
         git.current_dir(&self.root).stdin(Stdio::null());
         git
     }
+}
+
+/// Within a hook, these variables name the user's repository and its index.
+fn without_variables(git: &mut Command) -> &mut Command {
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"].iter().fold(git, Command::env_remove)
 }
 
 fn run(git: &mut Command) -> Result<Vec<u8>> {

@@ -13,10 +13,12 @@ pub fn describe(root: &Path) -> Result<Build> {
     let (script, answers) = (scratch.path().join("describe.gradle"), scratch.path().join("answers"));
     fs::write(&script, SCRIPT)?;
     fs::create_dir(&answers)?;
-    // The script reads other projects, which the configuration cache and configuration on demand do not allow.
+    // The script reads other projects, which isolated projects, the configuration cache and configuration on demand do not allow.
     let options = [
         "--quiet",
         "--no-daemon",
+        "-Dorg.gradle.unsafe.isolated-projects=false",
+        "-Dorg.gradle.isolated-projects=false",
         "-Dorg.gradle.configuration-cache=false",
         "--no-configure-on-demand",
         "evertestDescribe",

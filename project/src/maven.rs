@@ -17,8 +17,8 @@ const COPY: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
 /// Each formatter's plugin, and the goal that formats.
 const FORMATTERS: [(&str, &str); 3] =
     [("spring-javaformat-maven-plugin", "apply"), ("spotless-maven-plugin", "apply"), ("fmt-maven-plugin", "format")];
-/// Maven writes this file into each module's build folder, because one command gives all modules the same option.
-const CLASSPATH_FILE: &str = "evertest.classpath";
+/// One command gives all modules the same option, so this is relative to each module's folder.
+const CLASSPATH_FILE: &str = "target/evertest.classpath";
 
 pub fn describe(root: &Path) -> Result<Build> {
     let pom = tempfile::NamedTempFile::new()?;
@@ -27,14 +27,15 @@ pub fn describe(root: &Path) -> Result<Build> {
             "-B".into(),
             "-q".into(),
             format!("-Doutput={}", pom.path().display()),
-            format!("-Dmdep.outputFile=${{project.build.directory}}/{CLASSPATH_FILE}"),
+            format!("-Dmdep.outputFile={CLASSPATH_FILE}"),
         ];
         let words = ["-DoutputEncoding=UTF-8"].iter().chain(goals).map(|word| word.to_string());
         BuildTool::Maven.run(root, &options.into_iter().chain(words).collect::<Vec<_>>())
     };
     // A sibling that is not installed is found only if the same run has compiled it. Its tests may be broken.
-    let has_modules = String::from_utf8_lossy(&fs::read(root.join("pom.xml"))?).contains("<module>");
-    let compile: &[_] = if has_modules { &["-Dmaven.compiler.failOnError=false", "test-compile"] } else { &[] };
+    // Maven 4 finds the modules of such a parent even if that lists none.
+    let is_parent = String::from_utf8_lossy(&fs::read(root.join("pom.xml"))?).contains(">pom</packaging>");
+    let compile: &[_] = if is_parent { &["-Dmaven.compiler.failOnError=false", "test-compile"] } else { &[] };
     ask(&[compile, &[EFFECTIVE_POM, CLASSPATH]].concat())?;
 
     let text = fs::read_to_string(pom.path())?;
@@ -61,10 +62,12 @@ fn module(project: Node) -> Result<Module> {
             .with_context(|| format!("Maven's effective POM has no build/{name}"))
     };
     let (build, sources) = (required("directory")?, required("sourceDirectory")?);
-    let listed = build.join(CLASSPATH_FILE);
-    let classpath = fs::read_to_string(&listed).with_context(|| format!("Maven wrote no {}", listed.display()))?;
-    fs::remove_file(listed)?;
-    let folder = sources.ancestors().find(|folder| folder.join("pom.xml").is_file()).unwrap_or(&build);
+    let folder = (build.ancestors().chain(sources.ancestors()).find(|folder| folder.join(CLASSPATH_FILE).is_file()))
+        .with_context(|| format!("Maven wrote no {CLASSPATH_FILE} for the module of {}", sources.display()))?;
+    let classpath = fs::read_to_string(folder.join(CLASSPATH_FILE))?;
+    fs::remove_file(folder.join(CLASSPATH_FILE))?;
+    // The folder goes too if it was made only for that file.
+    let _ = fs::remove_dir(folder.join("target"));
     let format_task = |(artifact, goal): &(&str, &str)| {
         Some(format!("{}:{artifact}:{goal}", value(plugin(project, artifact)?, &["groupId"])?))
     };
@@ -74,7 +77,7 @@ fn module(project: Node) -> Result<Module> {
         test_sources: vec![required("testSourceDirectory")?],
         test_resources: value(project, &["build", "testResources", "testResource", "directory"]).map(PathBuf::from),
         classpath: env::split_paths(classpath.trim()).filter(|entry| !entry.as_os_str().is_empty()).collect(),
-        sources: vec![sources],
+        sources: with_kotlin_sources(project, folder, sources.clone()),
         encoding: (setting(project, "maven-compiler-plugin", "encoding").and_then(|encoding| encoding.text()))
             .or(value(project, &["properties", "project.build.sourceEncoding"]))
             .unwrap_or_default()
@@ -84,6 +87,21 @@ fn module(project: Node) -> Result<Module> {
         uploaded_generated_sources: Vec::new(),
         format_tasks: FORMATTERS.iter().filter_map(format_task).collect(),
     })
+}
+
+/// Adds the folders that Kotlin's plugin names, and the one that it adds by itself.
+fn with_kotlin_sources(project: Node, module: &Path, sources: PathBuf) -> Vec<PathBuf> {
+    let listed = setting(project, "kotlin-maven-plugin", "sourceDirs").into_iter().flat_map(|all| all.children());
+    let default = plugin(project, "kotlin-maven-plugin").map(|_| "src/main/kotlin");
+    let mut all = vec![sources];
+    for folder in
+        listed.filter(Node::is_element).flat_map(|it| it.text()).chain(default).map(|it| module.join(it.trim()))
+    {
+        if folder.is_dir() && !all.contains(&folder) {
+            all.push(folder);
+        }
+    }
+    all
 }
 
 fn test_options(project: Node) -> Vec<String> {

@@ -70,6 +70,8 @@ impl Evolution<'_> {
         let (old, new) = (old?, new?);
         self.progress.set_message("building both revisions");
         let data = self.config.create_data_folder()?;
+        repository.share_history(&repository.commit("HEAD")?, &new)?;
+        repository.share_history(&commit, &old)?;
         repository.copy_working_tree(&new, &data.canonicalize().unwrap_or(data))?;
         repository.check_out(&commit, &old)?;
         let new = Revision::build(self.config, &repository.root, new, "the working tree")?;

@@ -47,7 +47,11 @@ pub fn expected_and_actual(syntax: &Syntax, calls: &[Node], failure: &JUnitEvent
         "assertFalse" => Some(["false", "true"].map(String::from)),
         _ => None,
     };
-    let both = <[String; 2]>::try_from(failure.values.clone()).ok().or_else(in_brackets).or_else(from_testng).or_else(by_name)?;
+    let both = <[String; 2]>::try_from(failure.values.clone())
+        .ok()
+        .or_else(in_brackets)
+        .or_else(from_testng)
+        .or_else(by_name)?;
     let is_type = message.to_lowercase().contains("unexpected exception");
     Some(both.map(|it| if is_type { it.trim_start_matches("class ").into() } else { it }))
 }
