@@ -73,6 +73,16 @@ fn a_busy_or_a_picky_server_is_asked_again() {
 }
 
 #[test]
+fn a_model_that_spends_its_tokens_on_thinking_is_given_more() {
+    let (llm, sandbox) = prepared("", 2);
+    let message = json!({"role": "assistant", "content": "", "reasoning": "Let me see whether"});
+    llm.will_respond(axum::Json(json!({"choices": [{"message": message, "finish_reason": "length"}]})));
+    llm.will_say(TESTED).will_say(BUG);
+    assert_eq!(column(&sandbox.json(&["eval", "rows.jsonl"]), "verdict"), ["already-tested", "error-prone"]);
+    assert_eq!(Vec::from_iter(llm.requests().iter().map(|it| it["max_tokens"].clone())), [100, 8_100, 8_100]);
+}
+
+#[test]
 fn a_bad_reply_costs_only_its_row_and_is_not_remembered() {
     let (llm, sandbox) = prepared("", 7);
     llm.will_respond(completion(BUG, "length", 900))

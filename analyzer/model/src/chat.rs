@@ -38,14 +38,17 @@ pub struct Reply {
     pub is_cut: bool,
 }
 
-/// The request parameters that a server has rejected, which later requests leave out. The field names are part of the
-/// stored JSON.
+/// What later requests do differently, after a server has rejected a parameter or its model has needed more room. The
+/// field names are part of the stored JSON.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Dialect {
     /// The older `max_tokens` is tried first, since Ollama ignores its successor `max_completion_tokens`.
     no_max_tokens: bool,
     no_temperature: bool,
     no_schema: bool,
+    /// The model has spent a reply's tokens on its thoughts, so it gets more.
+    #[serde(default)]
+    pub thinks: bool,
 }
 
 #[derive(Deserialize)]
@@ -63,6 +66,9 @@ struct Choice {
 #[derive(Deserialize)]
 struct ReplyMessage {
     content: Option<String>,
+    /// Ollama gives a model's thoughts in this field, and vLLM and llama.cpp in the next.
+    reasoning: Option<String>,
+    reasoning_content: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -88,7 +94,7 @@ impl Question {
         if dialect.no_max_tokens {
             request["max_completion_tokens"] = (self.max_reply_tokens + REASONING_TOKENS).into();
         } else {
-            request["max_tokens"] = self.max_reply_tokens.into();
+            request["max_tokens"] = (self.max_reply_tokens + if dialect.thinks { REASONING_TOKENS } else { 0 }).into();
         }
         if !dialect.no_temperature {
             request["temperature"] =
@@ -119,6 +125,7 @@ impl Dialect {
             no_max_tokens: self.no_max_tokens || error.contains("max_completion_tokens"),
             no_temperature: self.no_temperature || error.contains("temperature"),
             no_schema: self.no_schema || error.contains("response_format"),
+            ..self
         };
         (next != self).then_some(next)
     }
@@ -131,6 +138,16 @@ impl Completion {
             Some(counts) => (counts.prompt_tokens.into(), counts.completion_tokens.into()),
             None => (question.estimated_tokens(), question.max_reply_tokens),
         }
+    }
+
+    /// Whether the model thought before it answered, and then ran out of tokens.
+    pub fn was_cut_by_thinking(&self) -> bool {
+        self.choices.first().is_some_and(|Choice { message, finish_reason }| {
+            let has_thoughts =
+                [&message.reasoning, &message.reasoning_content].into_iter().flatten().any(|it| !it.is_empty())
+                    || message.content.as_ref().is_some_and(|text| text.trim_start().starts_with("<think>"));
+            has_thoughts && finish_reason.as_deref() == Some("length")
+        })
     }
 
     pub fn reply(self, question: &Question) -> Result<Reply, Failure> {

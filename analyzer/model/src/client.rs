@@ -176,18 +176,23 @@ impl Client {
         }
     }
 
-    /// Asks the chat model, and asks again without any parameter that the server rejects. `sent` is set to the dialect
-    /// of the last request that went out.
+    /// Asks the chat model, and asks again without any parameter that the server rejects, or with room for its
+    /// thoughts. `sent` is set to the dialect of the last request that went out.
     async fn complete(&self, question: &Question, sent: &mut Option<Dialect>) -> Result<Reply, Failure> {
         let ask = async {
-            let mut dialect = self.state().dialect;
+            let (mut dialect, mut spent) = (self.state().dialect, (0, 0));
             loop {
                 *sent = Some(dialect);
                 match self.server.post("chat/completions", &question.request(&self.model, dialect)).await {
                     Ok(body) => {
                         self.state().dialect = dialect;
                         let completion: Completion = serde_json::from_slice(&body).map_err(|_| Failure::Malformed)?;
-                        return Ok((completion.tokens(question), completion));
+                        let (prompt, reply) = completion.tokens(question);
+                        spent = (spent.0 + prompt, spent.1 + reply);
+                        if dialect.thinks || !completion.was_cut_by_thinking() {
+                            return Ok((spent, completion));
+                        }
+                        dialect.thinks = true;
                     }
                     Err(Failure::Refused(error)) => dialect = dialect.after(&error).ok_or(Failure::Refused(error))?,
                     Err(failure) => return Err(failure),
