@@ -116,6 +116,8 @@ pub enum Command {
     Generate(generate::Options),
     /// Repair the tests that changes since a git revision have broken, and replay production's calls on both versions
     Evolve(evolve::Options),
+    /// Serve findings, tests and replays to a coding agent, by the Model Context Protocol on standard input and output
+    Mcp,
     /// Export data for fine-tuning a language model
     Dataset(dataset::Options),
     /// Score the language model's verdicts on labelled scenarios

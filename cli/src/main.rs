@@ -9,7 +9,7 @@ mod jars;
 mod logging;
 mod output;
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::{io::IsTerminal, process::ExitCode, sync::Arc};
 
 use anyhow::{Result, ensure};
 use clap::Parser;
@@ -28,7 +28,7 @@ use crate::{
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arc::new(Arguments::parse());
     let is_daemon = matches!(arguments.command, Command::Serve(_) | Command::Collector(_) | Command::Analyzer(_));
     let logs_json = is_daemon && (arguments.json || !std::io::stderr().is_terminal());
     let outcome = match &arguments.command {
@@ -58,7 +58,7 @@ fn in_runtime(work: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> 
     outcome
 }
 
-async fn run(arguments: &Arguments) -> Result<ExitCode> {
+async fn run(arguments: &Arc<Arguments>) -> Result<ExitCode> {
     use Command::*;
     let output = Output { json: arguments.json };
     arguments.service.iter().try_for_each(|service| check_service(service))?;
@@ -74,9 +74,10 @@ async fn run(arguments: &Arguments) -> Result<ExitCode> {
                     | Dismiss { .. }
                     | Erase { .. }
                     | Sampling(_)
+                    | Mcp
             ),
         ConfigError(
-            "--server is for baseline, findings, scenarios, explain, bundle, dismiss, erase and sampling".into()
+            "--server is for baseline, findings, scenarios, explain, bundle, dismiss, erase, sampling and mcp".into()
         )
     );
     match &arguments.command {
@@ -112,6 +113,7 @@ async fn run(arguments: &Arguments) -> Result<ExitCode> {
         Generate(options) => generate::run(&arguments.service_or_project_config()?, options, output).await?,
         Dataset(options) => dataset::run(&arguments.service_or_project_config()?, options, output).await?,
         Eval(options) => eval::run(&arguments.load_config()?, options, output).await?,
+        Mcp => mcp::run(arguments.clone()).await?,
         Serve(options) => daemon::run(&arguments.config, Components::Both, options).await?,
         Collector(options) => daemon::run(&arguments.config, Components::Collector, options).await?,
         Analyzer(options) => daemon::run(&arguments.config, Components::Analyzer, options).await?,

@@ -7,6 +7,7 @@ mod faults;
 mod harm;
 pub mod harness;
 mod limits;
+mod mcp;
 mod nginx;
 mod operator;
 mod pages;

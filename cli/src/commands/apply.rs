@@ -28,8 +28,12 @@ pub fn run(config: &Config, bundle: &Path, output: Output) -> Result<()> {
         text += &format!("\n  {}", file.strip_prefix(&config.root).unwrap_or(file).display());
     }
     output.print(serde_json::to_value(&applied)?, &text)?;
+    format(config, &applied.files)
+}
 
-    for (mut command, name) in if applied.files.is_empty() { Vec::new() } else { formatters(config, &applied.files)? } {
+/// Runs the project's formatters on the files that tests were added to.
+pub fn format(config: &Config, files: &[PathBuf]) -> Result<()> {
+    for (mut command, name) in if files.is_empty() { Vec::new() } else { formatters(config, files)? } {
         tracing::info!(target: "progress", "Formatting with {name}");
         let failed = || format!("the tests are in place, but {name} failed. Run your formatter by hand");
         let status = command.stdin(Stdio::null()).stdout(std::io::stderr()).status();

@@ -15,7 +15,7 @@ pub async fn run(api: &Api, output: Output) -> Result<()> {
     output.print(serde_json::to_value(&all)?, &all.iter().map(lines).fold(text, |text, more| text + &more))
 }
 
-async fn list(api: &Api) -> Result<Vec<Finding>> {
+pub async fn list(api: &Api) -> Result<Vec<Finding>> {
     let (mut all, mut next) = (Vec::new(), Some(String::new()));
     while let Some(after) = next {
         let page: Findings = api.get("/findings", &[("after", &after)]).await?;

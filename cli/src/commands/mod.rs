@@ -18,6 +18,7 @@ pub mod explore;
 pub mod findings;
 pub mod generate;
 pub mod init;
+pub mod mcp;
 pub mod record;
 pub mod sampling;
 pub mod scenarios;
