@@ -1,4 +1,4 @@
-# Untested. From the top of a clone: docker build -f docs/deploy/Dockerfile -t evertest .
+# Untested. From the top of a clone: docker build -f docs/deploy/Dockerfile -t evertest:0.1.0 .
 FROM rust:1.95-bookworm AS build
 RUN apt-get update && apt-get install -y --no-install-recommends default-jdk-headless maven npm
 WORKDIR /source

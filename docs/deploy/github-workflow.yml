@@ -22,7 +22,7 @@ jobs:
   pull-request:
     if: github.event_name == 'schedule'
     runs-on: self-hosted
-    permissions: {contents: write, pull-requests: write}
+    permissions: {contents: write}
     steps:
       - uses: actions/checkout@v4
       - run: evertest bundle --server "$SERVER" --week latest --out "$RUNNER_TEMP/bundle"
@@ -38,4 +38,5 @@ jobs:
           git push origin HEAD
           gh pr create --fill --body "Read the report, with its production text, before you merge: $SERVER/bundles"
         env:
-          GH_TOKEN: ${{ github.token }}
+          # A pull request that the workflow's own token opens starts no CI, so this is a token of an app or a user.
+          GH_TOKEN: ${{ secrets.EVERTEST_PULL_REQUEST_TOKEN }}

@@ -12,13 +12,13 @@ spec:
     spec:
       initContainers:
         - name: evertest
-          image: evertest
+          image: evertest:0.1.0
           args: [agent, --out, /evertest/agent.jar]
           volumeMounts:
             - {name: agent, mountPath: /evertest}
       containers:
         - name: shop
-          image: shop
+          image: shop:1.4
           env:
             - {name: JAVA_TOOL_OPTIONS, value: "-javaagent:/evertest/agent.jar"}
             - {name: EVERTEST_SERVICE, value: shop}
