@@ -10,6 +10,16 @@
   <artifactId>evertest-lint</artifactId>
   <description>Puts the Java outside agent-java through the same linters. Spotless reads only below its POM.</description>
 
+  <dependencies>
+    <!-- The bundle's helper for suspend functions is compiled against it. -->
+    <dependency>
+      <groupId>org.jetbrains.kotlin</groupId>
+      <artifactId>kotlin-stdlib</artifactId>
+      <version>2.2.21</version>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
+
   <build>
     <sourceDirectory>${project.basedir}/examples/shop/src/main/java</sourceDirectory>
     <testSourceDirectory>${project.basedir}/examples/shop/src/test/java</testSourceDirectory>

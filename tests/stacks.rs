@@ -90,8 +90,10 @@ fn a_project_that_runs_testng_gets_tests_for_it_and_can_evolve_them() {
 fn old_junit_and_mockito_get_tests_with_what_they_have() {
     let sandbox = project("fees", &[["junit", "junit", "4.12"], ["org.mockito", "mockito-core", "2.23.4"]], "");
     let (manifest, sources) = adopt(&sandbox, "com.acme.Main");
-    assert_eq!(methods(&manifest, "tests", "expect", "pass"), ["perItem", "quote"]);
+    assert_eq!(methods(&manifest, "tests", "expect", "pass"), ["balance", "perItem", "quote"]);
     assert_eq!(methods(&manifest, "skipped", "code", "needs_static_mock"), ["due"]);
+    let refused = entries(&manifest, "skipped").find(|entry| entry["method"] == "com.acme.Refunds#refund").unwrap();
+    assert_contains(refused["reason"].as_str().unwrap(), "final class");
     assert_contains(&sources, "fail(\"Expected IllegalArgumentException\");");
     assert_noticed(&sandbox, FEES, "grams <= 0", "grams < 0");
 }

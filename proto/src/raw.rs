@@ -77,7 +77,7 @@ mod tests {
         let batch = crate::Batch {
             sequence: 7,
             scenarios: vec![Scenario { behaviour: behaviour.clone(), capture }],
-            calls: vec![CallEstimate { behaviour: None, calls: 2 }],
+            calls: vec![CallEstimate { behaviour: None, calls: 2, key: 0 }],
             tests: vec![TestReport::default()],
             health: Some(Health::default()),
             exceptions: vec![ExceptionCount { count: 3, ..Default::default() }],

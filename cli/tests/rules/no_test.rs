@@ -75,7 +75,7 @@ fn a_collaborator_needs_mockito() {
         }
     "#;
     let case = Case::new(source).call("Till.total(item -> 40)").libraries(Libraries::AssertJ);
-    assert_snapshot!(case.tests(), @"No test (need-test): its argument `prices` cannot be made. It needs a mock of app.PriceRepository. Add the test dependency org.mockito:mockito-core");
+    assert_snapshot!(case.tests(), @"No test (need-test): its argument `prices` cannot be made. It needs a mock of app.PriceRepository. Add the test dependency org.mockito:mockito-core, in version 2.7 or newer");
 }
 
 #[test]

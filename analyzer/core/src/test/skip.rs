@@ -117,6 +117,10 @@ pub enum Obstacle {
     NeedsMockito {
         class: String,
     },
+    MockRefused {
+        class: String,
+        error: String,
+    },
     Cut,
     /// The project's code never refers to the class, so building it is refused.
     Foreign {
@@ -412,6 +416,11 @@ impl Obstacle {
             Obstacle::NeedsMockito { class } => {
                 ("needs_mockito", format!("{input} cannot be made. It needs a mock of {class}"), ADD_MOCKITO)
             }
+            Obstacle::MockRefused { class, error } => (
+                "mock_refused",
+                format!("{input} cannot be made. It needs a mock of {class}, which fails with {error}"),
+                "Raise Mockito's version, which mends this for a final class and for a new JDK",
+            ),
             Obstacle::Cut => {
                 ("input_cut", format!("{input} was cut at a limit"), "Raise `scenario_kib` or `depth` under [sampling]")
             }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use evertest_proto::node;
+use evertest_proto::{Program, node};
 
 use super::{
     Fidelity, Fixture, Pinner, ReplayOptions, awaiting::awaiting, files::relocate_files, properties::pin_properties,
@@ -12,7 +12,8 @@ use crate::{
     java::{
         ClassScope, RunError,
         classes::{id_of, is_jdk, parameter_types},
-        expr::Statement,
+        environments,
+        expr::{Expr, Statement},
         types::named,
     },
     rebuild::{Options, Planner},
@@ -42,7 +43,8 @@ impl FixtureBuilder<'_> {
                 None => {
                     let is_receiver = self.cx.before.receiver.is_some() && planned.is_empty();
                     let which = if is_receiver { Input::Receiver } else { Input::Argument { name: name.into() } };
-                    return Ok(Err(Skip::Unbuildable(which, self.obstacle(input))));
+                    let obstacle = self.refused_mock(input)?.unwrap_or_else(|| self.obstacle(input));
+                    return Ok(Err(Skip::Unbuildable(which, obstacle)));
                 }
             }
         }
@@ -99,6 +101,23 @@ impl FixtureBuilder<'_> {
             rethrows_from_tasks: self.cx.capture.continuation().crashed_in_task,
             called_as,
         }
+    }
+
+    /// Returns Mockito's own error if it cannot mock a collaborator that the value holds, since that fails every guess.
+    fn refused_mock(&self, value: View) -> Result<Option<Obstacle>, RunError> {
+        let parts = reachable(std::iter::once(value), &|_| false);
+        let mocked = parts.iter().filter_map(|part| part.node()).filter(|node| node.kind() == node::Kind::Collaborator);
+        let classes = BTreeSet::from_iter(mocked.map(|node| &node.r#type).filter(|_| self.cx.classes.has_mockito()));
+        for class in classes.into_iter().filter(|class| self.cx.classes.can_name(class)) {
+            let ([environment, ..], mock) = (environments(), Statement::Do(Expr::Mock(0, named(class))));
+            let program =
+                Program { environment: Some(environment), setup: vec![mock.to_proto()], ..Program::default() };
+            let error = self.cx.request.jvm.replay(program)?.setup_error;
+            if error.contains("org.mockito") {
+                return Ok(Some(Obstacle::MockRefused { class: class.clone(), error }));
+            }
+        }
+        Ok(None)
     }
 
     /// Tells why no code could be found that makes this value.

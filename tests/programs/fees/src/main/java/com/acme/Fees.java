@@ -1,6 +1,7 @@
 package com.acme;
 
 import java.time.LocalDate;
+import java.time.ZoneOffset;
 
 public class Fees {
     @Inject
@@ -11,7 +12,7 @@ public class Fees {
     }
 
     static LocalDate due(int days) {
-        return LocalDate.now().plusDays(days);
+        return LocalDate.now(ZoneOffset.UTC).plusDays(days);
     }
 
     long quote(int zone, int grams) {

@@ -1,0 +1,8 @@
+package com.acme;
+
+@Service
+final class Ledger {
+    int balance(int account) {
+        return account * 100;
+    }
+}
