@@ -27,7 +27,7 @@ fn mistakes_in_the_config() {
     sandbox.write("evertest.toml", &format!("\u{feff}{}", sandbox.read("evertest.toml").replace('\n', "\r\n")));
     assert_contains(&sandbox.run(&["doctor"]), "service app");
     sandbox.edit("evertest.toml", &format!("{JUNIT:?}"), "");
-    assert_contains(&sandbox.fail(2, &["doctor"]), "JUnit is not on the class path");
+    assert_contains(&sandbox.fail(2, &["doctor"]), "neither JUnit nor TestNG is on the class path");
 }
 
 #[test]

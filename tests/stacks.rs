@@ -107,10 +107,14 @@ fn kotlin_gets_tests_of_its_own_code_and_findings_for_its_own_crashes() {
         [JUPITER, ["org.jetbrains.kotlin", "kotlin-stdlib", "2.2.21"], ["org.mockito", "mockito-core", "5.24.0"]];
     let sandbox = project("parcels", &libraries, plugin);
     let (manifest, sources) = adopt(&sandbox, "demo.MainKt");
-    assert_eq!(methods(&manifest, "tests", "expect", "fail"), ["heavy", "noteLength", "perItem"], "{manifest}");
+    assert_eq!(
+        methods(&manifest, "tests", "expect", "fail"),
+        ["heavy", "noteLength", "perGram", "perItem"],
+        "{manifest}"
+    );
     assert_eq!(
         methods(&manifest, "tests", "expect", "pass"),
-        ["heavy", "noteLength", "perItem", "price", "weight"],
+        ["heavy", "noteLength", "perGram", "perItem", "price", "weight"],
         "{manifest}"
     );
     assert_eq!(methods(&manifest, "skipped", "code", "only_for_kotlin").len(), 1);
@@ -118,6 +122,7 @@ fn kotlin_gets_tests_of_its_own_code_and_findings_for_its_own_crashes() {
         entries(&manifest, "tests").find(|test| test["problem"].as_str().is_some_and(|it| it.contains("NoSuch")));
     assert_contains(heavy.unwrap()["problem"].as_str().unwrap(), "Parcels.kt:18");
     assert_contains(&sources, "when(rates.surcharge(\"alpha\", null)).thenReturn(40);");
+    assert_contains(&sources, "assertEquals(15, parcels.perGram(");
     assert!(!sources.contains("component") && !sources.contains("EmptyList"), "{sources}");
     assert_noticed(&sandbox, "src/main/kotlin/Parcels.kt", "base + surcharge(zone)", "base - surcharge(zone)");
 }

@@ -37,8 +37,8 @@ pub struct Sampling {
     /// The most captures in a second in each JVM, from 1 to 1,000,000. By default it is 100, and 10,000 under `evertest
     /// record`.
     pub captures_per_second: Option<u32>,
-    /// The share of one processor that the agent may take, or 0 for no limit. By default it is 5, and there is no limit
-    /// under `evertest record`.
+    /// The share of one processor that the agent may take apart from its probes, or 0 for no limit. By default it is 5,
+    /// and there is no limit under `evertest record`.
     pub overhead_percent: Option<f64>,
     /// How many scenarios to keep of each behaviour, from 1 to 100.
     pub scenarios_per_behaviour: u32,

@@ -42,6 +42,10 @@ impl Repository {
         }
     }
 
+    pub fn head_contains(&self, revision: &str) -> Result<bool> {
+        Ok(self.text(&["merge-base", "--is-ancestor", &self.commit(revision)?, "HEAD"]).is_ok())
+    }
+
     pub fn is_shallow(&self) -> bool {
         self.text(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
     }

@@ -100,7 +100,7 @@ fn a_coding_agent_goes_from_a_finding_to_its_test_a_fix_and_a_confirmed_replay()
 
     let mut local = Client::start(&project, &[], "");
     let writing = local.tools.as_array().unwrap().iter().filter(|tool| tool["annotations"]["readOnlyHint"] != true);
-    assert_eq!(Vec::from_iter(writing.map(|tool| &tool["name"])), ["apply_test"]);
+    assert_eq!(Vec::from_iter(writing.map(|tool| &tool["name"])), ["apply_test", "check_fix"]);
     let id = json!({ "id": local.call("list_findings", json!({}))["findings"][0]["id"] });
     let explained = local.call("explain", id.clone());
     assert_contains(explained["source"].as_str().unwrap(), "7:         return total / items;");
@@ -113,10 +113,16 @@ fn a_coding_agent_goes_from_a_finding_to_its_test_a_fix_and_a_confirmed_replay()
     let mut reader = Client::start(&project, &["--server", &daemon.web], &daemon.token);
     assert_contains(&reader.call("apply_test", id.clone()).to_string(), "may not apply");
     assert!(!project.path("test/fleet/RatesFindingTest.java").exists());
-    assert_eq!(local.call("apply_test", id.clone())["applied"]["findings"], 1);
+    let mut ci = Client::start(&project, &["--server", &daemon.web], "the-token-of-the-ci");
+    assert_eq!(ci.call("apply_test", id.clone())["applied"]["findings"], 1);
+    assert_contains(&local.call("apply_test", id.clone()).to_string(), "The project may have the test");
     assert!(project.path("test/fleet/RatesFindingTest.java").exists());
     assert!(!project.path("test/fleet/RatesRecordedTest.java").exists());
 
+    git(&project, &["checkout", "-q", "-b", "other"]);
+    git(&project, &["commit", "-q", "--allow-empty", "-m", "Other"]);
+    git(&project, &["checkout", "-q", "-"]);
+    assert_contains(&local.call("check_fix", json!({ "id": id["id"], "from": "other" })).to_string(), "is neither");
     assert_eq!(local.call("check_fix", id.clone())["outcome"], "unchanged");
     project.edit(SOURCE, "total / items", "items == 0 ? 0 : total / items + 1");
     for client in [&mut local, &mut reader] {

@@ -113,6 +113,10 @@ fn a_restarted_jvm_counts_what_is_stored_and_captures_only_what_is_new() {
     assert_eq!(run(&["Rates band 30", "Rates surcharge 2"]), [2.0, 0.0]);
     assert_eq!(daemon.stored("#surcharge")["calls"], 2);
 
+    // A call that names a secret is captured in each run, so that the secret is known in other calls.
+    let before = run(&["Rates check letters first"]);
+    assert_eq!(run(&["Rates check letters first"]).iter().sum::<f64>(), before.iter().sum::<f64>() + 1.0);
+
     run(&["Rates band 30", "Rates band 3000", "Rates perItem 1 0"]);
     assert_eq!((daemon.of("#band").len(), daemon.of("#perItem").len()), (2, 1));
 

@@ -51,7 +51,7 @@ struct ByClass {
 struct Fix {
     /// The id of the finding that the working tree is meant to fix.
     id: String,
-    /// A git revision that still has the crash. The default is `HEAD`, which is right while the fix is not committed.
+    /// `HEAD` or an earlier commit, which still has the crash. The default is `HEAD`, which is right while the fix is not committed.
     from: Option<String>,
 }
 
@@ -83,8 +83,9 @@ impl Tools {
     }
 
     /// Checks a fix: builds copies of the working tree and of a revision before the fix, replays production's calls on both,
-    /// and says whether the crash is gone and what else has changed. It changes no source, and may take minutes.
-    #[tool(annotations(read_only_hint = true))]
+    /// and says whether the crash is gone and what else has changed. It changes no source, but runs the project's build and
+    /// tests, and may take minutes.
+    #[tool(annotations(read_only_hint = false, destructive_hint = false))]
     async fn check_fix(&self, Parameters(Fix { id, from }): Parameters<Fix>) -> CallToolResult {
         answer(working_tree::check_fix(&self.arguments, &id, from.as_deref().unwrap_or("HEAD")).await)
     }

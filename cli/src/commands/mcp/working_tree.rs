@@ -9,7 +9,7 @@ use evertest_evolve::{
     Evolution,
     report::{Report, Status},
 };
-use evertest_project::Scratch;
+use evertest_project::{Repository, Scratch};
 use evertest_proto::{CallEstimate, Hello, Scenario, simple_name};
 use evertest_store::{CallsRow, ScenarioRow, Store};
 use evertest_web::api::scenarios::Entry;
@@ -28,12 +28,13 @@ pub async fn apply_test(arguments: &Arguments, id: &str) -> Result<Value> {
     let (config, api) = (arguments.project_config()?, arguments.api().await?);
     // This asks nothing, and succeeds only for a token that may write.
     let _: Vec<String> = api.post("/chunks/missing", &[""; 0]).await.context("this token may not apply tests")?;
-    let (entry, folder) = (explain::find(&api, id).await?, Scratch::new()?);
+    // CI's token may not read scenarios, so only the bundle can say what the id stands for.
+    let (id, folder) = (id.trim_start_matches("evertest:"), Scratch::new()?);
     let out = folder.path().join("bundle");
     let mut manifest = bundle::pull(&api, &out, None).await?;
-    manifest.tests.retain(|test| test.id == entry.id);
-    manifest.passing_findings.retain(|id| *id == entry.id);
-    ensure!(manifest.tests.len() + manifest.passing_findings.len() > 0, "{}", why_not_offered(&manifest, &entry));
+    manifest.tests.retain(|test| test.id == id);
+    manifest.passing_findings.retain(|passing| passing == id);
+    ensure!(manifest.tests.len() + manifest.passing_findings.len() > 0, "{}", why_not_offered(&manifest, id));
     fs::write(out.join(MANIFEST), serde_json::to_vec(&manifest)?)?;
     block_in_place(|| {
         let applied = evertest_analyzer::apply(&config, &out)?;
@@ -42,18 +43,21 @@ pub async fn apply_test(arguments: &Arguments, id: &str) -> Result<Value> {
     })
 }
 
-fn why_not_offered(manifest: &Manifest, entry: &Entry) -> String {
-    match manifest.skipped.iter().find(|skipped| skipped.id == entry.id) {
-        Some(skipped) => format!("{} has no test: {}", entry.id, skipped.reason),
+fn why_not_offered(manifest: &Manifest, id: &str) -> String {
+    match manifest.skipped.iter().find(|skipped| skipped.id == id) {
+        Some(skipped) => format!("{id} has no test: {}", skipped.reason),
         None => format!(
-            "no test of {} is pending. The project may have it or one like it, or it may wait for room under the caps",
-            entry.id
+            "no pending test has the whole id {id:?}. The project may have the test or one like it, or it may wait for room \
+             under the caps"
         ),
     }
 }
 
 pub async fn check_fix(arguments: &Arguments, id: &str, from: &str) -> Result<Value> {
     let (config, api) = (arguments.project_config()?, arguments.api().await?);
+    // Building a revision runs its code, and recorded text could ask the model for a stranger's branch.
+    let is_own = Repository::around(&config.root)?.head_contains(from)?;
+    ensure!(is_own, "`from` must be HEAD or a commit before it, and {from:?} is neither");
     let (finding, folder) = (explain::find(&api, id).await?, Scratch::new()?);
     let store = match api.is_remote() {
         true => store_with_classes_of(&finding, &api, &config, &folder).await?,

@@ -105,7 +105,7 @@ impl FixtureBuilder<'_> {
 
     /// Returns Mockito's own error if it cannot mock a collaborator that the value holds, since that fails every guess.
     fn refused_mock(&self, value: View) -> Result<Option<Obstacle>, RunError> {
-        let parts = reachable(std::iter::once(value), &|_| false);
+        let parts = reachable(std::iter::once(value), &|_| true);
         let mocked = parts.iter().filter_map(|part| part.node()).filter(|node| node.kind() == node::Kind::Collaborator);
         let classes = BTreeSet::from_iter(mocked.map(|node| &node.r#type).filter(|_| self.cx.classes.has_mockito()));
         for class in classes.into_iter().filter(|class| self.cx.classes.can_name(class)) {

@@ -41,4 +41,5 @@ fun main() {
     }
     listOf(0, 200, 3000).forEach { show { parcels.price("north", it) } }
     listOf(3, 0).forEach { show { parcels.perItem("north", it) } }
+    listOf(500, 20, 0).forEach { show { parcels.perGram("north", it) } }
 }

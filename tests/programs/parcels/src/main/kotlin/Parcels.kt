@@ -10,7 +10,7 @@ interface RateClient {
     suspend fun surcharge(zone: String): Int
 }
 
-class Parcels(private val rates: RateClient) {
+open class Parcels(private val rates: RateClient) {
     fun weight(parcel: Parcel, packaging: Int = 50): Int = parcel.items.sumOf { it.grams * it.count } + packaging
 
     fun noteLength(parcel: Parcel): Int = parcel.note!!.length
@@ -26,6 +26,11 @@ class Parcels(private val rates: RateClient) {
     }
 
     suspend fun perItem(zone: String, count: Int): Int = rates.base(zone) / count
+
+    open suspend fun perGram(zone: String, grams: Int): Int {
+        val base = rates.base(zone)
+        return if (grams > 100) 1 else base / grams
+    }
 
     private suspend fun surcharge(zone: String): Int = 2 * rates.surcharge(zone)
 }

@@ -2,7 +2,13 @@ package com.acme;
 
 @Service
 final class Ledger {
+    private final int cents;
+
+    Ledger(int cents) {
+        this.cents = cents;
+    }
+
     int balance(int account) {
-        return account * 100;
+        return account * cents;
     }
 }

@@ -11,7 +11,7 @@ final class Main {
         rates.setAccessible(true);
         rates.set(fees, (RateClient) zone -> zone + 1);
         System.out.println(fees.quote(2, 40) + " " + Fees.due(3) + " " + Fees.perItem(12, 4));
-        System.out.println(new Refunds(new Ledger()).refund(4));
+        System.out.println(new Refunds(new Ledger(7_331)).refund(4));
         try {
             fees.quote(2, 0);
         } catch (IllegalArgumentException refused) {

@@ -18,6 +18,12 @@ final class BehaviourStats {
     /** The estimated number of calls so far. Only the agent's thread uses it. */
     double estimate;
 
+    /**
+     * Whether a later run need not capture this behaviour. It must capture one that holds a secret, because that is how
+     * it comes to know the secret in other calls. Only the agent's thread uses this.
+     */
+    boolean mayBeSkipped;
+
     /** Whether the collector has enough scenarios of this behaviour, or needs none. */
     volatile boolean enough;
 

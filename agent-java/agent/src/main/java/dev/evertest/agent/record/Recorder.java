@@ -435,6 +435,13 @@ public final class Recorder extends CallTracker implements ReportSource {
     }
 
     @Override
+    public void noteNoSecretsIn(Scenario scenario) {
+        if (!scenario.capture.late) {
+            sampler.allowSkipping(scenario.behaviour);
+        }
+    }
+
+    @Override
     public void noteWorkSince(long start) {
         overhead.chargeAgentThread(start, System.nanoTime());
     }

@@ -104,6 +104,16 @@ final class Sampler {
         statsOf(behaviour).forEach(stats -> stats.enough = true);
     }
 
+    /** Lets later runs skip a behaviour, by sending its key with its count. */
+    void allowSkipping(Behaviour behaviour) {
+        statsOf(behaviour).forEach(stats -> {
+            stats.mayBeSkipped = true;
+            if (stats.estimate > 0) {
+                changed.add(stats);
+            }
+        });
+    }
+
     boolean isStored(Behaviour behaviour) {
         return !stored.isEmpty() && statsOf(behaviour).anyMatch(stats -> stored.contains(stats.key));
     }
@@ -153,7 +163,8 @@ final class Sampler {
         for (Iterator<BehaviourStats> each = changed.iterator(); each.hasNext() && estimates.size() < limit; ) {
             BehaviourStats stats = each.next();
             each.remove();
-            estimates.add(new CallEstimate(stats.key.behaviour(), Math.round(stats.estimate), stats.key.stableHash()));
+            long key = stats.mayBeSkipped || stored.contains(stats.key) ? stats.key.stableHash() : 0;
+            estimates.add(new CallEstimate(stats.key.behaviour(), Math.round(stats.estimate), key));
         }
         return estimates;
     }

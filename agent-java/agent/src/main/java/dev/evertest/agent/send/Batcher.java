@@ -85,7 +85,7 @@ final class Batcher {
         scenarios.removeIf(scenario ->
                 scenario.capture.why_no_values == WhyNoValues.HAS_VALUES && source.isStored(scenario.behaviour));
         programVocabulary.learnCaptured();
-        batch.scenarios.addAll(redactor.redact(scenarios, drops::countError));
+        batch.scenarios.addAll(redactor.redact(scenarios, source::noteNoSecretsIn, drops::countError));
         // Scenarios and counts together must stay under a proxy's limit of 1 MiB.
         int counts = bytes > MemoryLimits.BATCH / 4 ? ESTIMATES_PER_BATCH / 10 : ESTIMATES_PER_BATCH;
         batch.exceptions.addAll(source.changedExceptionCounts(counts, withCounts));

@@ -50,7 +50,7 @@ final class CollectorConnection {
 
     private final ManagedChannel channel;
     private final Metadata headers = new Metadata();
-    private final byte[] hello;
+    private final Hello hello;
     private final Runnable onActivity;
     private ClientCall<byte[], byte[]> call;
     private Replies replies;
@@ -58,7 +58,7 @@ final class CollectorConnection {
 
     /** {@code onActivity} runs on gRPC's threads whenever the stream has a message, has room, or has ended. */
     CollectorConnection(AgentOptions options, Hello hello, Runnable onActivity) throws IOException {
-        this.hello = new AgentMessage.Builder().hello(hello).build().encode();
+        this.hello = hello;
         this.onActivity = onActivity;
         if (!options.tokenFile.isEmpty()) {
             String token = Files.readString(Path.of(options.tokenFile))
@@ -73,13 +73,13 @@ final class CollectorConnection {
                 .disableRetry()
                 .directExecutor()
                 .build();
-        openStream();
+        openStream(hello);
     }
 
     /** Ends the stream and opens another. All that was sent must have been acknowledged. */
     void renewStream() {
         call.halfClose();
-        openStream();
+        openStream(hello.newBuilder().max_stored(0).build());
     }
 
     /** Returns how many bytes have been sent on the current stream. */
@@ -87,7 +87,7 @@ final class CollectorConnection {
         return sentBytes;
     }
 
-    private void openStream() {
+    private void openStream(Hello greeting) {
         call = channel.newCall(
                 MethodDescriptor.newBuilder(BYTES, BYTES)
                         .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
@@ -101,7 +101,7 @@ final class CollectorConnection {
         call.start(replies, streamHeaders);
         call.request(1);
         sentBytes = 0;
-        send(hello);
+        send(new AgentMessage.Builder().hello(greeting).build().encode());
     }
 
     /** Callers must check this before they send, since gRPC buffers without limit what is sent while it is false. */

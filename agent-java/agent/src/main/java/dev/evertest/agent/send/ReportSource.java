@@ -4,6 +4,7 @@ import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.CallEstimate;
 import dev.evertest.protocol.ExceptionCount;
 import dev.evertest.protocol.Rules;
+import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.Stored;
 import java.util.List;
 
@@ -29,6 +30,9 @@ public interface ReportSource {
     default boolean isStored(Behaviour behaviour) {
         return false;
     }
+
+    /** Runs when redaction has found no named secret in a scenario. */
+    default void noteNoSecretsIn(Scenario scenario) {}
 
     /** Runs when the agent's thread has done work that counts against the overhead budget. */
     default void noteWorkSince(long start) {}

@@ -216,7 +216,7 @@ public final class Sender implements Runnable {
                 countsAt = System.nanoTime();
             }
             hasRules = true;
-        } else if (message.stored != null) {
+        } else if (message.stored != null && rules == null) {
             source.setStored(message.stored);
         } else if (message.acknowledgement != null) {
             while (!unacknowledged.isEmpty() && unacknowledged.peek().sequence <= message.acknowledgement.sequence) {

@@ -26,11 +26,17 @@ public final class KotlinIdioms {
     /** Whether the compiler wrote the whole method, as it does for a data or value class. It gives those no lines. */
     public static boolean isGenerated(ClassNode type, MethodNode method) {
         for (AbstractInsnNode at : method.instructions) {
-            if (at instanceof LineNumberNode) {
+            if (at instanceof LineNumberNode
+                    || (at instanceof MethodInsnNode && isMovedBody(((MethodInsnNode) at).name))) {
                 return false;
             }
         }
         return isKotlin(type) && method.instructions.size() > 0;
+    }
+
+    /** Whether a method holds the body of a suspend function that can be overridden. That function only calls it. */
+    public static boolean isMovedBody(String methodName) {
+        return methodName.endsWith("$suspendImpl");
     }
 
     /** Whether the compiler has added to the method's name, as it does if that is internal or takes a value class. */

@@ -29,7 +29,7 @@ public enum MethodRole {
         if (isTest(type, method)) {
             return TEST;
         }
-        if (method.name.startsWith("lambda$")) {
+        if (method.name.startsWith("lambda$") || KotlinIdioms.isMovedBody(method.name)) {
             return HELPER;
         }
         if ((method.access & Opcodes.ACC_SYNTHETIC) != 0

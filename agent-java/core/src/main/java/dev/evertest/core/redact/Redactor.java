@@ -69,6 +69,12 @@ public final class Redactor {
 
     /** Returns the redacted scenarios. One that cannot be redacted is left out, and its error goes to {@code onError}. */
     public List<Scenario> redact(List<Scenario> scenarios, Consumer<Throwable> onError) {
+        return redact(scenarios, scenario -> {}, onError);
+    }
+
+    /** Also passes to {@code onNoSecrets} each scenario that has nothing for the redactor to remember. */
+    public List<Scenario> redact(
+            List<Scenario> scenarios, Consumer<Scenario> onNoSecrets, Consumer<Throwable> onError) {
         // All scenarios are marked first, because the one that names a secret may come after one that only holds it.
         IdentityHashMap<Scenario, Map<State, SensitivityMarks>> marked = new IdentityHashMap<>();
         List<Scenario> redacted = new ArrayList<>();
@@ -82,6 +88,9 @@ public final class Redactor {
         for (Scenario scenario : scenarios) {
             if (marked.containsKey(scenario)) {
                 attempt(() -> redacted.add(redact(scenario, marked.get(scenario))), onError);
+                if (marked.get(scenario).values().stream().allMatch(marks -> marks.secretTexts.isEmpty())) {
+                    onNoSecrets.accept(scenario);
+                }
             }
         }
         return redacted;

@@ -4,6 +4,7 @@ import dev.evertest.protocol.Field;
 import dev.evertest.protocol.Node;
 import dev.evertest.protocol.Text;
 import dev.evertest.protocol.Value;
+import java.util.Arrays;
 import okio.ByteString;
 
 /**
@@ -70,6 +71,38 @@ final class ObjectCopy {
         data = null;
         fields = null;
         items = null;
+    }
+
+    /** Moves what was read to a new copy, which is no node of the snapshot. */
+    ObjectCopy takeContent() {
+        ObjectCopy taken = new ObjectCopy(object, layout, index, null, declaredType, holder);
+        taken.setContent(this);
+        clear();
+        return taken;
+    }
+
+    void setContent(ObjectCopy from) {
+        kind = from.kind;
+        cut = from.cut;
+        length = from.length;
+        origin = from.origin;
+        data = from.data;
+        names = from.names;
+        fields = from.fields;
+        items = from.items;
+        type = from.type;
+    }
+
+    /** Whether this holds all that a shorter read of the same object holds, in the same places. */
+    boolean startsWith(ObjectCopy shorter) {
+        return startsWith(fields, shorter.fields) && startsWith(items, shorter.items);
+    }
+
+    private static boolean startsWith(Object[] values, Object[] start) {
+        return start == null
+                || (values != null
+                        && values.length >= start.length
+                        && Arrays.equals(values, 0, start.length, start, 0, start.length));
     }
 
     Node node() {

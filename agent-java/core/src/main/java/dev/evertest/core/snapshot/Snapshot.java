@@ -327,10 +327,22 @@ public final class Snapshot {
         readQueued();
     }
 
+    /**
+     * Reads the rest of a copy that was cut. If its first items have changed since, it stays as it was, because
+     * redaction knows a secret by what holds it and would miss one that nothing holds.
+     */
     private void readAgain(ObjectCopy copy) {
-        if (budget > 0) {
-            copy.clear();
-            read(copy);
+        if (budget <= 0) {
+            return;
+        }
+        ObjectCopy first = copy.takeContent();
+        int foundBefore = found.size();
+        read(copy);
+        if (!copy.startsWith(first)) {
+            copy.setContent(first);
+            List<ObjectCopy> unheld = found.subList(foundBefore, found.size());
+            unheld.forEach(each -> copies.remove(each.object));
+            unheld.clear();
         }
     }
 

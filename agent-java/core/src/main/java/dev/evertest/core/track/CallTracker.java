@@ -212,6 +212,7 @@ public abstract class CallTracker implements ProbeListener {
             ThreadState thread, WatchedMethod method, CallReport call, OpenCall enclosing, ExceptionOrigin origin) {
         Suspensions.Part part = (Suspensions.Part) call.entry;
         try {
+            part.tailCallers.forEach(caller -> caller.continuation().laterParts.endWith(call, origin));
             if (part.own != null) {
                 part.own.continuation().laterParts.add(call, origin);
             } else if (method.role == MethodRole.HELPER) {

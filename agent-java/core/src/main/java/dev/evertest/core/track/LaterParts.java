@@ -16,6 +16,11 @@ final class LaterParts {
 
     void add(CallReport exit, ExceptionOrigin thrownFrom) {
         branches.add(exit.branches);
+        endWith(exit, thrownFrom);
+    }
+
+    /** Takes a part's result or exception for that of the whole call, unless the part has only begun to wait. */
+    void endWith(CallReport exit, ExceptionOrigin thrownFrom) {
         if (!Coroutines.isSuspended(exit.values[exit.values.length - 1])) {
             origin = thrownFrom;
             last = exit;

@@ -9,11 +9,9 @@ import dev.evertest.core.integrations.kotlin.Coroutines;
 import dev.evertest.core.snapshot.InteractionLog;
 import dev.evertest.core.snapshot.PendingCall;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Joins the parts in which a captured call of a suspend function runs, so that its scenario reads as if it had never
@@ -24,19 +22,12 @@ public final class Suspensions {
     private static final int MAX_CALLERS = 32;
 
     private final CallTracker tracker;
-    private final Map<OpenCall, Start> followed = new ConcurrentHashMap<>();
-    private final AtomicLong starts = new AtomicLong();
 
-    /** How a followed call began. */
-    private static final class Start {
-        final Object continuation;
-        final long order;
+    /** Maps each followed call to the continuation that it began with. */
+    private final Map<OpenCall, Object> followed = new ConcurrentHashMap<>();
 
-        Start(Object continuation, long order) {
-            this.continuation = continuation;
-            this.order = order;
-        }
-    }
+    /** Lists the followed calls by the identity hash of that continuation, outermost first. No list is ever changed. */
+    private final Map<Integer, List<OpenCall>> byContinuation = new ConcurrentHashMap<>();
 
     /** A later part of a function, which runs on behalf of captured calls. */
     static final class Part {
@@ -45,9 +36,13 @@ public final class Suspensions {
         /** The function's own captured call, or null if it only works for others. */
         final OpenCall own;
 
-        private Part(Resumption run, OpenCall own) {
+        /** The captured calls whose last step was to call the function, so that they end as it does. */
+        final List<OpenCall> tailCallers;
+
+        private Part(Resumption run, OpenCall own, List<OpenCall> tailCallers) {
             this.run = run;
             this.own = own;
+            this.tailCallers = tailCallers;
         }
     }
 
@@ -70,7 +65,12 @@ public final class Suspensions {
     void follow(OpenCall call, CallReport entry) {
         if (continuationOf(entry) != null) {
             call.startContinuation();
-            followed.put(call, new Start(continuationOf(entry), starts.incrementAndGet()));
+            followed.put(call, continuationOf(entry));
+            byContinuation.merge(System.identityHashCode(continuationOf(entry)), List.of(call), (outer, inner) -> {
+                List<OpenCall> all = new ArrayList<>(outer);
+                all.addAll(inner);
+                return all;
+            });
             ProbeFlags.addClaims(Probe.AWAITED_CALLBACK_COUNT, 1);
         }
     }
@@ -88,28 +88,38 @@ public final class Suspensions {
                 at = Coroutines.callerOf(at)) {
             callers.add(at);
         }
-        List<Map.Entry<OpenCall, Start>> outermostFirst = new ArrayList<>(followed.entrySet());
-        outermostFirst.sort(Comparator.comparingLong(each -> each.getValue().order));
         List<OpenCall> calls = new ArrayList<>();
+        List<OpenCall> tailCallers = new ArrayList<>();
         OpenCall own = null;
-        for (Map.Entry<OpenCall, Start> each : outermostFirst) {
-            int distance = 0;
-            while (distance < callers.size() && callers.get(distance) != each.getValue().continuation) {
-                distance++;
-            }
-            InteractionLog log = each.getKey().interactions();
-            if (distance < callers.size() && log != null && !isWithinCollaborator(log, callers, distance)) {
-                answer(log.callOwing(machine), Coroutines.resultOf(machine));
-                calls.add(each.getKey());
-                own = distance == 0 && each.getKey().method == method ? each.getKey() : own;
+        for (int distance = callers.size() - 1; distance >= 0; distance--) {
+            Object caller = callers.get(distance);
+            for (OpenCall call : byContinuation.getOrDefault(System.identityHashCode(caller), List.of())) {
+                InteractionLog log = call.interactions();
+                if (followed.get(call) == caller && log != null && !isWithinCollaborator(log, callers, distance)) {
+                    answer(log.callOwing(machine), Coroutines.resultOf(machine));
+                    calls.add(call);
+                    if (distance == 0 && call.method == method) {
+                        own = call;
+                    } else if (distance == 0) {
+                        tailCallers.add(call);
+                    }
+                }
             }
         }
         Resumption run = new Resumption(tracker, thread, LambdaSite.Use.STAGE);
-        return run.enter(calls, machine, method.id, method.id.descriptor, List.of()) ? new Part(run, own) : null;
+        return run.enter(calls, machine, method.id, method.id.descriptor, List.of())
+                ? new Part(run, own, tailCallers)
+                : null;
     }
 
     void forget(OpenCall call) {
-        if (followed.remove(call) != null) {
+        Object continuation = followed.remove(call);
+        if (continuation != null) {
+            byContinuation.computeIfPresent(System.identityHashCode(continuation), (hash, calls) -> {
+                List<OpenCall> others = new ArrayList<>(calls);
+                others.remove(call);
+                return others.isEmpty() ? null : others;
+            });
             ProbeFlags.addClaims(Probe.AWAITED_CALLBACK_COUNT, -1);
         }
     }

@@ -130,6 +130,17 @@ class SnapshotTest {
     }
 
     @Test
+    void aFarCollectionThatHasLostAnItemStaysAsItWasRead() {
+        List<Box> table = new ArrayList<>();
+        table().forEach(number -> table.add(new Box(number)));
+        Snapshot near = ofNearObjects(new Box(new Box(table)));
+        State atEntry = near.state();
+        table.remove(0);
+        near.readFarObjects();
+        assertEquals(atEntry, near.state());
+    }
+
+    @Test
     void aFarObjectIsReadWholeOnceItComesAsAnAnswer() {
         List<Integer> table = table();
         Snapshot near = ofNearObjects(new Box(new Box(table)));
