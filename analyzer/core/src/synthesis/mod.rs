@@ -93,7 +93,9 @@ fn for_lack_of_a_static_mock(request: &Request, capture: &Capture, skip: &Skip) 
     let is_unable = match skip {
         // Before version 5, Mockito has `mockStatic` but by default refuses to run it.
         Skip::SetupFailed { error } => error.contains("static mocks"),
-        Skip::Diverges(..) | Skip::ResultShowsNothing => !cx.classes.offers(MOCKITO, "mockStatic", "("),
+        Skip::Diverges(..) | Skip::ResultShowsNothing => {
+            cx.classes.has_mockito() && !cx.classes.offers(MOCKITO, "mockStatic", "(")
+        }
         _ => false,
     };
     let is_static =
