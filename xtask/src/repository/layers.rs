@@ -18,7 +18,7 @@ const CRATES: [&[&str]; 7] = [
 const CORE_MODULES: [&str; 10] =
     ["words", "java", "values", "test", "judge", "rebuild", "synthesis", "search", "emit", "select"];
 
-const COLLECTOR_MODULES: [&str; 11] = [
+const COLLECTOR_MODULES: [&str; 12] = [
     "totals",
     "validate",
     "limiter",
@@ -29,6 +29,7 @@ const COLLECTOR_MODULES: [&str; 11] = [
     "batch_filter",
     "baseline",
     "writer",
+    "stored_keys",
     "stream",
 ];
 
