@@ -288,3 +288,23 @@ fn a_collaborator_in_a_generic_superclass_is_mocked_as_the_type_that_the_constru
     }
     ");
 }
+
+#[test]
+fn a_frameworks_own_map_becomes_a_real_one() {
+    let source = r#"
+        class Pages {
+            static void fill(Map<String, Object> model, int page) { model.put("next", page + 1); }
+        }
+    "#;
+    let call = "Pages.fill((Map<String, Object>) java.lang.reflect.Proxy.newProxyInstance(Pages.class.getClassLoader(), new Class<?>[] {Map.class}, (it, method, given) -> null), 2)";
+    assert_snapshot!(check(source, call), @r#"
+    @Test
+    void fillUpdatesModel() {
+        Map<String, Object> model = new HashMap<>();
+
+        Pages.fill(model, 2);
+
+        assertEquals(Map.of("next", 3), model);
+    }
+    "#);
+}

@@ -281,3 +281,15 @@ fn a_collection_that_ends_up_empty_is_named_so() {
     "#;
     assert_snapshot!(Case::new(source).call("new Tray().sweep()").names(), @"sweepEmptiesLetters");
 }
+
+#[test]
+fn a_helpers_parameter_is_no_condition() {
+    let source = r#"
+        class Labels {
+            private String prefix;
+            String shown() { return orDash(prefix); }
+            private static String orDash(String obj) { return obj == null ? "dash" : obj; }
+        }
+    "#;
+    assert_snapshot!(Case::new(source).call("new Labels().shown()").names(), @"shownReturnsDash");
+}

@@ -146,3 +146,27 @@ fn a_missing_file_is_named_as_the_reason() {
     ";
     assert_snapshot!(Case::new(source).call(r#"Path file = Files.createTempFile("note", ".txt"); try { Notes.size(file); } finally { file.toFile().delete(); }"#).of_method("size").tests(), @"No test (need-test): in production it returned, but the replay threw NoSuchFileException. It needs a file or a folder that production had. Test it by hand, with a file of your own");
 }
+
+#[test]
+fn a_call_that_is_given_nothing_and_only_finds_defaults_gets_no_test() {
+    let source = "
+        class Shelf {
+            private final Map<String, String> books = new HashMap<>();
+            List<String> titles() { return new ArrayList<>(books.keySet()); }
+        }
+    ";
+    assert_snapshot!(check(source, "new Shelf().titles()"), @"No test (need-test): its result varies between runs or shows nothing, so there is nothing to assert. Test it by hand");
+}
+
+#[test]
+fn a_list_of_private_fields_from_to_string_is_not_asserted() {
+    let source = r#"
+        class Key {
+            private final String zone;
+            private Key(String zone) { this.zone = zone; }
+            static Key of(String zone) { return new Key(zone.trim()); }
+            public String toString() { return "Key{zone=" + zone + "}"; }
+        }
+    "#;
+    assert_snapshot!(check(source, r#"Key.of("east")"#), @"No test (need-test): its result varies between runs or shows nothing, so there is nothing to assert. Test it by hand");
+}

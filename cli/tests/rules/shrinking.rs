@@ -109,3 +109,106 @@ fn a_stub_gives_no_id_that_the_call_never_reads() {
     }
     ");
 }
+
+#[test]
+fn a_long_text_that_is_only_handed_on_becomes_a_word() {
+    let source = "
+        record Letter(String subject, byte[] body, Date sent) {
+            Letter forwarded() { return new Letter(\"Fwd\", body, sent); }
+        }
+    ";
+    let call = r#"new Letter("a", "one line of a letter that goes on for quite a while, and then for a while more".getBytes(), new Date(1500000000000L)).forwarded()"#;
+    assert_snapshot!(check(source, call), @r#"
+    @Test
+    void forwardedReturnsLetterWithSubject() {
+        Letter letter = new Letter("a", "text".getBytes(StandardCharsets.UTF_8), new Date(0L));
+
+        Letter result = letter.forwarded();
+
+        assertEquals("Fwd", result.subject());
+    }
+    "#);
+}
+
+#[test]
+fn a_long_text_that_the_call_looks_into_stays() {
+    let source = r#"
+        class Codes {
+            static boolean isIban(String text) { return text.matches("[A-Z]{2}[0-9 ]{20,40}"); }
+        }
+    "#;
+    assert_snapshot!(check(source, r#"Codes.isIban("a line that is far too long to be the number of any account at all")"#), @r#"
+    @Test
+    void isIbanReturnsFalse() {
+        assertFalse(Codes.isIban("a line that is far too long to be the number of any account at all"));
+    }
+    "#);
+}
+
+#[test]
+fn an_object_is_made_by_a_shorter_constructor_if_the_other_arguments_change_nothing() {
+    let source = "
+        class Member {
+            final String name; final int level;
+            Member(int level) { this(null, level); }
+            Member(String name, int level) { this.name = name; this.level = level; }
+        }
+        class Club {
+            static int fee(Member member) { String.valueOf(member.name); return member.level * 5; }
+        }
+    ";
+    assert_snapshot!(check(source, r#"Club.fee(new Member("guest", 3))"#), @"
+    @Test
+    void feeReturnsMemberLevelTimes5() {
+        assertEquals(15, Club.fee(new Member(3)));
+    }
+    ");
+}
+
+#[test]
+fn a_stub_that_only_feeds_a_log_line_is_left_out_and_equal_answers_are_given_once() {
+    let source = r#"
+        interface FormClient { String address(); List<String> errors(); }
+        class Forms {
+            static int count(FormClient form) {
+                System.getLogger("forms").log(System.Logger.Level.TRACE, "at " + form.address());
+                return form.errors().size() + form.errors().size();
+            }
+        }
+    "#;
+    let call = r#"Forms.count(new FormClient() {
+        public String address() { return "/orders"; }
+        public List<String> errors() { return new ArrayList<>(List.of("late")); }
+    })"#;
+    assert_snapshot!(check(source, call), @r#"
+    @Test
+    void countReturns2() {
+        FormClient form = mock(FormClient.class);
+        when(form.errors()).thenReturn(List.of("late"));
+
+        assertEquals(2, Forms.count(form));
+    }
+    "#);
+}
+
+#[test]
+fn a_timestamp_in_the_result_does_not_keep_the_setup_from_shrinking() {
+    let source = "
+        class Parcel { int grams; String note; }
+        record Receipt(int price, long printedAt) {}
+        class Post {
+            static Receipt send(Parcel parcel) { String.valueOf(parcel.note); return new Receipt(parcel.grams / 10, System.currentTimeMillis()); }
+        }
+    ";
+    assert_snapshot!(check(source, r#"Parcel p = new Parcel(); p.grams = 250; p.note = "fragile"; Post.send(p)"#), @"
+    @Test
+    void sendReturnsReceiptWithPrice() {
+        Parcel parcel = new Parcel();
+        parcel.grams = 250;
+
+        Receipt result = Post.send(parcel);
+
+        assertEquals(25, result.price());
+    }
+    ");
+}

@@ -303,6 +303,18 @@ impl Expr {
         parts.into_iter().for_each(|part| part.replace(replacement));
     }
 
+    /// Whether this is null, zero, false, or an empty array, collection or `Optional`.
+    pub fn is_default(&self) -> bool {
+        match self {
+            Expr::Literal(value) => *value == default_value(literal_type(value)),
+            Expr::Array(_, items) => items.is_empty(),
+            Expr::Invoke(made) => {
+                made.member.class_name.starts_with("java.util.") && made.arguments.iter().all(Expr::is_default)
+            }
+            _ => false,
+        }
+    }
+
     pub fn calls_back(&self) -> bool {
         self.all().iter().any(|part| matches!(part, Expr::Callback(_)))
     }

@@ -47,6 +47,8 @@ pub(super) struct TestSummary {
     pub uses_reflection: bool,
     pub is_internal: bool,
     pub length: usize,
+    /// A hash of the test's name, before it is told apart from others.
+    pub name: u64,
     pub branches: Box<[u64]>,
     pub own_catches: Box<[u64]>,
     pub other_catches: Box<[u64]>,
@@ -126,6 +128,7 @@ impl TestSummary {
             uses_reflection: test.uses_reflection,
             is_internal: test.is_internal,
             length: test.code.len(),
+            name: quick_hash(&test.name),
             statements: lines.map(quick_hash).collect(),
             branches: sorted(test.branches),
             own_catches: sorted(test.own_catches),

@@ -55,7 +55,24 @@ pub fn worthwhile<'a>(open: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Ve
             }
         }
     }
-    without_repeats(chosen.into_iter().map(|rank| open[rank].0).collect(), settled)
+    without_repeats(without_forwarded(chosen.into_iter().map(|rank| open[rank].0).collect(), settled), settled)
+}
+
+/// Leaves out each test that says the same as that of an overload which calls its method.
+fn without_forwarded<'a>(tests: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Vec<&'a Candidate> {
+    let mut namesakes = BTreeMap::<_, Vec<&Candidate>>::new();
+    tests.iter().chain(settled).for_each(|it| namesakes.entry((&it.method, it.summary().name)).or_default().push(it));
+    let is_run_by = |test: &Candidate, caller: &Candidate| {
+        let (own, shown) = (test.summary(), HashSet::<u64>::from_iter(covers(caller)));
+        // A caller's test is not run against the one mutant that empties its callee.
+        test.signature != caller.signature
+            && (1..caller.summary().branches.len()).contains(&own.branches.len())
+            && own.branches.iter().all(|branch| shown.contains(branch))
+            && own.own_catches.iter().filter(|mutant| !shown.contains(mutant)).count() <= 1
+    };
+    let is_forwarded =
+        |test: &Candidate| namesakes[&(&test.method, test.summary().name)].iter().any(|caller| is_run_by(test, caller));
+    tests.iter().copied().filter(|test| !is_forwarded(test)).collect()
 }
 
 /// Leaves out each test that another begins with, as a getter's test may be the start of its setter's.

@@ -144,6 +144,24 @@ fn a_protected_method_gets_a_test_only_for_branches_that_its_callers_miss() {
 }
 
 #[test]
+fn a_test_is_left_out_if_that_of_an_overload_runs_its_method_and_says_the_same() {
+    let of_overload = |id, descriptor: &str, name: &str, branches: &[&str], catches: (&[u64], &[u64])| {
+        let mut candidate = catching(need_test(id, 1, "", ""), "A#of", catches.0, catches.1);
+        let method = MethodId { descriptor: descriptor.into(), ..Default::default() };
+        candidate.analysis.behaviour.as_mut().unwrap().method = Some(method);
+        let test = candidate.analysis.test.as_mut().unwrap();
+        (test.name, test.branches) = (name.into(), branches.iter().map(hash_of).collect());
+        candidate
+    };
+    let all = [
+        of_overload("caller", "()", "ofReturnsOk", &["a", "b"], (&[1], &[7])),
+        of_overload("callee", "(I)", "ofReturnsOk", &["b"], (&[6, 7], &[])),
+        of_overload("other", "(J)", "ofReturnsOk", &["c"], (&[8], &[])),
+    ];
+    assert_eq!(ids(&all, &ROOMY), ["caller", "other"]);
+}
+
+#[test]
 fn a_test_that_another_begins_with_is_left_out() {
     let with_body = |id, gains, body: &str| {
         let mut candidate = catching(need_test(id, 1, gains, ""), id, &[], &[]);

@@ -22,7 +22,7 @@ use crate::{
     },
     test::{Draft, Ending, Mutants, Skip},
     values::{
-        compare::{inputs, same},
+        compare::{View, inputs, same},
         stand_ins::StandIns,
     },
 };
@@ -87,6 +87,7 @@ impl Assembler<'_> {
             method: &self.cx.focal,
             lazy,
             result_type: replay.fixture.result().ty().name,
+            result_class: View::result(&after).node().map(|node| self.known_class(&node.r#type)),
             before: &before,
             after: &after,
             recorded: self.cx.before,
@@ -136,6 +137,12 @@ impl Assembler<'_> {
         Ok(draft)
     }
 
+    /// A library's hidden class goes by its nearest public supertype.
+    fn known_class(&self, class: &str) -> String {
+        let is_own = self.cx.request.jvm.scope_of(class) == ClassScope::Watched;
+        if is_own { class.into() } else { self.cx.classes.nameable(&named(class)).name }
+    }
+
     /// Fails if the test of a call that returned would show nothing, or only what its own stub does.
     fn refuse_empty_test(
         &self,
@@ -147,7 +154,7 @@ impl Assembler<'_> {
         let has_result = replay.capture.after.as_ref().is_some_and(|after| after.result.is_some());
         let is_answer = |expected: &Expr| {
             let mut replies = replay.fixture.stubs.iter().map(|it| &it.reply);
-            replies.any(|reply| *reply == Reply::Returns(expected.clone()) || emits(&replay.fixture, reply, expected))
+            replies.any(|reply| gives(&replay.fixture, reply, expected))
         };
         // To call a collaborator's method of the same name is no choice that a test could check.
         let is_plain = |it: &Mutant| {
@@ -170,6 +177,7 @@ impl Assembler<'_> {
                 Err(Skip::OnlyForwards)
             }
             _ if mocking.verifies_something => Ok(()),
+            [_, ..] if self.only_finds_defaults(replay, chosen) => Err(Skip::ResultShowsNothing),
             [Check::Same { expected, actual: Expr::Variable(RESULT, _) }]
                 if is_setter && *expected == replay.fixture.inputs[0].0 =>
             {
@@ -179,6 +187,26 @@ impl Assembler<'_> {
             [] if !(AssertionPlanner { cx: self.cx }).only_has_to_pass() => Err(Skip::NoVisibleEffect),
             _ => Ok(()),
         }
+    }
+
+    /// Whether a call is given nothing, decides nothing, and is only seen to give null, zero or something empty. A method that
+    /// always did so would pass too. The same holds for a constructor of which no argument shows.
+    fn only_finds_defaults(&self, replay: &Replay, chosen: &Chosen) -> bool {
+        let is_constructor = self.cx.behaviour.focal().is_constructor();
+        let is_default = |check: &Check| {
+            let expected = check.sides()[0];
+            expected.is_default() && (is_constructor || expected.ty().name != "boolean")
+        };
+        let is_logic = |it: &Mutant| {
+            [Kind::Negation, Kind::Boundary, Kind::Operator].contains(&it.kind()) || it.replacement == "!"
+        };
+        let decides =
+            if is_constructor { chosen.mutants.own.iter().any(is_logic) } else { chosen.mutants.all().any(is_logic) };
+        (is_constructor || (self.cx.focal.parameters.is_empty() && self.cx.before.receiver.is_some()))
+            && replay.mock_calls.is_empty()
+            && !chosen.shows_a_change
+            && !decides
+            && chosen.checks.iter().all(is_default)
     }
 
     /// The message is asserted only if the project's code wrote it, and it is the same in another environment.
@@ -227,9 +255,12 @@ impl Assembler<'_> {
     }
 }
 
-/// Whether a stub answers with a future or a sequence of just the value or the elements that a test expects.
-fn emits(fixture: &Fixture, reply: &Reply, expected: &Expr) -> bool {
+/// Whether a stub answers with just what a test expects, or with a future or a sequence of that.
+fn gives(fixture: &Fixture, reply: &Reply, expected: &Expr) -> bool {
     let declared = fixture.setup.iter().find(|it| it.variable().map(Reply::Returns).as_ref() == Some(reply));
+    if *reply == Reply::Returns(expected.clone()) || declared.is_some_and(|it| it.expr() == expected) {
+        return true;
+    }
     let (Some(Expr::Invoke(made)), Some(_)) = (declared.map(Statement::expr), &fixture.awaiting) else { return false };
     match (&made.arguments[..], expected) {
         ([], Expr::Invoke(list)) => {

@@ -104,14 +104,17 @@ impl<'a> Drafter<'a> {
 
     fn assemble_smallest(&self, replay: Replay) -> Result<Draft, Skip> {
         let replay = self.reproducer.with_statics_restored(replay)?;
-        let (shrinker, assembler) = (Shrinker { cx: self.cx, reproducer: &self.reproducer }, Assembler { cx: self.cx });
+        let assembler = Assembler { cx: self.cx };
         if self.cx.request.is_finding() {
             return assembler.assemble(replay, &Mutants::default());
         }
         let mutants = self.mutants(&replay)?;
-        let smaller = shrinker.shrink(&replay, &mutants)?;
-        let draft = smaller.and_then(|smaller| assembler.assemble(smaller, &mutants).ok());
-        draft.map_or_else(|| assembler.assemble(replay, &mutants), Ok)
+        let smaller = Shrinker::new(self.cx, &self.reproducer, &replay).shrink(&mutants)?;
+        match smaller.map(|smaller| assembler.assemble(smaller, &mutants)) {
+            // The larger setup gives the same result, so it would show no more.
+            Some(outcome @ (Ok(_) | Err(Skip::ResultShowsNothing))) => outcome,
+            _ => assembler.assemble(replay, &mutants),
+        }
     }
 
     fn mutants(&self, replay: &Replay) -> Result<Mutants, Skip> {

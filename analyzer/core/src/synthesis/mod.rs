@@ -31,7 +31,9 @@ mod threads;
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Capture, CollaboratorCall, Failure, MockCall, Program, Scenario, WhyNoValues, node, package_of};
+use evertest_proto::{
+    Capture, CollaboratorCall, Failure, MockCall, Node, Program, Scenario, WhyNoValues, node, package_of,
+};
 
 pub(crate) use self::reproduce::FIRST_EXTRA_VARIABLE;
 use self::{
@@ -47,6 +49,7 @@ use super::{
     java::{
         Classes,
         expr::{default_value, literal_type},
+        types::MAP,
     },
     test::{Draft, MOCKITO, Skip},
     values::compare::{View, heap_of, inputs, same},
@@ -89,18 +92,19 @@ pub fn draft(request: &Request) -> Result<Draft, Skip> {
 
 /// Returns the real reason behind a failed draft, if the call depends on a static method that the project cannot mock.
 fn for_lack_of_a_static_mock(request: &Request, capture: &Capture, skip: &Skip) -> Option<Skip> {
-    let cx = Context::new(request, capture).ok()?;
+    let classes = Classes { jvm: request.jvm, package: "", generics: true };
     let is_unable = match skip {
         // Before version 5, Mockito has `mockStatic` but by default refuses to run it.
         Skip::SetupFailed { error } => error.contains("static mocks"),
         Skip::Diverges(..) | Skip::ResultShowsNothing => {
-            cx.classes.has_mockito() && !cx.classes.offers(MOCKITO, "mockStatic", "(")
+            classes.has_mockito() && !classes.offers(MOCKITO, "mockStatic", "(")
         }
         _ => false,
     };
+    let cx = is_unable.then(|| Context::new(request, capture))?.ok()?;
     let is_static =
         |call: &&CollaboratorCall| call.collaborator.is_none() && Pinner { cx: &cx }.needs_static_mock(call);
-    let method = capture.collaborator_calls.iter().filter(|_| is_unable).find(is_static)?.method.as_ref()?;
+    let method = capture.collaborator_calls.iter().find(is_static)?.method.as_ref()?;
     Some(Skip::NeedsStaticMock { method: without_package(&method.to_string()) })
 }
 
@@ -242,6 +246,10 @@ fn prepared(request: &Request, mut capture: Capture) -> Capture {
     let nodes = capture.before.iter_mut().flat_map(|before| &mut before.heap).flat_map(|heap| &mut heap.nodes);
     for (node, index) in nodes.zip(0..).filter(|(node, _)| node.kind() == node::Kind::Collaborator) {
         node.recorded = ((capture.late || called.contains(&index)) && !direct.contains(&index)).then_some(index);
+        // A framework's own map, such as a model, has no recorded calls, and nobody would mock a `Map`.
+        if node.r#type == MAP && !called.contains(&index) {
+            *node = Node { kind: node::Kind::Map.into(), r#type: "java.util.HashMap".into(), ..Node::default() };
+        }
     }
     capture
 }

@@ -6,7 +6,7 @@ use evertest_proto::{MutantRun, Value, value::Kind};
 
 use crate::{
     java::expr::{Expr, RESULT},
-    synthesis::checks::Found,
+    synthesis::checks::{Found, is_status},
     test::Mutants,
 };
 
@@ -65,7 +65,10 @@ fn add_enum_constants(found: &[Found], chosen: &mut BTreeSet<usize>) {
 
 /// If a result can say whether it is present, valid or the like, a reader looks for that first.
 fn add_first_question(found: &[Found], chosen: &mut BTreeSet<usize>) {
-    let is_question = |it: &Found| it.is_result && it.position == [0, 0] && it.actual().ty().name == "boolean";
+    let is_question = |it: &Found| {
+        let asks = matches!(it.actual(), Expr::Invoke(call) if is_status(&call.member.name));
+        asks && it.is_result && it.position == [0, 0] && it.actual().ty().name == "boolean"
+    };
     chosen.extend(found.iter().position(|it| is_question(it) && !it.says_little));
 }
 

@@ -5,17 +5,21 @@ mod parts;
 mod steady_text;
 
 use evertest_proto::{ClassInfo, JavaType, MethodId, Node, State, node, value::Kind};
+use heck::ToSnakeCase;
 
 use super::{context::Context, reproduce::Moment};
 use crate::{
     java::{
-        Classes, RunError,
-        classes::flag,
+        ClassScope, Classes, RunError,
+        classes::{flag, is_jdk},
         expr::{Check, Expr},
         types::{COLLECTION, LIST, MAP, named},
     },
     rebuild::jdk,
-    values::compare::{View, alike},
+    values::{
+        compare::{View, alike},
+        stand_ins::text_of,
+    },
 };
 
 /// The deepest nesting of an expected value.
@@ -24,6 +28,9 @@ const DEEPEST: usize = 4;
 const LONGEST_PATH: usize = 8;
 const MOST_CANDIDATES_A_ROUND: usize = 40;
 const MOST_CANDIDATES: usize = 160;
+
+const STATUS_WORDS: &str = "absent accepted allowed approved blank complete completed done empty error failed failure found \
+    invalid match ok present rejected success successful valid";
 
 /// The verifier labels the call's result with this in place of a recorded node.
 const RESULT_NODE: u32 = u32::MAX;
@@ -191,6 +198,7 @@ impl<'a> CheckChooser<'a> {
             let is_new = old.is_none_or(|old| old.value.kind.is_none());
             let chooser = CheckChooser { result: self.result.filter(|_| candidate.is_state), ..*self };
             match chooser.inspect(candidate, value, is_stable, is_new) {
+                Inspection::Check(check) if shows_fields(&check) => {}
                 Inspection::Check(check) => found.push(Found {
                     position: candidate.position.clone(),
                     says_little: is_presence(&check)
@@ -251,7 +259,7 @@ impl<'a> CheckChooser<'a> {
         }
     }
 
-    /// Whether a value extends one of the JDK's collections, whose elements no accessor of its own may show.
+    /// Whether a value extends one of the JDK's collections or is a library's own, whose elements no accessor of its own may show.
     fn hides_content(&self, value: View) -> bool {
         let is_collection = |class: &ClassInfo| {
             class.name.starts_with("java.util.")
@@ -259,7 +267,15 @@ impl<'a> CheckChooser<'a> {
                 && [MAP, COLLECTION].iter().any(|of| self.classes.is_subtype(&class.name, of))
         };
         let node = value.node().filter(|node| [node::Kind::Object, node::Kind::Opaque].contains(&node.kind()));
-        node.is_some_and(|node| self.classes.lineage(&node.r#type).iter().skip(1).any(|class| is_collection(class)))
+        let is_of_a_library = |name: &str| {
+            !self.classes.can_name(name)
+                && self.classes.jvm.scope_of(name) != ClassScope::Watched
+                && [MAP, COLLECTION].iter().any(|of| self.classes.is_subtype(name, of))
+        };
+        node.is_some_and(|node| {
+            (node.kind() == node::Kind::Object && is_of_a_library(&node.r#type))
+                || self.classes.lineage(&node.r#type).iter().skip(1).any(|class| is_collection(class))
+        })
     }
 
     pub fn input(&self, value: View) -> Option<&Expr> {
@@ -269,6 +285,19 @@ impl<'a> CheckChooser<'a> {
         }
         self.inputs.iter().find(|(node, _)| *node == recorded).map(|(_, input)| input)
     }
+}
+
+/// Whether a question of this name asks how something has turned out, as `isValid` does, and not about a detail.
+pub fn is_status(name: &str) -> bool {
+    name.to_snake_case().rsplit('_').next().is_some_and(|word| STATUS_WORDS.split(' ').any(|it| it == word))
+}
+
+/// Whether a check compares an object's `toString` with a list of its fields, which a renamed field would change.
+fn shows_fields(check: &Check) -> bool {
+    let [Expr::Literal(expected), Expr::Invoke(call)] = check.sides() else { return false };
+    let is_own = call.member.name == "toString" && !is_jdk(&call.member.class_name);
+    let lists_fields = |text: String| text.contains('=') && text.ends_with([']', '}', ')']);
+    is_own && text_of(expected).is_some_and(lists_fields)
 }
 
 /// That a value is present goes without saying once its content is asserted.

@@ -57,6 +57,7 @@ pub fn decisions(cx: &Context, call: &Call, phrases: &Phrases) -> Vec<Decision> 
             let taken = Vec::from_iter(taken.map(|(_, comparison)| comparison.as_str()));
             let stated = match guards_lazy_field(&condition.term, &method) {
                 _ if call.idle_negations.iter().any(negates_it) => None,
+                _ if is_about_own_parameter(cx, &condition.term, &method) => None,
                 true => (taken == ["=="]).then(|| ("FirstCalled".into(), Weight::Presence)),
                 false => state(condition, &taken, phrases),
             };
@@ -64,6 +65,14 @@ pub fn decisions(cx: &Context, call: &Call, phrases: &Phrases) -> Vec<Decision> 
         }
     }
     decisions
+}
+
+/// Whether a helper's condition is about one of its parameters, by a name that the test's reader will not find in the call.
+fn is_about_own_parameter(cx: &Context, term: &Term, helper: &MethodInfo) -> bool {
+    let Term::Binary(left, _, right) = term else { return false };
+    let (Term::Name(name), Term::Null) = (&**left, &**right) else { return false };
+    let takes = |method: &MethodInfo| method.parameters.iter().any(|parameter| parameter.name == *name);
+    takes(helper) && !takes(&cx.focal) && !cx.focal.reads.contains(name)
 }
 
 /// Whether a term compares a field with null, and the method, which is given nothing, fills that field.

@@ -6,7 +6,10 @@ use evertest_catalog::SINGLE_PUBLISHERS;
 use evertest_proto::{MethodId, collaborator_call::Outcome, node, simple_name, value::Kind};
 
 use super::{Call, phrases::found, words};
-use crate::java::{classes::return_type, types::VOID};
+use crate::java::{
+    classes::return_type,
+    types::{CONTINUATION, VOID},
+};
 use crate::synthesis::{context::Context, mocking::writes};
 use crate::values::{
     compare::{View, reachable},
@@ -94,9 +97,14 @@ pub fn facts(cx: &Context, call: &Call) -> Vec<Fact> {
     let Call { method, before, recorded, .. } = *call;
     let mut facts = Vec::new();
     let mut owners = Vec::new();
-    // Kotlin's compiler adds that last parameter to a suspend function.
-    for (parameter, value) in method.parameters.iter().zip(&before.arguments).filter(|(it, _)| it.name != "$completion")
-    {
+    // Kotlin's compiler adds a continuation to a suspend function, and what stands for a collaborator is never a case.
+    let production = cx.request.scenario.capture.as_ref().and_then(|capture| capture.before.as_ref());
+    let is_a_value = |position: usize| {
+        method.parameters[position].r#type.as_ref().is_none_or(|ty| ty.name != CONTINUATION)
+            && production.is_none_or(|it| !View::of(it, it.arguments.get(position)).is(node::Kind::Collaborator))
+    };
+    let arguments = method.parameters.iter().zip(&before.arguments).enumerate();
+    for (_, (parameter, value)) in arguments.filter(|&(position, _)| is_a_value(position)) {
         let value = View::of(before, Some(value));
         let own = fact(call, "", if parameter.name.len() < 2 { "input" } else { &parameter.name }, value);
         facts.extend(own.map(|fact| Fact { is_direct: true, about: parameter.name.clone(), ..fact }));

@@ -42,6 +42,8 @@ pub(crate) struct Call<'a> {
     /// What the method returns, if the test waits for that or collects it. The result is then what that gives.
     pub lazy: Option<Lazy>,
     pub result_type: String,
+    /// The class by which a reader knows the returned object.
+    pub result_class: Option<String>,
     /// The inputs of the replay, and its state after the call.
     pub before: &'a State,
     pub after: &'a State,

@@ -13,9 +13,10 @@ use crate::{
     java::{
         Term,
         classes::{is_jdk, name_of},
-        expr::{Check, Expr, RESULT, default_value},
-        types::{LIST, MAP, SET},
+        expr::{Check, Expr, RESULT},
+        types::{LIST, MAP, OBJECT, SET},
     },
+    synthesis::checks::is_status,
     test::Lazy,
     values::compare::View,
     words::third_person,
@@ -104,10 +105,10 @@ fn returned(call: &Call, result: View, phrases: &Phrases) -> Option<String> {
     // A name such as `getTotalReturnsTotal` would say nothing.
     let noun = noun.filter(|noun| !name_of(call.method).to_lowercase().ends_with(&noun.to_lowercase()));
     let value = match result.node().filter(|node| node.kind() == node::Kind::Object && node.earlier.is_none()) {
-        Some(node) => {
+        Some(_) => {
             let status = result.fields().find(|(name, value)| name.starts_with("status") && value.value.kind.is_some());
-            let class = Some(simple_name(&node.r#type))
-                .filter(|it| it.starts_with(char::is_uppercase) && !it.ends_with("Impl"));
+            let class = call.result_class.as_deref().filter(|it| *it != OBJECT).map(simple_name);
+            let class = class.filter(|it| it.starts_with(char::is_uppercase) && !it.ends_with("Impl"));
             let class = words(class.unwrap_or(simple_name(&call.result_type)));
             status
                 .and_then(|(_, status)| call.short_form(status))
@@ -121,13 +122,13 @@ fn returned(call: &Call, result: View, phrases: &Phrases) -> Option<String> {
     Some(format!("Returns{}", value?))
 }
 
-/// Names a returned object by the first thing that is asserted of it, if that is a question such as `isPresent()`.
+/// Names a returned object by the first thing that is asserted of it, if that is its status, as `isPresent()` is.
 fn with_answer(call: &Call) -> Option<String> {
     let [Expr::Literal(answer), Expr::Invoke(question)] = call.checks.first()?.sides() else { return None };
     let (Some(Kind::BooleanValue(answer)), Some(Expr::Variable(RESULT, ty))) = (&answer.kind, &question.target) else {
         return None;
     };
-    let quality = question.member.name.strip_prefix("is").filter(|it| it.starts_with(char::is_uppercase))?;
+    let quality = question.member.name.strip_prefix("is").filter(|it| is_status(it))?;
     let class = simple_name(&ty.name);
     let noun = &class[class.rfind(char::is_uppercase)?..];
     Some(format!("{noun}ThatIs{}{quality}", if *answer { "" } else { "Not" }))
@@ -137,7 +138,7 @@ fn with_answer(call: &Call) -> Option<String> {
 fn with_properties(call: &Call, class: &str) -> Option<String> {
     let both = properties(call, true)?;
     let first = both.split_once("And").map_or(both.as_str(), |(first, _)| first);
-    let mut forms = [&both, first].into_iter().map(|it| format!("{class}With{it}"));
+    let mut forms = [&both, first].into_iter().filter(|_| first != class).map(|it| format!("{class}With{it}"));
     Some(forms.find(|it| it.len() <= LONGEST_OUTCOME).unwrap_or(class.into()))
 }
 
@@ -241,7 +242,7 @@ fn changes(call: &Call) -> Option<String> {
         .find_map(|it| Some((it.sides()[0], property(call, it.sides()[1]).filter(|_| !is_of_result(it))?)));
     let is_collection = |value: &Expr| [LIST, SET, MAP].contains(&value.ty().name.as_str());
     Some(match on_state {
-        Some((value, name)) if is_collection(value) && is_nothing(value) => format!("Empties{name}"),
+        Some((value, name)) if is_collection(value) && value.is_default() => format!("Empties{name}"),
         Some((value, name)) if is_collection(value) && name_of(call.method).starts_with("add") => {
             format!("AddsTo{name}")
         }
@@ -272,7 +273,7 @@ fn is_verb(name: &str) -> bool {
 fn properties(call: &Call, of_result: bool) -> Option<String> {
     let mut checks = Vec::from_iter(call.checks.iter().filter(|check| is_of_result(check) == of_result));
     // A result is not named for what it lacks.
-    checks.retain(|check| !of_result || !is_nothing(check.sides()[0]));
+    checks.retain(|check| !of_result || !check.sides()[0].is_default());
     let mut names: Vec<String> = Vec::new();
     for name in checks.into_iter().filter_map(|check| property(call, check.sides()[1])) {
         if !names.contains(&name) && names.len() < MOST_PROPERTIES {
@@ -284,15 +285,6 @@ fn properties(call: &Call, of_result: bool) -> Option<String> {
 
 fn is_of_result(check: &Check) -> bool {
     check.sides()[1].all().iter().any(|it| matches!(it, Expr::Variable(RESULT, _)))
-}
-
-fn is_nothing(expected: &Expr) -> bool {
-    match expected {
-        Expr::Literal(value) => *value == default_value(&expected.ty().name),
-        Expr::Array(_, items) => items.is_empty(),
-        Expr::Invoke(made) => made.member.class_name.starts_with("java.util.") && made.arguments.iter().all(is_nothing),
-        _ => false,
-    }
 }
 
 fn property(call: &Call, actual: &Expr) -> Option<String> {

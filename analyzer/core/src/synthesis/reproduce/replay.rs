@@ -16,6 +16,7 @@ use crate::{
 pub const EVERY_FIELD: &str = "*";
 
 /// What happened when a fixture was run once.
+#[derive(Clone)]
 pub struct Replay {
     pub options: ReplayOptions,
     pub fixture: Fixture,

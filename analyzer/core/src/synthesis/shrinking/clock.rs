@@ -1,6 +1,6 @@
 //! Takes the pinned clock out of a test that would do the same at any time.
 
-use super::{Shrinker, sameness::gives_the_same, setup::without_unused_variables};
+use super::{Shrinker, setup::without_unused_variables};
 use crate::{
     java::{
         RunError, TimeUse,
@@ -30,7 +30,7 @@ impl Shrinker<'_> {
             clocks.for_each(|it| it.reply = Reply::Returns(time(it)));
             Ok(self
                 .run(pinned, other)?
-                .is_some_and(|it| self.takes_same_path(pinned, &it) && gives_the_same(pinned, &it)))
+                .is_some_and(|it| self.takes_same_path(pinned, &it) && self.gives_the_same(pinned, &it)))
         };
         let is_timeless = is_the_same_with(&|_| Expr::NULL)?
             || (self.only_compares_the_time(pinned) && is_the_same_with(&much_later)?);

@@ -3,43 +3,66 @@
 mod clock;
 mod sameness;
 mod setup;
+mod stubs;
+mod values;
 
-use std::collections::BTreeSet;
+use std::{cell::OnceCell, collections::BTreeSet};
 
 use evertest_proto::{Change, Mutant};
 
-use self::{
-    sameness::{answers_the_same, gives_the_same},
-    setup::{Proposal, proposals, without_unused_variables},
-};
+use self::setup::{Proposal, proposals, without_unused_variables};
 use super::{
     context::Context,
     mutator::{Mutator, has_effect},
     reproduce::{EVERY_FIELD, Fidelity, Fixture, Replay, ReplayOptions, Reply, Reproducer, Stub},
 };
-use crate::{java::RunError, test::Mutants, values::compare::heap_of};
+use crate::{
+    java::RunError,
+    test::Mutants,
+    values::compare::{FieldPath, heap_of},
+};
 
 const MOST_PROPOSALS: usize = 80;
 
 /// Looks for a smaller fixture in which the call does the same.
 pub struct Shrinker<'a> {
-    pub cx: &'a Context<'a>,
-    pub reproducer: &'a Reproducer<'a>,
+    cx: &'a Context<'a>,
+    reproducer: &'a Reproducer<'a>,
+    full: &'a Replay,
+    /// The paths within the call's outputs whose values vary between runs. They are looked for when first needed.
+    varying: OnceCell<Vec<FieldPath>>,
 }
 
-impl Shrinker<'_> {
+impl<'a> Shrinker<'a> {
+    pub fn new(cx: &'a Context<'a>, reproducer: &'a Reproducer<'a>, full: &'a Replay) -> Self {
+        Shrinker { cx, reproducer, full, varying: OnceCell::new() }
+    }
+
     /// Returns a replay that takes less code and does as well, if there is one.
-    pub fn shrink(&self, full: &Replay, mutants: &Mutants) -> Result<Option<Replay>, RunError> {
+    pub fn shrink(&self, mutants: &Mutants) -> Result<Option<Replay>, RunError> {
+        let full = self.full;
         let lean = self.without_unread_fields(full)?;
         let lean = self.without_unused_clock(lean.as_ref().unwrap_or(full))?.or(lean);
         let lean = self.without_unused_effects(lean.as_ref().unwrap_or(full))?.or(lean);
         let start = lean.as_ref().unwrap_or(full);
-        let Some(smallest) = self.without_needless_steps(start, &[])? else { return Ok(lean) };
+        let Some(smallest) = self.smallest(start, &[])? else { return Ok(lean) };
         // Running the mutants is costly, so the steps are first taken out without them.
         let kept = || mutants.own.iter().chain(mutants.others.iter().filter(|it| self.nulls_a_getter(it)));
         let (wanted, left) = (self.effective(start, kept())?, self.effective(&smallest, kept())?);
         let lost = Vec::from_iter(kept().filter(|it| wanted.contains(&it.id) && !left.contains(&it.id)));
-        Ok(if lost.is_empty() { Some(smallest) } else { self.without_needless_steps(start, &lost)?.or(lean) })
+        Ok(if lost.is_empty() { Some(smallest) } else { self.smallest(start, &lost)?.or(lean) })
+    }
+
+    /// The mutants in `kept` must keep their effect.
+    fn smallest(&self, start: &Replay, kept: &[&Mutant]) -> Result<Option<Replay>, RunError> {
+        let best = self.with_fewer_answers(start, kept)?;
+        let best = self.without_needless_steps(best.as_ref().unwrap_or(start), kept)?.or(best);
+        Ok(self.with_plain_values(best.as_ref().unwrap_or(start), kept)?.or(best))
+    }
+
+    /// Whether a smaller replay takes the same path, and the mutants in `kept` still have an effect in it.
+    fn does_as_well(&self, old: &Replay, new: &Replay, kept: &[&Mutant]) -> Result<bool, RunError> {
+        Ok(self.takes_same_path(old, new) && self.effective(new, kept.iter().copied())?.len() == kept.len())
     }
 
     /// While such a mutant has an effect, the setup gives a value to each field that the call hands on.
@@ -62,7 +85,7 @@ impl Shrinker<'_> {
             stub.reply = if stub.answer_unused { Reply::Default } else { stub.reply.clone() };
         }
         let smaller = if is_smaller { self.run(full, without_unused_variables(fixture))? } else { None };
-        Ok(smaller.filter(|it| self.takes_same_path(full, it) && answers_the_same(full, it)))
+        Ok(smaller.filter(|it| self.takes_same_path(full, it) && self.answers_the_same(full, it)))
     }
 
     /// Tries to do without each statement, from the last to the first. The mutants in `kept` must keep their effect.
@@ -72,15 +95,11 @@ impl Shrinker<'_> {
             position -= 1;
             let current = best.as_ref().unwrap_or(start);
             let mut smaller = None;
-            for Proposal { fixture, drops_elements } in proposals(&self.cx.classes, &current.fixture, position) {
+            for Proposal { fixture, drops_elements } in proposals(self.cx, &current.fixture, position) {
                 tries += 1;
-                let is_as_good = |replay: &Replay| -> Result<bool, RunError> {
-                    Ok(self.takes_same_path(current, replay)
-                        && (drops_elements || gives_the_same(current, replay))
-                        && self.effective(replay, kept.iter().copied())?.len() == kept.len())
-                };
                 if let Some(replay) = self.run(current, fixture)?
-                    && is_as_good(&replay)?
+                    && (drops_elements || self.gives_the_same(current, &replay))
+                    && self.does_as_well(current, &replay, kept)?
                 {
                     smaller = Some(replay);
                     break;
@@ -99,7 +118,7 @@ impl Shrinker<'_> {
             best.mock_calls.iter().any(|call| call.stub == own)
         });
         let tidy = self.run(&best, without_unused_variables(fixture))?;
-        Ok(tidy.filter(|tidy| self.takes_same_path(&best, tidy) && gives_the_same(&best, tidy)))
+        Ok(tidy.filter(|tidy| self.takes_same_path(&best, tidy) && self.gives_the_same(&best, tidy)))
     }
 
     fn run(&self, like: &Replay, fixture: Fixture) -> Result<Option<Replay>, RunError> {

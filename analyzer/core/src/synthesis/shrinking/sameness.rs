@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{MethodId, MockCall, State, node};
+use evertest_proto::{Capture, MethodId, MockCall, State, Value, node};
 
 use super::Shrinker;
 use crate::{
     java::classes::is_lazy_getter,
-    synthesis::reproduce::Replay,
-    values::compare::{View, differences, inputs},
+    synthesis::reproduce::{Moment, Replay},
+    values::compare::{FieldPath, View, differences, inputs},
 };
 
 const LOOKUP_METHODS: [&str; 3] = ["compareTo", "equals", "hashCode"];
@@ -28,37 +28,50 @@ impl Shrinker<'_> {
             && has_all_of(new, old)
             && old.statics_assigned == new.statics_assigned
     }
+
+    /// Whether two calls answer the same, and the new one changes at least as much.
+    pub(super) fn gives_the_same(&self, old: &Replay, new: &Replay) -> bool {
+        let kept = changes(new);
+        let is_kept = |(path, value): &(FieldPath, _)| {
+            kept.iter().any(|(other, own)| path.starts_with(other) && (path != other || value == own))
+                || self.varies(path)
+        };
+        self.answers_the_same(old, new) && changes(old).iter().all(is_kept)
+    }
+
+    /// Whether two calls have the same result and message, and tell their mocks the same. An object of the setup counts as
+    /// the same whatever it now holds.
+    pub(super) fn answers_the_same(&self, old: &Replay, new: &Replay) -> bool {
+        let is_same = |(old, new): (View, View)| {
+            let is_given = |node: u32| old.heap[node as usize].recorded.is_some();
+            differences(old, new, &is_given).iter().all(|path| self.varies(path))
+                && given_objects(old) == given_objects(new)
+        };
+        let told = |replay: &'_ Replay| Vec::from_iter(replay.mock_calls.iter().map(|call| call.method.clone()));
+        let message = |replay: &Replay| replay.capture.failure.as_ref().map(|failure| failure.message.clone());
+        told(old) == told(new)
+            && message(old) == message(new)
+            && old.capture.after.is_some()
+            && new.capture.after.is_some()
+            && outputs(&old.capture, &old.mock_calls).zip(outputs(&new.capture, &new.mock_calls)).all(is_same)
+    }
+
+    /// Whether a part of an output differs between two runs of the full setup, as a timestamp does. No test asserts it.
+    fn varies(&self, path: &FieldPath) -> bool {
+        let find = || {
+            let again = self.full.fixture.run(self.cx.request.jvm, Moment::AfterTheCallElsewhere, None, &[]).ok()?;
+            let (full, capture) = (self.full, again.scenario?.capture?);
+            let state = full.capture.after.iter().flat_map(inputs).zip(capture.after.iter().flat_map(inputs));
+            let pairs = outputs(&full.capture, &full.mock_calls).zip(outputs(&capture, &again.mock_calls)).chain(state);
+            Some(pairs.flat_map(|(one, other)| differences(one, other, &|_| false)).collect())
+        };
+        !path.is_empty() && self.varying.get_or_init(|| find().unwrap_or_default()).contains(path)
+    }
 }
 
-/// Whether two calls answer the same, and the new one changes at least as much.
-pub fn gives_the_same(old: &Replay, new: &Replay) -> bool {
-    answers_the_same(old, new) && changes_as_much(old, new)
-}
-
-/// Whether two calls have the same result and message, and tell their mocks the same. An object of the setup counts as
-/// the same whatever it now holds.
-pub fn answers_the_same(old: &Replay, new: &Replay) -> bool {
-    let is_same = |old: View, new: View| {
-        let is_given = |node: u32| old.heap[node as usize].recorded.is_some();
-        differences(old, new, &is_given).is_empty() && given_objects(old) == given_objects(new)
-    };
-    let told = |replay: &'_ Replay| Vec::from_iter(replay.mock_calls.iter().map(|call: &MockCall| call.method.clone()));
-    let arguments =
-        old.mock_calls.iter().zip(&new.mock_calls).filter_map(|(a, b)| a.arguments.as_ref().zip(b.arguments.as_ref()));
-    let results = old.capture.after.as_ref().zip(new.capture.after.as_ref());
-    let message = |replay: &Replay| replay.capture.failure.as_ref().map(|failure| failure.message.clone());
-    told(old) == told(new)
-        && message(old) == message(new)
-        && arguments.into_iter().all(|(old, new)| inputs(old).zip(inputs(new)).all(|(old, new)| is_same(old, new)))
-        && results.is_some_and(|(old, new)| is_same(View::result(old), View::result(new)))
-}
-
-fn changes_as_much(old: &Replay, new: &Replay) -> bool {
-    let kept = changes(new);
-    let is_kept = |(path, value): &(Vec<String>, _)| {
-        kept.iter().any(|(other, own)| path.starts_with(other) && (path != other || value == own))
-    };
-    changes(old).iter().all(is_kept)
+/// Returns a call's result, and then the arguments that it has given to mocks.
+fn outputs<'a>(capture: &'a Capture, calls: &'a [MockCall]) -> impl Iterator<Item = View<'a>> {
+    capture.after.iter().map(View::result).chain(calls.iter().flat_map(|call| &call.arguments).flat_map(inputs))
 }
 
 /// Returns the objects of the setup that a value is or holds, without what those hold in turn.
@@ -76,15 +89,17 @@ fn given_objects(value: View) -> BTreeSet<u32> {
     given
 }
 
-/// Describes each place in the inputs that the call changed, with its new value if that is no object.
-fn changes(replay: &Replay) -> Vec<(Vec<String>, Option<evertest_proto::Value>)> {
+/// Describes each place in the inputs that the call changed, with its new value if that is no object, and whether
+/// it now holds any elements.
+fn changes(replay: &Replay) -> Vec<(FieldPath, (Option<Value>, bool))> {
     let none = State::default();
     let (before, after) =
         (replay.capture.before.as_ref().unwrap_or(&none), replay.capture.after.as_ref().unwrap_or(&none));
     let changed = inputs(before).zip(inputs(after)).flat_map(|(was, is)| {
         differences(was, is, &|_| false).into_iter().map(move |path| {
-            let value = path.iter().try_fold(is, |view, step| view.step(step)).filter(|it| it.index().is_none());
-            (path, value.map(|it| it.value.clone()))
+            let value = path.iter().try_fold(is, |view, step| view.step(step));
+            let plain = value.filter(|it| it.index().is_none()).map(|it| it.value.clone());
+            (path, (plain, value.is_some_and(|it| it.items().next().is_some())))
         })
     });
     changed.collect()

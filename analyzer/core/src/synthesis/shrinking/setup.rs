@@ -2,21 +2,26 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::JavaType;
+use evertest_proto::{JavaType, MethodInfo, node};
 
 use crate::{
     java::{
-        Classes,
-        classes::{flag, is_jdk, parameter_types},
+        ClassScope, Classes,
+        classes::{flag, id_of, is_jdk, parameter_types},
         expr::{Expr, Statement, VariableId},
     },
-    synthesis::reproduce::{Fixture, Reply},
+    rebuild::collections,
+    synthesis::{
+        context::Context,
+        reproduce::{Fixture, Reply},
+    },
 };
 
 /// A collection keeps this many elements, since with one a test could not tell a sum from an assignment.
 const FEWEST_ELEMENTS: usize = 2;
 /// An argument that the call does not need stays if it takes no more calls than this to make.
 const MOST_CALLS_IN_UNUSED_ARGUMENT: usize = 2;
+const MOST_CONSTRUCTORS: usize = 3;
 /// This is the node number of a mock that stands for no collaborator. No recording has so many nodes.
 const UNUSED_MOCK: u32 = 6 << 24;
 
@@ -28,7 +33,7 @@ pub struct Proposal {
 }
 
 /// Returns the ways to shrink the statement at this position, the boldest first.
-pub fn proposals(classes: &Classes, fixture: &Fixture, position: usize) -> Vec<Proposal> {
+pub fn proposals(cx: &Context, fixture: &Fixture, position: usize) -> Vec<Proposal> {
     if !is_used(&fixture.setup[position], &used_variables(fixture)) {
         return Vec::new();
     }
@@ -56,12 +61,36 @@ pub fn proposals(classes: &Classes, fixture: &Fixture, position: usize) -> Vec<P
             let alike = [
                 shorter_lists(value, &at_most_one_element),
                 shorter_chains(value),
-                plainer_arguments(classes, fixture, value),
+                shorter_constructors(&cx.classes, value),
+                plainer_arguments(cx, fixture, value),
             ];
             let all = shorter.chain(alike.into_iter().flatten().map(|value| (false, value)));
-            all.map(|(drops, value)| edited(drops, &|setup| *setup[position].expr_mut() = value.clone())).collect()
+            let others = all.map(|(drops, value)| edited(drops, &|setup| *setup[position].expr_mut() = value.clone()));
+            with_mock_as_argument(cx, fixture, position).into_iter().chain(others).collect()
         }
     }
+}
+
+/// Mocks an argument of the call that is a library's own implementation of an interface, and takes arguments to make.
+fn with_mock_as_argument(cx: &Context, fixture: &Fixture, position: usize) -> Option<Proposal> {
+    let (old, Statement::Let { variable, name, value: Expr::Invoke(made), .. }) =
+        (fixture.setup[position].variable()?, &fixture.setup[position])
+    else {
+        return None;
+    };
+    let Expr::Invoke(call) = &fixture.call else { return None };
+    let ty = parameter_types(&cx.focal).into_iter().zip(&call.arguments).find(|(_, given)| **given == old)?.0;
+    let is_foreign = cx.request.jvm.scope_of(&made.member.class_name) != ClassScope::Watched;
+    let is_plain = made.arguments.len() <= MOST_CALLS_IN_UNUSED_ARGUMENT || is_jdk(&made.member.class_name);
+    let mock =
+        placeholder(cx, ty.clone(), &old).filter(|it| is_foreign && !is_plain && matches!(it, Expr::Mock(..)))?;
+    let mut fixture = fixture.clone();
+    fixture.setup[position] = Statement::Let { variable: *variable, ty: ty.clone(), name: name.clone(), value: mock };
+    fixture.setup.retain(|it| !matches!(it, Statement::Do(step) if read(step).first() == Some(variable)));
+    fixture.variables.retain(|_, other| *other != old);
+    let new = Expr::Variable(*variable, ty);
+    fixture.exprs_mut().for_each(|expr| expr.replace(&mut |part| (*part == old).then(|| new.clone())));
+    Some(Proposal { fixture, drops_elements: false })
 }
 
 /// Takes out the variables that neither the call nor a stub needs, with the statements that complete their objects.
@@ -143,9 +172,36 @@ fn at_most_one_element(items: &[Expr]) -> Vec<&[Expr]> {
     }
 }
 
-/// Replaces one argument at a time that takes much code to make: by a mock if it is of an interface, and else by null.
-fn plainer_arguments(classes: &Classes, fixture: &Fixture, value: &Expr) -> Vec<Expr> {
+/// Calls those of the class's other constructors that take only some of the same arguments, the shortest first.
+fn shorter_constructors(classes: &Classes, value: &Expr) -> Vec<Expr> {
     let Expr::Invoke(made) = value else { return Vec::new() };
+    let is_plain = made.member.is_constructor() && made.target.is_none() && !is_jdk(&made.member.class_name);
+    let (Some(class), Some(longer), true) =
+        (classes.get(&made.member.class_name), classes.method(&made.member), is_plain)
+    else {
+        return Vec::new();
+    };
+    let call = |shorter: &MethodInfo| {
+        let mut given = longer.parameters.iter().zip(&made.arguments);
+        let arguments = shorter.parameters.iter().map(|own| Some(given.find(|(other, _)| *other == own)?.1.clone()));
+        let call = classes.call(shorter, None, arguments.collect::<Option<_>>()?)?;
+        Some(call.with(|call| (call.ty, call.diamond) = (made.ty.clone(), made.diamond)))
+    };
+    let mut shorter = Vec::from_iter(class.methods.iter().filter(|it| {
+        id_of(it).is_constructor()
+            && it.parameters.len() < longer.parameters.len()
+            && it.modifiers & flag::PUBLIC >= longer.modifiers & flag::PUBLIC
+            && classes.can_use(&class.name, it.modifiers)
+            && !it.is_deprecated
+    }));
+    shorter.sort_by_key(|it| it.parameters.len());
+    shorter.into_iter().filter_map(call).take(MOST_CONSTRUCTORS).collect()
+}
+
+/// Replaces one argument at a time that takes much code to make: a collection by an empty one, an object of an interface
+/// by a mock, and any other by null.
+fn plainer_arguments(cx: &Context, fixture: &Fixture, value: &Expr) -> Vec<Expr> {
+    let (Expr::Invoke(made), classes) = (value, &cx.classes) else { return Vec::new() };
     let method = classes
         .method(&made.member)
         .filter(|it| !is_jdk(&made.member.class_name) && made.target.is_none() && it.modifiers & flag::VARARGS == 0);
@@ -156,14 +212,9 @@ fn plainer_arguments(classes: &Classes, fixture: &Fixture, value: &Expr) -> Vec<
         parts.filter(|part| matches!(part, Expr::Invoke(_) | Expr::Mock(..))).count()
     };
     let plainer = |(position, parameter): (usize, JavaType)| {
-        let class = classes.get(&parameter.name).filter(|class| !is_jdk(&class.name))?;
-        let is_mockable = class.modifiers & flag::INTERFACE != 0
-            && class.type_variables.is_empty()
-            && classes.can_name(&class.name)
-            && classes.has_mockito();
         let mut arguments = made.arguments.clone();
         let argument = arguments.get_mut(position).filter(|argument| size(argument) > MOST_CALLS_IN_UNUSED_ARGUMENT)?;
-        *argument = if is_mockable { Expr::Mock(UNUSED_MOCK, parameter) } else { Expr::NULL };
+        *argument = placeholder(cx, parameter, argument)?;
         Some(
             classes
                 .call(&method, None, arguments)?
@@ -171,6 +222,20 @@ fn plainer_arguments(classes: &Classes, fixture: &Fixture, value: &Expr) -> Vec<
         )
     };
     parameter_types(&method).into_iter().enumerate().filter_map(plainer).collect()
+}
+
+fn placeholder(cx: &Context, parameter: JavaType, argument: &Expr) -> Option<Expr> {
+    let kinds = [node::Kind::List, node::Kind::Set, node::Kind::Map];
+    if let Some(kind) = kinds.into_iter().find(|&kind| collections::interface_of(kind) == Some(&parameter.name)) {
+        let ty = JavaType { arguments: argument.ty().arguments, ..parameter };
+        return collections::constant(kind, Vec::new(), ty, cx.request.release);
+    }
+    let class = cx.classes.get(&parameter.name).filter(|class| !is_jdk(&class.name))?;
+    let is_mockable = class.modifiers & flag::INTERFACE != 0
+        && class.type_variables.is_empty()
+        && cx.classes.can_name(&class.name)
+        && cx.classes.has_mockito();
+    Some(if is_mockable { Expr::Mock(UNUSED_MOCK, parameter) } else { Expr::NULL })
 }
 
 /// Leaves out one link of a builder's chain at a time.
