@@ -10,6 +10,10 @@
   <artifactId>evertest-lint</artifactId>
   <description>Puts the Java outside agent-java through the same linters. Spotless reads only below its POM.</description>
 
+  <properties>
+    <maven.compiler.release>11</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <!-- The bundle's helper for suspend functions is compiled against it. -->
     <dependency>

@@ -19,7 +19,9 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
-    <maven.compiler.release>11</maven.compiler.release>
+    <!-- The agent runs on Java 8. The modules that it does not include set a later release. -->
+    <maven.compiler.release>8</maven.compiler.release>
+    <maven.compiler.testRelease>11</maven.compiler.testRelease>
     <!-- Cargo's build script points this at its own output folder. -->
     <evertest.build>${project.basedir}/target</evertest.build>
     <asm.version>9.11.1</asm.version>
@@ -49,8 +51,10 @@
           <version>3.14.1</version>
           <configuration>
             <compilerArgs>
-              <!-- Linking a concatenation costs start-up time, on an application's thread. -->
+              <!-- Linking a concatenation costs start-up time. -->
               <arg>-XDstringConcat=inline</arg>
+              <!-- Newer compilers call release 8 obsolete. -->
+              <arg>-Xlint:-options</arg>
             </compilerArgs>
           </configuration>
         </plugin>

@@ -8,9 +8,8 @@ use crate::sandbox::*;
 
 #[test]
 fn the_application_does_and_says_the_same() {
-    for jdk in jdks() {
-        let mut sandbox = Sandbox::with_program("safety");
-        sandbox.jdk = jdk;
+    for jdk in agent_jdks() {
+        let sandbox = Sandbox::with_program("safety").on(jdk);
         let program = || sandbox.program(&["-Xverify:all"], &[]);
         let plain = succeed(&mut program());
         let watched = sandbox.recording(&program()).output().unwrap();
@@ -28,81 +27,91 @@ fn the_application_does_and_says_the_same() {
 
 #[test]
 fn hotspot_still_compiles_a_method_that_locks() {
-    let sandbox = Sandbox::with_program("safety");
-    let log = succeed(&mut sandbox.recording(&sandbox.program(&["-Xbatch", "-XX:+PrintCompilation"], &[])));
-    let locking: Vec<_> = log.lines().filter(|line| line.contains("safety.Worker::count")).collect();
-    assert!(locking.iter().any(|line| line.contains(" 4 ")), "{locking:?}");
-    assert!(!locking.iter().any(|line| line.contains("COMPILE SKIPPED")), "{locking:?}");
+    for jdk in newer_and_java_8() {
+        let sandbox = Sandbox::with_program("safety").on(jdk);
+        let log = succeed(&mut sandbox.recording(&sandbox.program(&["-Xbatch", "-XX:+PrintCompilation"], &[])));
+        let locking: Vec<_> = log.lines().filter(|line| line.contains("safety.Worker::count")).collect();
+        assert!(locking.iter().any(|line| line.contains(" 4 ")), "{locking:?}");
+        assert!(!locking.iter().any(|line| line.contains("COMPILE SKIPPED")), "{locking:?}");
+    }
 }
 
 #[test]
 fn a_rare_branch_is_caught_in_a_hot_method_and_jacoco_changes_no_id() {
-    let sandbox = Sandbox::with_program("safety");
-    let ids = |service: &str, options: &[&str]| {
-        let program = sandbox.program(options, &[]);
-        succeed(
-            sandbox
-                .evertest(&["record", "--service", service, "--"])
-                .arg(program.get_program())
-                .args(program.get_args()),
-        );
-        let scenarios = sandbox.json(&["scenarios", "--service", service]);
-        let of_grade =
-            scenarios.as_array().unwrap().iter().filter(|scenario| scenario["method"] == "safety.Worker#grade");
-        of_grade
-            .map(|scenario| {
-                (scenario["capture"]["before"]["arguments"][0]["int_value"].clone(), scenario["behaviour"].clone())
-            })
-            .collect::<Vec<_>>()
-    };
-    let plain = ids("plain", &[]);
-    // This call differs from the millions before it only by a branch in a private helper.
-    assert!(plain.iter().any(|(argument, _)| *argument == 2_999_999), "{plain:?}");
-    let covered = ids("covered", &[&format!("-javaagent:{JACOCO}=output=none,includes=safety.*")]);
-    let behaviours = |scenarios: &[(_, serde_json::Value)]| {
-        scenarios.iter().map(|(_, behaviour)| behaviour.to_string()).collect::<std::collections::BTreeSet<_>>()
-    };
-    assert_eq!(behaviours(&covered), behaviours(&plain));
+    for jdk in newer_and_java_8() {
+        let sandbox = Sandbox::with_program("safety").on(jdk);
+        let ids = |service: &str, options: &[&str]| {
+            let program = sandbox.program(options, &[]);
+            succeed(
+                sandbox
+                    .evertest(&["record", "--service", service, "--"])
+                    .arg(program.get_program())
+                    .args(program.get_args()),
+            );
+            let scenarios = sandbox.json(&["scenarios", "--service", service]);
+            let of_grade =
+                scenarios.as_array().unwrap().iter().filter(|scenario| scenario["method"] == "safety.Worker#grade");
+            of_grade
+                .map(|scenario| {
+                    (scenario["capture"]["before"]["arguments"][0]["int_value"].clone(), scenario["behaviour"].clone())
+                })
+                .collect::<Vec<_>>()
+        };
+        let plain = ids("plain", &[]);
+        // This call differs from the millions before it only by a branch in a private helper.
+        assert!(plain.iter().any(|(argument, _)| *argument == 2_999_999), "{plain:?}");
+        let covered = ids("covered", &[&format!("-javaagent:{JACOCO}=output=none,includes=safety.*")]);
+        let behaviours = |scenarios: &[(_, serde_json::Value)]| {
+            scenarios.iter().map(|(_, behaviour)| behaviour.to_string()).collect::<std::collections::BTreeSet<_>>()
+        };
+        assert_eq!(behaviours(&covered), behaviours(&plain));
+    }
 }
 
 #[test]
 fn with_no_collector_or_a_wrong_option_the_application_runs_as_usual() {
-    let sandbox = Sandbox::with_program("safety");
-    sandbox.run(&["agent", "--out", "agent.jar"]);
-    let plain = succeed(&mut sandbox.program(&[], &[]));
-    // This listener accepts connections, and never answers.
-    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let options = |port: u16| format!("collector=http://127.0.0.1:{port},service=app,include=safety");
-    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    for jdk in newer_and_java_8() {
+        let sandbox = Sandbox::with_program("safety").on(jdk);
+        sandbox.run(&["agent", "--out", "agent.jar"]);
+        let plain = succeed(&mut sandbox.program(&[], &[]));
+        // This listener accepts connections, and never answers.
+        let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+        let options = |port: u16| format!("collector=http://127.0.0.1:{port},service=app,include=safety");
+        let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
 
-    for (options, said) in [
-        (options(closed), "cannot send to http://127.0.0.1"),
-        (options(silent.local_addr().unwrap().port()), "did not confirm the last captures"),
-        (options(closed) + ",inclde=safety", "off, because 'inclde=safety' is not an option"),
-    ] {
-        let output = sandbox.program(&[&format!("-javaagent:agent.jar={options}")], &[]).output().unwrap();
-        assert!(output.status.success());
-        assert_eq!(stdout(&output), plain);
-        assert_contains(&stderr(&output), said);
-        assert_eq!(stderr(&output).lines().count(), 1);
+        for (options, said) in [
+            (options(closed), "cannot send to http://127.0.0.1"),
+            (options(silent.local_addr().unwrap().port()), "did not confirm the last captures"),
+            (options(closed) + ",inclde=safety", "off, because 'inclde=safety' is not an option"),
+        ] {
+            let output = sandbox.program(&[&format!("-javaagent:agent.jar={options}")], &[]).output().unwrap();
+            assert!(output.status.success());
+            assert_eq!(stdout(&output), plain);
+            assert_contains(&stderr(&output), said);
+            assert_eq!(stderr(&output).lines().count(), 1);
+        }
     }
 }
 
 #[test]
 fn secrets_never_leave_the_jvm_and_the_test_still_takes_their_path() {
-    let sandbox = Sandbox::with_program("secrets");
-    sandbox.configure("[redact]\nnames = ['policyCode']");
-    sandbox.record(&[]);
-    let manifest = sandbox.bundle();
-    sandbox.assert_bundle_matches_manifest(&manifest);
-    assert_eq!(of_method(&manifest["tests"], "Desk#greet", "expect"), ["pass"]);
+    for jdk in newer_and_java_8() {
+        let sandbox = Sandbox::with_program("secrets").on(jdk);
+        sandbox.configure("[redact]\nnames = ['policyCode']");
+        sandbox.record(&[]);
+        let manifest = sandbox.bundle();
+        sandbox.assert_bundle_matches_manifest(&manifest);
+        assert_eq!(of_method(&manifest["tests"], "Desk#greet", "expect"), ["pass"]);
 
-    let everything =
-        sandbox.json(&["scenarios"]).to_string() + &sandbox.files("bundle").into_values().collect::<String>();
-    for secret in ["maple-Lantern-31", "13-nretnaL-elpam", "4012 8888 8888 1881", "ines.roth@example.org", "PX-77120"] {
-        assert!(!everything.contains(secret), "{secret}");
+        let everything =
+            sandbox.json(&["scenarios"]).to_string() + &sandbox.files("bundle").into_values().collect::<String>();
+        for secret in
+            ["maple-Lantern-31", "13-nretnaL-elpam", "4012 8888 8888 1881", "ines.roth@example.org", "PX-77120"]
+        {
+            assert!(!everything.contains(secret), "{secret}");
+        }
+        assert_contains(&everything, "was charged twice");
     }
-    assert_contains(&everything, "was charged twice");
 }
 
 #[test]

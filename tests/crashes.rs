@@ -21,9 +21,8 @@ fn only_finding(sandbox: &Sandbox) -> Value {
 
 #[test]
 fn every_crash_is_listed_and_none_is_pinned() {
-    for jdk in jdks() {
-        let mut sandbox = project("");
-        sandbox.jdk = jdk;
+    for jdk in agent_jdks() {
+        let sandbox = project("").on(jdk);
         sandbox.record(&["missed"]);
         let manifest = sandbox.bundle();
         sandbox.assert_bundle_matches_manifest(&manifest);

@@ -119,9 +119,8 @@ fn a_gradle_project_with_isolated_modules() {
 
 #[test]
 fn attach_watches_a_class_that_is_already_loaded() {
-    for jdk in jdks() {
-        let mut sandbox = Sandbox::with_program("waiting");
-        sandbox.jdk = jdk;
+    for jdk in agent_jdks() {
+        let sandbox = Sandbox::with_program("waiting").on(jdk);
         sandbox.configure(&listen_config());
         let mut collector = start_collector(&sandbox);
         let mut program = ChildProcess::start(&mut sandbox.program(&[], &[]));
@@ -140,4 +139,13 @@ fn attach_watches_a_class_that_is_already_loaded() {
         sandbox.bundle();
         assert_contains(&sandbox.code(), "assertEquals(\"pardon?\", Main.answer(\"\"));");
     }
+}
+
+#[test]
+fn analysis_on_java_8_says_how_to_name_a_newer_jdk() {
+    let sandbox = Sandbox::with_program("secrets").on(newer_and_java_8().pop().unwrap());
+    sandbox.record(&[]);
+    let output = sandbox.evertest(&["analyze"]).env_remove("EVERTEST_JAVA_HOME").output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_contains(&stderr(&output), "is Java 8. Point EVERTEST_JAVA_HOME at JDK 11 or newer");
 }

@@ -27,6 +27,8 @@ pub struct Sandbox {
     package: String,
     /// The home of the JDK that commands run on, if it is not the one in use.
     pub jdk: Option<PathBuf>,
+    /// The home of Java 8, if the program runs on it. It is then `JAVA_HOME`, and evertest is told of a newer JDK.
+    java_8: Option<PathBuf>,
     /// The jars of the test libraries.
     jars: Vec<String>,
     /// The Java version that sources are compiled for.
@@ -59,9 +61,22 @@ pub fn jar(artifact: &str) -> String {
     file
 }
 
-/// Returns the JDKs to repeat a test on: `None` for the one in use, then the homes in `EVERTEST_TEST_JDKS`.
-/// It fails if a version that the README promises is not among them.
+/// Returns the JDKs to repeat a test on: `None` for the one in use, then the homes in `EVERTEST_TEST_JDKS` but Java 8's.
 pub fn jdks() -> Vec<Option<PathBuf>> {
+    agent_jdks().into_iter().filter(|jdk| !is_java_8(jdk)).collect()
+}
+
+/// Returns the JDK in use and Java 8, for which the agent has code of its own.
+pub fn newer_and_java_8() -> Vec<Option<PathBuf>> {
+    agent_jdks().into_iter().filter(|jdk| jdk.is_none() || is_java_8(jdk)).collect()
+}
+
+fn is_java_8(jdk: &Option<PathBuf>) -> bool {
+    jdk.as_deref().and_then(jdk_version) == Some(8)
+}
+
+/// Returns all JDKs that the agent is tested on. It fails if a version that the README promises is not among them.
+pub fn agent_jdks() -> Vec<Option<PathBuf>> {
     let in_use = evertest_project::Jdk::find().unwrap().tool("..").canonicalize().unwrap();
     let listed = env::var_os(OTHER_JDKS_VARIABLE).unwrap_or_default();
     let is_another = |home: &PathBuf| !home.as_os_str().is_empty() && home.canonicalize().unwrap() != in_use;
@@ -103,6 +118,7 @@ impl Sandbox {
             folder: tempfile::Builder::new().prefix("it's a test ").tempdir().unwrap(),
             package: String::new(),
             jdk: None,
+            java_8: None,
             jars: vec![JUNIT.into()],
             release: "11",
         }
@@ -116,6 +132,16 @@ impl Sandbox {
     /// Adds the program in `modern/`, which needs Java 17.
     pub fn with_modern_program(self) -> Sandbox {
         Sandbox { release: "17", ..self }.with_sources("tests/modern", "modern")
+    }
+
+    /// Moves the sandbox to one of `agent_jdks`.
+    pub fn on(self, jdk: Option<PathBuf>) -> Sandbox {
+        if !is_java_8(&jdk) {
+            return Sandbox { jdk, ..self };
+        }
+        let sandbox = Sandbox { java_8: jdk, release: "8", ..self };
+        sandbox.compile();
+        sandbox
     }
 
     pub fn with_mockito(self) -> Sandbox {
@@ -197,6 +223,9 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.folder).stdin(Stdio::null()).envs(self.jdk.iter().map(|home| ("JAVA_HOME", home)));
+        if let Some(home) = &self.java_8 {
+            command.env("JAVA_HOME", home).env("EVERTEST_JAVA_HOME", self.tool(".."));
+        }
         command
     }
 
@@ -241,7 +270,8 @@ impl Sandbox {
 
     /// Returns the command that runs the program, with JVM options and its own arguments.
     pub fn program(&self, options: &[&str], arguments: &[&str]) -> Command {
-        let mut java = self.command(self.tool("java"));
+        let mut java =
+            self.command(self.java_8.as_ref().map_or_else(|| self.tool("java"), |home| home.join("bin/java")));
         java.args(options).args(["-cp", "classes", &format!("{}.Main", self.package)]).args(arguments);
         java
     }

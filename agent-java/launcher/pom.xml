@@ -9,11 +9,6 @@
   <artifactId>evertest-launcher</artifactId>
   <description>The jar that users attach: a few classes, and the agent in a folder that no other loader reads.</description>
 
-  <properties>
-    <!-- Java 8 must be able to load the launcher, which then tells the user that this JVM is too old. -->
-    <maven.compiler.release>8</maven.compiler.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.evertest</groupId>
@@ -31,15 +26,6 @@
 
   <build>
     <plugins>
-      <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <configuration>
-          <compilerArgs combine.children="append">
-            <!-- Newer compilers call release 8 obsolete. -->
-            <arg>-Xlint:-options</arg>
-          </compilerArgs>
-        </configuration>
-      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

@@ -10,6 +10,7 @@
   <description>The guarded child JVM in which the analyzer replays calls and proves tests.</description>
 
   <properties>
+    <maven.compiler.release>11</maven.compiler.release>
     <!-- The tests hold their example programs in text blocks. -->
     <maven.compiler.testRelease>17</maven.compiler.testRelease>
   </properties>

@@ -8,6 +8,7 @@ mod daemon;
 mod jars;
 mod logging;
 mod output;
+mod platform;
 
 use std::{io::IsTerminal, process::ExitCode, sync::Arc};
 

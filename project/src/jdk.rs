@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-/// The JDK in `JAVA_HOME`, or else the one on `PATH`.
+/// The JDK in `EVERTEST_JAVA_HOME` or in `JAVA_HOME`, or else the one on `PATH`.
 #[derive(Clone, Debug)]
 pub struct Jdk {
     bin: PathBuf,
@@ -17,14 +17,29 @@ pub struct Jdk {
 impl Jdk {
     pub const OLDEST: u32 = 11;
 
+    /// Fails on Java 8, where only the agent runs.
     pub fn find() -> Result<Jdk> {
-        let bin = match env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
+        let jdk = Jdk::find_any()?;
+        ensure!(
+            jdk.tools_jar().is_none(),
+            "{} is Java 8. Point EVERTEST_JAVA_HOME at JDK {} or newer. Your build and your application can stay on Java 8",
+            jdk.bin.display(),
+            Self::OLDEST
+        );
+        Ok(jdk)
+    }
+
+    pub fn find_any() -> Result<Jdk> {
+        let mut homes = ["EVERTEST_JAVA_HOME", "JAVA_HOME"].into_iter().filter_map(env::var_os);
+        let bin = match homes.find(|home| !home.is_empty()) {
             Some(home) => PathBuf::from(home).join("bin"),
             None => {
                 let java = which::which("java").context(
                     "a JDK is needed, and there is no java on PATH. Install JDK 11 or newer, or set JAVA_HOME",
                 )?;
-                java.canonicalize()?.with_file_name("")
+                let bin = java.canonicalize()?.with_file_name("");
+                // The `java` of a JDK 8 may be that of the JRE within it.
+                if bin.ends_with("jre/bin") { bin.join("../../bin") } else { bin }
             }
         };
         ensure!(
@@ -37,6 +52,11 @@ impl Jdk {
 
     pub fn tool(&self, name: &str) -> PathBuf {
         self.bin.join(name)
+    }
+
+    /// Returns the jar in which Java 8 has its compiler and its means of attaching.
+    pub fn tools_jar(&self) -> Option<PathBuf> {
+        Some(self.bin.join("../lib/tools.jar")).filter(|jar| jar.is_file())
     }
 
     /// Reads the major version from the JDK's `release` file, without starting a JVM. It is empty if the file lacks it.

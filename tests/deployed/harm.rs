@@ -3,6 +3,7 @@
 use std::{
     io::{self, Read},
     net::{TcpListener, TcpStream},
+    path::PathBuf,
     thread,
 };
 
@@ -22,7 +23,11 @@ struct Fixture {
 
 impl Fixture {
     fn new() -> Fixture {
-        let project = Sandbox::with_program("harm");
+        Fixture::on(None)
+    }
+
+    fn on(jdk: Option<PathBuf>) -> Fixture {
+        let project = Sandbox::with_program("harm").on(jdk);
         project.configure(&(listen_config() + "[sampling]\noverhead_percent = 0\ncaptures_per_second = 100000"));
         project.run(&["agent", "--out", "agent.jar"]);
         let daemon = Daemon::start(&project, project.evertest(&["collector"]));
@@ -46,14 +51,16 @@ fn agent(collector: &str) -> String {
 
 #[test]
 fn what_is_kept_for_a_class_goes_with_its_loader() {
-    let fixture = Fixture::new();
-    let output = fixture.project.program(&["-Xmx32m", &fixture.agent], &["loaders"]).output().unwrap();
-    assert!(output.status.success(), "{}", stderr(&output));
-    assert!(stdout(&output).trim().parse::<u64>().unwrap() < 9_000, "{} KB are live", stdout(&output));
-    assert_contains(&stderr(&output), "it has used its share of the heap");
-    // This class is loaded once the others are gone. Its loader gives it no name, and it has an annotation called
-    // `Property`.
-    until("it is stored", || fixture.daemon.api("scenarios?method=Plugin99999")["scenarios"][0].is_object());
+    for jdk in newer_and_java_8() {
+        let fixture = Fixture::on(jdk);
+        let output = fixture.project.program(&["-Xmx32m", &fixture.agent], &["loaders"]).output().unwrap();
+        assert!(output.status.success(), "{}", stderr(&output));
+        assert!(stdout(&output).trim().parse::<u64>().unwrap() < 9_000, "{} KB are live", stdout(&output));
+        assert_contains(&stderr(&output), "it has used its share of the heap");
+        // This class is loaded once the others are gone. Its loader gives it no name, and it has an annotation called
+        // `Property`.
+        until("it is stored", || fixture.daemon.api("scenarios?method=Plugin99999")["scenarios"][0].is_object());
+    }
 }
 
 #[test]
@@ -74,18 +81,22 @@ fn a_method_that_has_run_takes_under_a_kilobyte() {
 }
 
 #[test]
-fn a_recursion_gets_four_fifths_as_deep() {
-    let fixture = Fixture::new();
-    let interpreted = fixture.figures(&["-Xint"], &["depth"]);
-    let compiled = fixture.watched(&["-Xbatch", "-XX:TieredStopAtLevel=3"], &["depth"]).parse::<u64>().unwrap();
-    assert!(interpreted[1].min(compiled) * 5 >= interpreted[0] * 4, "{interpreted:?} {compiled}");
-    fixture.daemon.stored("Sums#sum");
+fn a_recursion_gets_four_fifths_as_deep_or_three_quarters_on_java_8() {
+    for (jdk, percent) in newer_and_java_8().into_iter().zip([80, 75]) {
+        let fixture = Fixture::on(jdk);
+        let interpreted = fixture.figures(&["-Xint"], &["depth"]);
+        let compiled = fixture.watched(&["-Xbatch", "-XX:TieredStopAtLevel=3"], &["depth"]).parse::<u64>().unwrap();
+        assert!(interpreted[1].min(compiled) * 100 >= interpreted[0] * percent, "{interpreted:?} {compiled}");
+        fixture.daemon.stored("Sums#sum");
+    }
 }
 
 #[test]
 fn a_call_that_waits_in_a_hot_method_keeps_its_line() {
+    for jdk in newer_and_java_8() {
+        assert_contains(&Fixture::on(jdk).watched(&[], &["waiting"]), "(Hot.java:");
+    }
     let mut fixture = Fixture::new();
-    assert_contains(&fixture.watched(&[], &["waiting"]), "(Hot.java:");
     for jdk in jdks() {
         fixture.project.jdk = jdk;
         if succeed(fixture.project.command(fixture.project.tool("javap")).arg("java.lang.Thread")).contains("ofVirtual")

@@ -115,22 +115,25 @@ fn a_command_reaches_loopback_without_the_proxy() {
 
 #[test]
 fn both_ports_speak_tls() {
-    let (project, machine) = (
-        fleet_project(0, 0),
-        with_tokens(&format!("{}[tls]\ncertificate = 'server.crt'\nkey = 'server.key'\n", listen_config())),
-    );
-    make_certificate(&machine);
-    ["ca.crt", "agents.token", "readers.token"].iter().for_each(|file| project.write(file, &machine.read(file)));
-    let daemon = Daemon::start(&machine, machine.evertest(&["collector"]));
-    let mut application = Application::start(&project, &daemon.agents, ",token_file=agents.token,ca_file=ca.crt", &[]);
-    application.call("Rates band 500");
+    for jdk in newer_and_java_8() {
+        let (project, machine) = (
+            fleet_project(0, 0).on(jdk),
+            with_tokens(&format!("{}[tls]\ncertificate = 'server.crt'\nkey = 'server.key'\n", listen_config())),
+        );
+        make_certificate(&machine);
+        ["ca.crt", "agents.token", "readers.token"].iter().for_each(|file| project.write(file, &machine.read(file)));
+        let daemon = Daemon::start(&machine, machine.evertest(&["collector"]));
+        let mut application =
+            Application::start(&project, &daemon.agents, ",token_file=agents.token,ca_file=ca.crt", &[]);
+        application.call("Rates band 500");
 
-    let reading = ["--server", &daemon.web, "--token-file", "readers.token", "scenarios"];
-    until("it has come", || project.run(&[&reading[..], &["--ca-file", "ca.crt"]].concat()).contains("Rates#band"));
-    assert_contains(&project.fail(1, &reading), "certificate");
-    assert_eq!(send_request(client().build().unwrap().get(daemon.web.replace("https", "http") + "/healthz")).0, 0);
-    let in_the_clear = daemon.agents.replace("https", "http");
-    assert!(wire::send_batch(&in_the_clear, "app", "the-token-of-the-agents", Batch::default()).is_err());
+        let reading = ["--server", &daemon.web, "--token-file", "readers.token", "scenarios"];
+        until("it has come", || project.run(&[&reading[..], &["--ca-file", "ca.crt"]].concat()).contains("Rates#band"));
+        assert_contains(&project.fail(1, &reading), "certificate");
+        assert_eq!(send_request(client().build().unwrap().get(daemon.web.replace("https", "http") + "/healthz")).0, 0);
+        let in_the_clear = daemon.agents.replace("https", "http");
+        assert!(wire::send_batch(&in_the_clear, "app", "the-token-of-the-agents", Batch::default()).is_err());
+    }
 }
 
 #[test]

@@ -10,6 +10,10 @@
   <artifactId>evertest-speed</artifactId>
   <description>What the speed benchmark runs in a JVM.</description>
 
+  <properties>
+    <maven.compiler.release>11</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency><groupId>dev.evertest</groupId><artifactId>evertest-core</artifactId><version>${project.version}</version></dependency>
     <dependency><groupId>org.openjdk.jmh</groupId><artifactId>jmh-core</artifactId><version>1.37</version></dependency>

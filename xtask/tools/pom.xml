@@ -10,6 +10,10 @@
   <artifactId>evertest-quality-tools</artifactId>
   <description>JaCoCo and PIT, and what the quality benchmark runs within them.</description>
 
+  <properties>
+    <maven.compiler.release>11</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency><groupId>org.jacoco</groupId><artifactId>org.jacoco.agent</artifactId><version>${jacoco.version}</version><classifier>runtime</classifier></dependency>
     <dependency><groupId>org.jacoco</groupId><artifactId>org.jacoco.cli</artifactId><version>${jacoco.version}</version></dependency>

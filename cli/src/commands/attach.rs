@@ -1,10 +1,10 @@
 //! `evertest attach`: starts the agent in a running JVM.
 
 use std::{
+    env,
     fs::{self, Permissions},
     net::{Ipv4Addr, SocketAddr},
     os::unix::fs::PermissionsExt,
-    path::Path,
     process::{Command, Stdio},
 };
 
@@ -13,17 +13,14 @@ use evertest_config::{Config, ConfigError};
 use evertest_project::Jdk;
 use serde_json::json;
 
-use crate::{jars, output::Output};
+use crate::{jars, output::Output, platform};
 
 pub fn run(config: &Config, pid: u32, collector: Option<&str>, output: Output) -> Result<()> {
     // Attaching sends SIGQUIT, which would end a process that is not a JVM, so that is checked first.
-    let maps = fs::read(format!("/proc/{pid}/maps")).with_context(|| {
+    let is_jvm = platform::is_jvm(pid).with_context(|| {
         format!("cannot look at the process {pid}. Check the id with `jps`, and run this as the user who owns it")
     })?;
-    ensure!(
-        String::from_utf8_lossy(&maps).contains("/libjvm.so"),
-        "the process {pid} is no JVM. `jps` lists those that are"
-    );
+    ensure!(is_jvm, "the process {pid} is no JVM. `jps` lists those that are");
 
     let listen = config.collector.listen;
     let local =
@@ -36,9 +33,12 @@ pub fn run(config: &Config, pid: u32, collector: Option<&str>, output: Output) -
         tempfile::Builder::new().prefix("evertest-agent-").permissions(Permissions::from_mode(0o755)).tempdir()?;
     let (jar, reply) = (folder.path().join("evertest-agent.jar"), folder.path().join("reply"));
     fs::write(&jar, jars::AGENT)?;
-    let attacher = Command::new(Jdk::find()?.tool("java"))
+    let jdk = Jdk::find_any()?;
+    let attacher = Command::new(jdk.tool("java"))
         .arg("-cp")
-        .args([&jar, Path::new("dev.evertest.launcher.Attacher"), Path::new(&pid.to_string()), &jar])
+        .arg(env::join_paths([jar.clone()].into_iter().chain(jdk.tools_jar()))?)
+        .args(["dev.evertest.launcher.Attacher", &pid.to_string()])
+        .arg(&jar)
         .arg(format!("{}\n{}\n{options}", reply.display(), jar.display()))
         .env_remove("JAVA_TOOL_OPTIONS")
         .stdin(Stdio::null())

@@ -1,9 +1,10 @@
 package crashes;
 
+import java.util.Collections;
 import java.util.Map;
 
 final class Fees {
-    private static final Map<String, Integer> BY_ITEM = Map.of("desk", 40);
+    private static final Map<String, Integer> BY_ITEM = Collections.singletonMap("desk", 40);
 
     private Fees() {}
 

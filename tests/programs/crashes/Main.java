@@ -4,7 +4,7 @@ import static crashes.outside.Framework.serve;
 
 import crashes.outside.Framework;
 import java.util.ArrayDeque;
-import java.util.List;
+import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ToIntFunction;
 
@@ -40,7 +40,7 @@ final class Main {
         serve(() -> Missed.vaguelyDocumented("ab"));
         serve(() -> Missed.unreachable("ab"));
         serve(() -> Missed.trusting("ab"));
-        serve(() -> Missed.consuming(new ArrayDeque<>(List.of("ab"))));
+        serve(() -> Missed.consuming(new ArrayDeque<>(Arrays.asList("ab"))));
         serve(() -> Missed.inThread("ab"));
         serve(() -> System.out.println(Missed.later("ab").get()));
         serve(() -> Missed.passingOn(Framework::down));
@@ -79,7 +79,7 @@ final class Main {
     private static void fees() {
         serve(() -> Fees.total("desk", 2));
         for (int i = 0; i < 30_000; i++) {
-            String item = List.of("lamp", "LAMP", "lamp 2").get(i % 3);
+            String item = Arrays.asList("lamp", "LAMP", "lamp 2").get(i % 3);
             int quantity = i % 2;
             serve(() -> Fees.total(item, quantity), e -> {});
         }

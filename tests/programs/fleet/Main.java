@@ -7,6 +7,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.concurrent.locks.LockSupport;
 
 /** Makes the call on each line of its input, such as {@code Rates perItem 10 2}, and prints how it ends. */
@@ -36,7 +37,7 @@ final class Main {
         Method method = Arrays.stream(Class.forName("fleet." + words[0]).getDeclaredMethods())
                 .filter(each -> each.getName().equals(words[1]))
                 .findAny()
-                .orElseThrow();
+                .orElseThrow(IllegalArgumentException::new);
         try {
             return method.invoke(
                     null, Arrays.stream(words).skip(2).map(Main::value).toArray());
@@ -48,7 +49,7 @@ final class Main {
     /** A number, {@code *n} for a text of n words, or else the word. */
     private static Object value(String word) {
         if (word.startsWith("*")) {
-            return "word ".repeat(Integer.parseInt(word.substring(1)));
+            return String.join("", Collections.nCopies(Integer.parseInt(word.substring(1)), "word "));
         }
         return word.matches("-?\\d+") ? (Object) Integer.valueOf(word) : word;
     }

@@ -1,5 +1,7 @@
 package fleet;
 
+import java.util.concurrent.locks.LockSupport;
+
 /** Keeps {@link Hot} hot, from a loop that never ends. */
 final class Worker {
     private static volatile int line;
@@ -15,7 +17,7 @@ final class Worker {
     static boolean knowsItsLine() {
         line = 0;
         while (line == 0) {
-            Thread.onSpinWait();
+            LockSupport.parkNanos(1);
         }
         return line > 0;
     }

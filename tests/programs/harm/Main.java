@@ -1,7 +1,7 @@
 package harm;
 
+import java.io.DataInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,8 +61,9 @@ public final class Main {
     /** A copy of the template under another name, which its loader does not tell the JVM. */
     private static IntUnaryOperator load(int number) throws IOException, ReflectiveOperationException {
         byte[] template;
-        try (InputStream file = Main.class.getResourceAsStream(TEMPLATE + ".class")) {
-            template = file.readAllBytes();
+        try (DataInputStream file = new DataInputStream(Main.class.getResourceAsStream(TEMPLATE + ".class"))) {
+            template = new byte[file.available()];
+            file.readFully(template);
         }
         byte[] copy = new String(template, StandardCharsets.ISO_8859_1)
                 .replace(TEMPLATE, "Plugin" + String.valueOf(100_000 + number).substring(1))

@@ -45,7 +45,9 @@ final class Lambdas {
         }
 
         CompletableFuture<String> refused() {
-            return CompletableFuture.failedFuture(new Touchy.Complaint());
+            CompletableFuture<String> future = new CompletableFuture<>();
+            future.completeExceptionally(new Touchy.Complaint());
+            return future;
         }
 
         Stream<String> pending() {
@@ -54,7 +56,7 @@ final class Lambdas {
 
         @SuppressWarnings("JdkObsolete") // Its plain iterator is a working `ListIterator`.
         Iterator<String> names() {
-            return new LinkedList<>(List.of("first")).iterator();
+            return new LinkedList<>(Arrays.asList("first")).iterator();
         }
     }
 
@@ -87,7 +89,8 @@ final class Lambdas {
             });
         } catch (IOException expected) {
             // Java 11 has no way to hide a frame.
-            boolean hidesFrames = Runtime.version().feature() > 11;
+            boolean hidesFrames =
+                    !System.getProperty("java.specification.version").equals("11");
             System.out.println(hidesFrames ? Arrays.toString(expected.getStackTrace()) : expected.getMessage());
         }
     }
@@ -98,7 +101,7 @@ final class Lambdas {
 
     int third() {
         try (Stream<Integer> numbers = jobs.numbers()) {
-            return numbers.skip(2).findFirst().orElseThrow();
+            return numbers.skip(2).findFirst().orElseThrow(IllegalStateException::new);
         }
     }
 

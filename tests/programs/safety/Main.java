@@ -2,8 +2,10 @@ package safety;
 
 import java.io.StringReader;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
@@ -21,7 +23,7 @@ public final class Main {
     public static void main(String[] arguments) throws Exception {
         Worker worker = new Worker();
         StringReader reader = new StringReader("abc");
-        List<Object> things = List.of(new Touchy(), Collections.unmodifiableList(new Touchy()));
+        List<Object> things = Arrays.asList(new Touchy(), Collections.unmodifiableList(new Touchy()));
         worker.weigh(things, reader);
         try {
             worker.weigh(things, null);
@@ -50,7 +52,17 @@ public final class Main {
         System.setProperty("java.util.logging.manager", OwnLogManager.class.getName());
         System.out.println(LogManager.getLogManager().getClass());
         System.out.println("grpc visible " + (Main.class.getResource("/io/grpc/Status.class") != null));
-        System.out.println("java.lang open " + Object.class.getModule().isOpen("java.lang", Main.class.getModule()));
+        System.out.println("java.lang open " + isJavaLangOpen());
+    }
+
+    /** This program also runs on Java 8, which has no modules. */
+    private static boolean isJavaLangOpen() throws ReflectiveOperationException {
+        if (System.getProperty("java.specification.version").equals("1.8")) {
+            return true;
+        }
+        Method moduleOf = Class.class.getMethod("getModule");
+        Method isOpen = moduleOf.getReturnType().getMethod("isOpen", String.class, moduleOf.getReturnType());
+        return (Boolean) isOpen.invoke(moduleOf.invoke(Object.class), "java.lang", moduleOf.invoke(Main.class));
     }
 
     /** In a loader that sees neither the class path nor the agent's jar. */

@@ -2,8 +2,8 @@
 
 use std::{path::Path, process::Command};
 
-/// The oldest and the newest Java that the README promises. The tests fail unless they have both.
-pub const PROMISED_JDKS: [u32; 2] = [11, 25];
+/// The oldest Java for the agent, the oldest for the analyzer, and the newest. The tests fail unless they have them all.
+pub const PROMISED_JDKS: [u32; 3] = [8, 11, 25];
 
 /// This environment variable lists the homes of JDKs to test on, besides the one in use.
 pub const OTHER_JDKS_VARIABLE: &str = "EVERTEST_TEST_JDKS";
@@ -14,5 +14,5 @@ pub fn jdk_version(home: &Path) -> Option<u32> {
     let output = Command::new(home.join("bin/java")).arg("-fullversion").output().ok()?;
     let line = String::from_utf8(output.stderr).ok().filter(|_| home.join("bin/javac").is_file())?;
     let (_, version) = line.split_once("full version \"")?;
-    version.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    version.trim_start_matches("1.").split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }

@@ -30,7 +30,7 @@ const PROGRAMS: [(&str, Package, &str); 6] = [
 
 /// The packages of `PROMISED_JDKS`, in the same order.
 const JDK_PACKAGES: [Package; PROMISED_JDKS.len()] =
-    [Package::new("openjdk", "11.0.30"), Package::new("openjdk", "25.0.2")];
+    [Package::new("openjdk", "8.0.472"), Package::new("openjdk", "11.0.30"), Package::new("openjdk", "25.0.2")];
 
 /// Linux distributions install their JDKs in this folder.
 const SYSTEM_JDKS: &str = "/usr/lib/jvm";
@@ -98,7 +98,9 @@ fn other_jdks(jdk_in_use: &Path, cache: &CondaCache) -> Result<Vec<PathBuf>> {
 }
 
 fn fetch_jdk(package: &Package, cache: &CondaCache) -> Result<PathBuf> {
-    let home = cache.install(package)?.join("lib/jvm");
+    let prefix = cache.install(package)?;
+    // Only the package of Java 8 has the JDK at its top.
+    let home = if prefix.join("jre").exists() { prefix } else { prefix.join("lib/jvm") };
     // evertest tells JDKs apart by their `release` file, which conda-forge leaves out.
     if !home.join("release").exists() {
         fs::write(home.join("release"), format!("JAVA_VERSION=\"{}\"\n", package.version))?;

@@ -1,6 +1,8 @@
 package dev.evertest.agent;
 
 import dev.evertest.core.instrument.WatchScope;
+import dev.evertest.core.jvm.Backports;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.core.redact.RedactOptions;
 import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.Redaction;
@@ -29,7 +31,7 @@ public final class AgentOptions {
         BASELINE
     }
 
-    private static final List<String> KEYS = List.of(
+    private static final List<String> KEYS = Immutable.list(
             "collector",
             "service",
             "include",
@@ -129,7 +131,7 @@ public final class AgentOptions {
                     .build();
         }
         try (InputStream in = new FileInputStream(values.get("rules_file"))) {
-            return Rules.ADAPTER.decode(in.readAllBytes());
+            return Rules.ADAPTER.decode(Backports.readAllBytes(in));
         }
     }
 
@@ -143,7 +145,7 @@ public final class AgentOptions {
     /** Returns the option's value, which must be one of the choices. The first choice is the default. */
     private String oneOf(String key, String... choices) {
         String value = values.get(key).isEmpty() ? choices[0] : values.get(key);
-        if (!List.of(choices).contains(value)) {
+        if (!Immutable.list(choices).contains(value)) {
             throw new IllegalArgumentException("'" + key + "' is '" + value + "'. Use " + String.join(" or ", choices));
         }
         return value;
@@ -169,7 +171,7 @@ public final class AgentOptions {
         String problem = "'collector' is '" + text + "'. Write it as http://host:7417 or https://host:7417";
         try {
             URI uri = new URI(text);
-            if (uri.getHost() == null || !List.of("http", "https").contains(String.valueOf(uri.getScheme()))) {
+            if (uri.getHost() == null || !Immutable.list("http", "https").contains(String.valueOf(uri.getScheme()))) {
                 throw new IllegalArgumentException(problem);
             }
             return uri;
@@ -181,8 +183,8 @@ public final class AgentOptions {
     private static List<String> split(String text, String separator) {
         List<String> parts = new ArrayList<>();
         for (String part : text.split(separator, -1)) {
-            if (!part.isBlank()) {
-                parts.add(part.strip());
+            if (!part.trim().isEmpty()) {
+                parts.add(part.trim());
             }
         }
         return parts;

@@ -8,9 +8,9 @@ import dev.evertest.agent.send.Outbox;
 import dev.evertest.agent.send.ReportSource;
 import dev.evertest.agent.send.Sender;
 import dev.evertest.bootstrap.Probe;
-import dev.evertest.core.BootstrapClasses;
 import dev.evertest.core.MemoryLimits;
 import dev.evertest.core.integrations.jdk.Futures;
+import dev.evertest.core.jvm.Jvm;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.track.CallTracker;
 import dev.evertest.core.track.LambdaWrappers;
@@ -31,7 +31,7 @@ final class AgentStartup {
         Outbox outbox = new Outbox(drops, rules.limits.queue_bytes, queueCeiling);
         ProgramVocabulary programVocabulary = new ProgramVocabulary(options.scope, drops);
         FieldReader fields =
-                new FieldReader(type -> BootstrapClasses.open(instrumentation, type), programVocabulary::noteCaptured);
+                new FieldReader(type -> Jvm.CURRENT.open(instrumentation, type), programVocabulary::noteCaptured);
         CollaboratorClassifier classifier = new CollaboratorClassifier(options.scope, fields, rules);
         Retransformer retransformer = new Retransformer(instrumentation, drops);
         CallTracker tracker = options.mode == AgentOptions.Mode.BASELINE
@@ -48,10 +48,10 @@ final class AgentStartup {
                 new Sender(options, (ReportSource) tracker, tracker.methods(), programVocabulary, outbox, drops);
 
         if (options.rest && ThreadStacks.HAS_VIRTUAL_THREADS) {
-            BootstrapClasses.open(instrumentation, Class.forName(ThreadStacks.CONTAINERS, false, null));
+            Jvm.CURRENT.open(instrumentation, Class.forName(ThreadStacks.CONTAINERS, false, null));
         }
-        BootstrapClasses.open(instrumentation, LambdaWrappers.OPENED);
-        BootstrapClasses.open(instrumentation, Futures.OPENED);
+        Jvm.CURRENT.open(instrumentation, LambdaWrappers.OPENED);
+        Jvm.CURRENT.open(instrumentation, Futures.OPENED);
         Probe.listen(tracker);
         // Retransform-capable transformers run last, so JaCoCo still sees the class file that it will report on.
         instrumentation.addTransformer(
@@ -70,7 +70,7 @@ final class AgentStartup {
         while (root.getParent() != null) {
             root = root.getParent();
         }
-        Thread thread = new Thread(root, work, name, 0, false);
+        Thread thread = Jvm.CURRENT.newThread(root, work, name);
         thread.setDaemon(true);
         thread.setContextClassLoader(AgentStartup.class.getClassLoader());
         return thread;

@@ -6,6 +6,7 @@ import dev.evertest.core.DropReason;
 import dev.evertest.core.instrument.Instrumenter;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchScope;
+import dev.evertest.core.jvm.Jvm;
 import dev.evertest.core.redact.Vocabulary;
 import java.lang.instrument.ClassFileTransformer;
 import java.nio.charset.StandardCharsets;
@@ -25,7 +26,7 @@ final class ProbeTransformer implements ClassFileTransformer {
     private final Consumer<DropReason> onSkipped = this::countSkipped;
     private final AtomicBoolean hasWarnedOfMemory = new AtomicBoolean();
     private final ClassLoader system = ClassLoader.getSystemClassLoader();
-    private final ClassLoader platform = ClassLoader.getPlatformClassLoader();
+    private final ClassLoader platform = Jvm.CURRENT.platformLoader();
 
     ProbeTransformer(
             AgentOptions options,

@@ -2,6 +2,7 @@ package dev.evertest.agent;
 
 import dev.evertest.core.DropReason;
 import dev.evertest.core.instrument.WatchScope;
+import dev.evertest.core.jvm.Backports;
 import dev.evertest.core.redact.Vocabulary;
 import dev.evertest.core.snapshot.FieldReader;
 import java.io.IOException;
@@ -58,7 +59,7 @@ public final class ProgramVocabulary {
         }
         try (InputStream file = type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
             if (file != null) {
-                vocabulary.learnClass(file.readAllBytes());
+                vocabulary.learnClass(Backports.readAllBytes(file));
             }
         } catch (IOException | RuntimeException unreadable) {
             drops.count(DropReason.VOCABULARY_UNREADABLE, unreadable);
@@ -67,7 +68,11 @@ public final class ProgramVocabulary {
 
     /** Tells whether a loader and its parents are the JDK's. Asking any other for a file would run application code. */
     private static boolean isOnlyJdkCode(ClassLoader loader) {
-        return loader == null
-                || (loader.getClass().getName().startsWith("jdk.internal.") && isOnlyJdkCode(loader.getParent()));
+        if (loader == null) {
+            return true;
+        }
+        String name = loader.getClass().getName();
+        return (name.startsWith("jdk.internal.") || name.startsWith("sun.misc.Launcher$"))
+                && isOnlyJdkCode(loader.getParent());
     }
 }

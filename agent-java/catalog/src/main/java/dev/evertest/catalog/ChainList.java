@@ -1,5 +1,7 @@
 package dev.evertest.catalog;
 
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 
 /** The entries of all libraries for a key of the {@link Catalog} that gives some classes a chain of calls each. */
@@ -14,9 +16,9 @@ public final class ChainList {
     public List<String> of(String className) {
         for (String entry : entries) {
             if (entry.startsWith(className + "#")) {
-                return List.of(entry.substring(className.length() + 1).split("\\.", -1));
+                return Arrays.asList(entry.substring(className.length() + 1).split("\\.", -1));
             }
         }
-        return List.of();
+        return Collections.emptyList();
     }
 }

@@ -1,5 +1,7 @@
 package dev.evertest.catalog;
 
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 
 /**
@@ -48,7 +50,7 @@ public final class NameList {
 
     /** Returns the entries in alphabetical order. */
     public List<String> entries() {
-        return List.of(entries);
+        return Collections.unmodifiableList(Arrays.asList(entries));
     }
 
     /** Whether a class is {@code outer}, is nested in it, or is in the package {@code outer} or one below it. */
@@ -58,7 +60,9 @@ public final class NameList {
     }
 
     static String[] split(String spaceSeparated) {
-        return spaceSeparated.isBlank() ? new String[0] : spaceSeparated.strip().split(" ", -1);
+        return spaceSeparated.trim().isEmpty()
+                ? new String[0]
+                : spaceSeparated.trim().split(" ", -1);
     }
 
     /** A switch would need a class of its own, which would be loaded on an application's thread. */

@@ -1,11 +1,10 @@
 package dev.evertest.core;
 
+import dev.evertest.core.jvm.Backports;
+import dev.evertest.core.jvm.Jvm;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.instrument.Instrumentation;
-import java.lang.invoke.MethodHandles;
-import java.util.Map;
-import java.util.Set;
 
 /**
  * Defines the classes of {@code dev.evertest.bootstrap}, which the build renames into {@code java.lang}.
@@ -20,29 +19,23 @@ public final class BootstrapClasses {
 
     /** Tells whether another copy of evertest has already defined its classes in this JVM. */
     public static boolean present() {
-        return Class.forName(Object.class.getModule(), PREFIX + "Probe") != null;
+        try {
+            Class.forName(PREFIX + "Probe", false, null);
+            return true;
+        } catch (ClassNotFoundException absent) {
+            return false;
+        }
     }
 
     /** Defines the named classes. This must run before any class that mentions them is linked. */
     public static void define(Instrumentation instrumentation, String... names)
-            throws IOException, IllegalAccessException {
-        open(instrumentation, Object.class);
-        MethodHandles.Lookup javaLang = MethodHandles.privateLookupIn(Object.class, MethodHandles.lookup());
+            throws IOException, ReflectiveOperationException {
+        Jvm.CURRENT.open(instrumentation, Object.class);
         for (String name : names) {
             String file = (PREFIX + name).replace('.', '/') + ".class";
             try (InputStream in = BootstrapClasses.class.getClassLoader().getResourceAsStream(file)) {
-                javaLang.defineClass(in.readAllBytes());
+                Jvm.CURRENT.defineInJavaLang(Backports.readAllBytes(in));
             }
-        }
-    }
-
-    /** Opens a class's package to our own module, and to no other. */
-    public static void open(Instrumentation instrumentation, Class<?> type) {
-        Module ours = BootstrapClasses.class.getModule();
-        // A package that counts as open is opened too. Up to Java 15 the JDK's do, but using them prints a warning.
-        if (type.getModule().isNamed()) {
-            Map<String, Set<Module>> opens = Map.of(type.getPackageName(), Set.of(ours));
-            instrumentation.redefineModule(type.getModule(), Set.of(), Map.of(), opens, Set.of(), Map.of());
         }
     }
 }

@@ -16,8 +16,12 @@ public final class Attacher {
             machine.getMethod("loadAgent", String.class, String.class).invoke(target, arguments[1], arguments[2]);
             machine.getMethod("detach").invoke(target);
         } catch (InvocationTargetException refused) {
-            System.err.println(refused.getCause().getMessage());
-            System.exit(1);
+            String message = String.valueOf(refused.getCause().getMessage());
+            // Java 8 reports success as a plain 0, which later versions take for an error.
+            if (!message.equals("0") && !message.endsWith("agent library: 0")) {
+                System.err.println(message);
+                System.exit(1);
+            }
         }
     }
 }

@@ -36,13 +36,16 @@ public final class Launcher {
     private static String start(File attached, String options, Instrumentation instrumentation) {
         try {
             String version = System.getProperty("java.specification.version");
-            if (version.startsWith("1.") || Integer.parseInt(version) < 11) {
-                return "it needs Java 11 or newer and this is Java " + version;
+            if (version.equals("9") || version.equals("10")) {
+                return "it needs Java 8, or 11 or newer, and this is Java " + version;
             }
             URL jar = Launcher.class.getProtectionDomain().getCodeSource().getLocation();
-            // Java 8's API has no platform class loader, so this takes reflection.
-            ClassLoader platform = (ClassLoader)
-                    ClassLoader.class.getMethod("getPlatformClassLoader").invoke(null);
+            // Java 8 has no platform class loader, and its boot loader has all that the agent uses.
+            ClassLoader platform = version.equals("1.8")
+                    ? null
+                    : (ClassLoader) ClassLoader.class
+                            .getMethod("getPlatformClassLoader")
+                            .invoke(null);
             return (String) new IsolatedLoader(attached == null ? new File(jar.toURI()) : attached, platform)
                     .loadClass("dev.evertest.agent.Agent")
                     .getMethod("start", String.class, Instrumentation.class, boolean.class)

@@ -19,12 +19,13 @@ public final class Verifier {
     private Verifier() {}
 
     /** Runs first when the jar is given with {@code -javaagent}. */
-    public static void premain(String options, Instrumentation given) throws IOException, IllegalAccessException {
+    public static void premain(String options, Instrumentation given) throws IOException, ReflectiveOperationException {
         agentmain(options, given);
     }
 
     /** Runs first when the jar is started with {@code java -jar}. */
-    public static void agentmain(String options, Instrumentation given) throws IOException, IllegalAccessException {
+    public static void agentmain(String options, Instrumentation given)
+            throws IOException, ReflectiveOperationException {
         instrumentation = given;
         BootstrapClasses.define(given, "CallSiteHook", "TiedLambda", "ProbeListener", "CallReport", "Probe", "Guard");
     }

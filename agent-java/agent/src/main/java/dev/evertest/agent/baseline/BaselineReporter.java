@@ -7,6 +7,7 @@ import dev.evertest.bootstrap.CallReport;
 import dev.evertest.core.instrument.MethodRole;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.core.track.BehaviourKey;
 import dev.evertest.core.track.CallTracker;
 import dev.evertest.core.track.ExceptionOrigin;
@@ -17,6 +18,7 @@ import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.Path;
 import dev.evertest.protocol.TestReport;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
@@ -41,7 +43,7 @@ public final class BaselineReporter extends CallTracker implements ReportSource 
         final Set<Path> strayPaths = ConcurrentHashMap.newKeySet();
 
         RunningTest(WatchedMethod test) {
-            super(test, List.of());
+            super(test, Collections.emptyList());
         }
     }
 
@@ -80,7 +82,7 @@ public final class BaselineReporter extends CallTracker implements ReportSource 
             if (test != null) {
                 test.behaviourKeys.add(key);
             } else if (outsideTests.add(key)) {
-                outbox.offer(new TestReport("", List.of(key.behaviour())));
+                outbox.offer(new TestReport("", Immutable.list(key.behaviour())));
             }
         }
     }

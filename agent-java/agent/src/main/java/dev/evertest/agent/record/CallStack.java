@@ -4,15 +4,15 @@ import dev.evertest.catalog.Catalog;
 import dev.evertest.core.instrument.MethodRole;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.jvm.Jvm;
+import dev.evertest.core.jvm.Jvm.Frame;
 import dev.evertest.core.track.ExceptionOrigin;
 import dev.evertest.protocol.Caller;
 import dev.evertest.protocol.Capture;
-import java.lang.StackWalker.StackFrame;
 import java.util.Iterator;
 
 /** Answers questions about the current thread's stack. A stack walk is slow, so ordinary calls never come here. */
 final class CallStack {
-    private static final StackWalker WALKER = StackWalker.getInstance();
     private static final int WALKED_FRAMES = 256;
     private static final int MAX_CALLERS = 32;
 
@@ -23,8 +23,8 @@ final class CallStack {
 
     /** Returns the nearest focal method on the stack that is in the helper's top-level class, or null. */
     static WatchedMethod nearestFocalCaller(WatchedMethod helper, MethodTable methods) {
-        return WALKER.walk(frames -> {
-            for (Iterator<StackFrame> each = frames.limit(WALKED_FRAMES).iterator(); each.hasNext(); ) {
+        return Jvm.CURRENT.walkStack(frames -> {
+            for (Iterator<Frame> each = frames.limit(WALKED_FRAMES).iterator(); each.hasNext(); ) {
                 WatchedMethod method = methodOf(each.next(), methods);
                 if (method != null && method.role == MethodRole.FOCAL && method.nestFlag == helper.nestFlag) {
                     return method;
@@ -39,11 +39,11 @@ final class CallStack {
      * or one in the helper's own top-level class.
      */
     static boolean leadsToFocal(WatchedMethod helper, MethodTable methods) {
-        return WALKER.walk(frames -> {
-            Iterator<StackFrame> above = frames.limit(WALKED_FRAMES)
-                    .dropWhile(frame -> !hasSameName(frame, helper))
-                    .skip(1)
-                    .iterator();
+        return Jvm.CURRENT.walkStack(frames -> {
+            Iterator<Frame> above = frames.limit(WALKED_FRAMES).iterator();
+            for (boolean isPassed = false; !isPassed && above.hasNext(); ) {
+                isPassed = hasSameName(above.next(), helper);
+            }
             for (boolean isDirect = true; above.hasNext(); ) {
                 WatchedMethod method = methodOf(above.next(), methods);
                 if (method != null
@@ -59,21 +59,21 @@ final class CallStack {
 
     /** Adds the callers of the innermost call of {@code focal} to a capture. */
     static void describe(WatchedMethod focal, MethodTable methods, Capture.Builder capture) {
-        WALKER.walk(frames -> {
+        Jvm.CURRENT.walkStack(frames -> {
             boolean above = false;
-            for (Iterator<StackFrame> each = frames.limit(WALKED_FRAMES).iterator(); each.hasNext(); ) {
-                StackFrame frame = each.next();
+            for (Iterator<Frame> each = frames.limit(WALKED_FRAMES).iterator(); each.hasNext(); ) {
+                Frame frame = each.next();
                 if (!above) {
                     above = hasSameName(frame, focal);
                     continue;
                 }
-                int line = Math.max(frame.getLineNumber(), 0);
+                int line = Math.max(frame.line(), 0);
                 if (capture.call_site.isEmpty()) {
-                    capture.call_site = frame.getClassName() + "." + frame.getMethodName() + "(" + frame.getFileName()
-                            + ":" + line + ")";
+                    capture.call_site =
+                            frame.className() + "." + frame.methodName() + "(" + frame.fileName() + ":" + line + ")";
                 }
                 capture.within_assert_throws |=
-                        Catalog.ASSERT_THROWS_METHODS.matches(frame.getClassName(), frame.getMethodName());
+                        Catalog.ASSERT_THROWS_METHODS.matches(frame.className(), frame.methodName());
                 WatchedMethod method = methodOf(frame, methods);
                 if (method != null && capture.callers.size() < MAX_CALLERS) {
                     capture.callers.add(
@@ -86,7 +86,7 @@ final class CallStack {
 
     /** Tells whether the innermost call of a method is inside another call of the same method. */
     static boolean recurs(WatchedMethod method, MethodTable methods) {
-        return WALKER.walk(frames -> frames.limit(BASE_FRAMES)
+        return Jvm.CURRENT.walkStack(frames -> frames.limit(BASE_FRAMES)
                 .filter(frame -> hasSameName(frame, method))
                 // The innermost call is in its probe, which has no line of its own.
                 .skip(1)
@@ -101,19 +101,19 @@ final class CallStack {
         if (++overflow.framesUnwound < overflow.nextDepthCheck) {
             return false;
         }
-        long depth = WALKER.walk(frames -> frames.count());
+        long depth = Jvm.CURRENT.walkStack(frames -> frames.count());
         // Several unwatched frames may lie between two watched ones.
         overflow.nextDepthCheck = overflow.framesUnwound + (int) (depth - BASE_FRAMES) / 16;
         return depth < BASE_FRAMES;
     }
 
     /** Matches the class and the name, and ignores the descriptor, so an overload matches too. */
-    private static boolean hasSameName(StackFrame frame, WatchedMethod method) {
-        return frame.getClassName().equals(method.id.class_name)
-                && frame.getMethodName().equals(method.id.name);
+    private static boolean hasSameName(Frame frame, WatchedMethod method) {
+        return frame.className().equals(method.id.class_name)
+                && frame.methodName().equals(method.id.name);
     }
 
-    private static WatchedMethod methodOf(StackFrame frame, MethodTable methods) {
-        return methods.inFrame(frame.getClassName(), frame.getMethodName(), frame.getLineNumber());
+    private static WatchedMethod methodOf(Frame frame, MethodTable methods) {
+        return methods.inFrame(frame.className(), frame.methodName(), frame.line());
     }
 }

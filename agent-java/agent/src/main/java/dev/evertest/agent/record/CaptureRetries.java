@@ -1,5 +1,6 @@
 package dev.evertest.agent.record;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.Queue;
@@ -14,7 +15,7 @@ final class CaptureRetries {
     private final Queue<Map.Entry<Long, NewCoverage>> waiting = new ConcurrentLinkedQueue<>();
 
     void schedule(NewCoverage dropped) {
-        waiting.add(Map.entry(System.nanoTime() + dropped.state.nextBackOffNanos(), dropped));
+        waiting.add(Immutable.entry(System.nanoTime() + dropped.state.nextBackOffNanos(), dropped));
     }
 
     Stream<NewCoverage> waiting() {

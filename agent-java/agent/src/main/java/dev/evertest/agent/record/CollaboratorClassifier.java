@@ -33,7 +33,7 @@ public final class CollaboratorClassifier implements CollaboratorPredicate {
         UNDECIDED
     }
 
-    private static final ClassValue<Category> CATEGORIES = new ClassValue<>() {
+    private static final ClassValue<Category> CATEGORIES = new ClassValue<Category>() {
         @Override
         protected Category computeValue(Class<?> type) {
             if (OpaqueTypes.isIgnored(type)

@@ -2,6 +2,7 @@ package dev.evertest.agent.record;
 
 import dev.evertest.core.MemoryLimits;
 import dev.evertest.core.StackReserve;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.core.track.ExceptionOrigin;
 import dev.evertest.core.track.ReachedHandler;
 import dev.evertest.protocol.ExceptionCount;
@@ -92,7 +93,7 @@ final class ExceptionCounts {
      * null.
      */
     static Object keyOf(ExceptionOrigin root, ReachedHandler handling) {
-        return handling == null ? root.key() : Map.entry(root.key(), handling);
+        return handling == null ? root.key() : Immutable.entry(root.key(), handling);
     }
 
     /**

@@ -4,6 +4,7 @@ import dev.evertest.core.BootstrapClasses;
 import dev.evertest.core.instrument.MethodRole;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.jvm.Immutable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -44,7 +45,7 @@ final class LongRunningCalls {
         WatchedMethod calling = methods.inFrame(frame.getClassName(), frame.getMethodName(), frame.getLineNumber());
         List<WatchedMethod> named = new ArrayList<>(methods.ofClass(frame.getClassName()));
         named.removeIf(method -> !method.id.name.equals(frame.getMethodName()));
-        return calling == null ? named : List.of(calling);
+        return calling == null ? named : Immutable.list(calling);
     }
 
     private static boolean isBusy(WatchedMethod method, Sampler sampler) {

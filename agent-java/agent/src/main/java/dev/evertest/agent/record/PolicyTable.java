@@ -1,12 +1,12 @@
 package dev.evertest.agent.record;
 
 import dev.evertest.core.instrument.WatchScope;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.protocol.MethodId;
 import dev.evertest.protocol.Rules;
 import dev.evertest.protocol.ScopedRules;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 
 /**
@@ -41,7 +41,7 @@ final class PolicyTable {
         for (Map.Entry<String, MethodPolicy> each : scoped.entrySet()) {
             String scope = each.getKey();
             if (scope.indexOf('#') < 0
-                    ? WatchScope.matches(List.of(scope), method.class_name)
+                    ? WatchScope.matches(Immutable.list(scope), method.class_name)
                     : scope.equals(method.class_name + '#' + method.name)) {
                 return each.getValue();
             }

@@ -6,6 +6,7 @@ import dev.evertest.core.track.ProbeFlags;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -58,7 +59,7 @@ final class ProbeRemoval {
 
     private long triedAt;
     private long retryAfter = FIRST_RETRY;
-    private Set<String> inLongCalls = Set.of();
+    private Set<String> inLongCalls = Collections.emptySet();
     private double threshold = FIRST_THRESHOLD;
     private long changedAt;
     private long nextRestoreAt;
@@ -89,7 +90,7 @@ final class ProbeRemoval {
     void tick(List<MethodState> hot, long now) {
         if (now - nextRestoreAt >= 0) {
             nextRestoreAt = now + RESTORE_INTERVAL;
-            inLongCalls = Set.of();
+            inLongCalls = Collections.emptySet();
             removals.keySet().removeIf(state -> state.method.isForgotten);
             restoreCounts.keySet().removeIf(state -> state.method.isForgotten);
             List<MethodState> due = new ArrayList<>(removals.keySet());

@@ -4,6 +4,7 @@ import dev.evertest.bootstrap.CallReport;
 import dev.evertest.core.instrument.CallSite;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.core.snapshot.ArgumentShape;
 import dev.evertest.core.snapshot.CollaboratorPredicate;
 import dev.evertest.core.snapshot.FieldReader;
@@ -18,7 +19,7 @@ import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.State;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Collections;
 import java.util.Optional;
 import org.objectweb.asm.Type;
 
@@ -151,10 +152,13 @@ final class ScenarioCapturer {
     void warmUp(Limits limits) {
         Snapshot snapshot = new Snapshot(fields, collaborators, limits);
         Capture.Builder capture = new Capture.Builder()
-                .before(snapshot.take(List.of(Optional.of(ArgumentShape.of("a", Type.INT_TYPE)), Thread.State.NEW)))
+                .before(snapshot.take(
+                        Immutable.list(Optional.of(ArgumentShape.of("a", Type.INT_TYPE)), Thread.State.NEW)))
                 .failure(FailureDescriber.describe(new IllegalStateException(), null, fields, methods));
         InteractionLog interactions = new InteractionLog(snapshot, fields);
-        interactions.begin(null, CallSite.parse("s A a ()V"), List.of(), null).returned(null, false);
+        interactions
+                .begin(null, CallSite.parse("s A a ()V"), Collections.emptyList(), null)
+                .returned(null, false);
         interactions.addTo(capture);
         interactions.close();
         new Scenario(null, capture.build()).encode();

@@ -1,6 +1,8 @@
 package dev.evertest.agent.record;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 
@@ -11,7 +13,7 @@ import java.util.concurrent.atomic.AtomicReference;
 @SuppressWarnings("serial")
 final class SmallSet<T> extends AtomicReference<List<T>> {
     SmallSet() {
-        super(List.of());
+        super(Collections.emptyList());
     }
 
     /** Returns false if the set already has an equal element. */
@@ -23,13 +25,13 @@ final class SmallSet<T> extends AtomicReference<List<T>> {
             }
             List<T> more = new ArrayList<>(known);
             more.add(element);
-            if (compareAndSet(known, List.copyOf(more))) {
+            if (compareAndSet(known, Immutable.listCopy(more))) {
                 return true;
             }
         }
     }
 
     void clear() {
-        set(List.of());
+        set(Collections.emptyList());
     }
 }

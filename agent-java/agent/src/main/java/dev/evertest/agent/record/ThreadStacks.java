@@ -1,7 +1,7 @@
 package dev.evertest.agent.record;
 
+import dev.evertest.core.jvm.Jvm;
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * application's subclasses of Thread can override.
  */
 public final class ThreadStacks {
-    public static final boolean HAS_VIRTUAL_THREADS = Runtime.version().feature() >= 21;
+    public static final boolean HAS_VIRTUAL_THREADS = Jvm.VERSION >= 21;
 
     /** Names the JDK class that lists the virtual threads. Its package must have been opened to the agent. */
     public static final String CONTAINERS = "jdk.internal.vm.ThreadContainers";
@@ -42,7 +42,8 @@ public final class ThreadStacks {
         StackTraceElement[][] earlier = dump(threads);
         LockSupport.parkNanos(BETWEEN_DUMPS);
         StackTraceElement[][] stacks = dump(threads);
-        MethodHandle state = MethodHandles.privateLookupIn(Thread.class, MethodHandles.lookup())
+        MethodHandle state = Jvm.CURRENT
+                .lookupIn(Thread.class)
                 .findSpecial(Thread.class, "getState", MethodType.methodType(Thread.State.class), Thread.class);
         for (int i = 0; i < threads.length; i++) {
             if (stacks[i] != null && stacks[i].length > 0) {

@@ -4,6 +4,7 @@ import dev.evertest.core.MemoryLimits;
 import dev.evertest.core.StackReserve;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.track.ExceptionOrigin;
 import dev.evertest.core.track.FailureDescriber;
@@ -12,7 +13,7 @@ import dev.evertest.protocol.Behaviour;
 import dev.evertest.protocol.Capture;
 import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.WhyNoValues;
-import java.util.List;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -102,7 +103,7 @@ final class ValuelessCrashReporter {
         }
         StackReserve.forBookkeeping();
         Object awaited = ExceptionCounts.keyOf(root, handling);
-        Object key = Map.entry(Map.entry(method.keyOf(0), why), awaited);
+        Object key = Immutable.entry(Immutable.entry(method.keyOf(0), why), awaited);
         if (reported.contains(key)) {
             return true;
         }
@@ -126,7 +127,8 @@ final class ValuelessCrashReporter {
                 .why_no_values(why)
                 .failure(FailureDescriber.withoutMessage(root, fields, methods));
         CallStack.describe(method, methods, capture);
-        Behaviour behaviour = new Behaviour(method.id, List.of(method.path(new long[0])), root.thrown(), List.of());
+        Behaviour behaviour = new Behaviour(
+                method.id, Immutable.list(method.path(new long[0])), root.thrown(), Collections.emptyList());
         return new Scenario(behaviour, capture.build());
     }
 }

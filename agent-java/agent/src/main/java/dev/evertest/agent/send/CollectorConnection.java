@@ -1,6 +1,7 @@
 package dev.evertest.agent.send;
 
 import dev.evertest.agent.AgentOptions;
+import dev.evertest.core.jvm.Backports;
 import dev.evertest.protocol.AgentMessage;
 import dev.evertest.protocol.CollectorMessage;
 import dev.evertest.protocol.Hello;
@@ -21,15 +22,16 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.ConnectException;
 import java.net.UnknownHostException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
-import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 
 /** One connection to the collector, with one gRPC stream at a time. Only the agent's thread calls it. */
 final class CollectorConnection {
-    private static final MethodDescriptor.Marshaller<byte[]> BYTES = new MethodDescriptor.Marshaller<>() {
+    private static final MethodDescriptor.Marshaller<byte[]> BYTES = new MethodDescriptor.Marshaller<byte[]>() {
         @Override
         public InputStream stream(byte[] message) {
             return new ByteArrayInputStream(message);
@@ -38,7 +40,7 @@ final class CollectorConnection {
         @Override
         public byte[] parse(InputStream message) {
             try {
-                return message.readAllBytes();
+                return Backports.readAllBytes(message);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -61,9 +63,9 @@ final class CollectorConnection {
         this.hello = hello;
         this.onActivity = onActivity;
         if (!options.tokenFile.isEmpty()) {
-            String token = Files.readString(Path.of(options.tokenFile))
+            String token = new String(Files.readAllBytes(Paths.get(options.tokenFile)), StandardCharsets.UTF_8)
                     .replace("\ufeff", "")
-                    .strip();
+                    .trim();
             headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + token);
         }
         channel = OkHttpChannelBuilder.forAddress(options.collector.getHost(), options.port, credentials(options))

@@ -2,10 +2,10 @@ package dev.evertest.agent.send;
 
 import dev.evertest.agent.DropCounter;
 import dev.evertest.core.DropReason;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.protocol.Batch;
 import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.TestReport;
-import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
@@ -37,12 +37,13 @@ public final class Outbox {
      * knows whether new coverage was lost.
      */
     public DropReason offer(Scenario scenario) {
-        return offer(new Batch.Builder().scenarios(List.of(scenario)).build().encode());
+        return offer(
+                new Batch.Builder().scenarios(Immutable.list(scenario)).build().encode());
     }
 
     public void offer(TestReport report) {
         DropReason dropped =
-                offer(new Batch.Builder().tests(List.of(report)).build().encode());
+                offer(new Batch.Builder().tests(Immutable.list(report)).build().encode());
         if (dropped != null) {
             drops.count(dropped);
         }

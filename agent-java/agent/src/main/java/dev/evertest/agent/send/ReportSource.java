@@ -6,6 +6,7 @@ import dev.evertest.protocol.ExceptionCount;
 import dev.evertest.protocol.Rules;
 import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.Stored;
+import java.util.Collections;
 import java.util.List;
 
 /** The producer that fills the outbox, as the {@link Sender} sees it on the agent's thread. */
@@ -38,12 +39,12 @@ public interface ReportSource {
     default void noteWorkSince(long start) {}
 
     default List<CallEstimate> changedEstimates(int limit) {
-        return List.of();
+        return Collections.emptyList();
     }
 
     /** Returns the counts that have changed. Without {@code all}, it returns only those that are too urgent to wait. */
     default List<ExceptionCount> changedExceptionCounts(int limit, boolean all) {
-        return List.of();
+        return Collections.emptyList();
     }
 
     default long reducedMethodCount() {

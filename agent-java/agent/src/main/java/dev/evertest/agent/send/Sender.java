@@ -198,7 +198,7 @@ public final class Sender implements Runnable {
         if (inProduction
                 && !hasWarned
                 && (last || age > WARN_AFTER)
-                && methods.all().findAny().isEmpty()) {
+                && !methods.all().findAny().isPresent()) {
             hasWarned = true;
             Log.line("no class matches include=" + String.join(";", options.include) + (last ? "" : " so far"));
         }

@@ -1,5 +1,6 @@
 package dev.evertest.core.instrument;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -40,7 +41,7 @@ final class BranchProbes {
         this.flow = flow;
         for (AbstractInsnNode at : method.instructions) {
             Set<LabelNode> targets = at instanceof JumpInsnNode
-                    ? Set.of(((JumpInsnNode) at).label)
+                    ? Immutable.set(((JumpInsnNode) at).label)
                     : OriginalInstructions.switchTargets(at);
             for (LabelNode target : targets) {
                 jumpsTo.put(target, jumpsTo.getOrDefault(target, 0) + 1);

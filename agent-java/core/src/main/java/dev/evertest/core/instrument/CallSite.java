@@ -2,6 +2,7 @@ package dev.evertest.core.instrument;
 
 import dev.evertest.catalog.Catalog;
 import dev.evertest.core.integrations.reactive.Publishers;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.protocol.MethodId;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -50,8 +51,9 @@ public final class CallSite {
     /** A read of the system clock is reported like that of a static field, under this name. */
     public static final String CLOCK = "clock";
 
-    private static final Set<String> OBJECT_METHODS = Set.of("equals", "hashCode", "toString", "getClass", "clone");
-    private static final Set<String> INSTANCE_GETTERS = Set.of("get", "getDefault", "getInstance", "instance");
+    private static final Set<String> OBJECT_METHODS =
+            Immutable.set("equals", "hashCode", "toString", "getClass", "clone");
+    private static final Set<String> INSTANCE_GETTERS = Immutable.set("get", "getDefault", "getInstance", "instance");
     private static final Pattern TAKES_FILE = Pattern.compile("\\(Ljava/(?:io/File|nio/file/Path|lang/String);.*");
 
     public final Kind kind;

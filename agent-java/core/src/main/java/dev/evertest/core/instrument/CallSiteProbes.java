@@ -3,6 +3,7 @@ package dev.evertest.core.instrument;
 import dev.evertest.bootstrap.CallSiteHook;
 import dev.evertest.catalog.Catalog;
 import dev.evertest.core.integrations.Sequences;
+import dev.evertest.core.jvm.Backports;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -188,7 +189,8 @@ final class CallSiteProbes {
         code.add(new InsnNode(isBound ? Opcodes.SWAP : Opcodes.ACONST_NULL));
         code.add(new VarInsnNode(Opcodes.ALOAD, hook));
         code.add(new LdcInsnNode(site));
-        code.add(invoke("tie", "(" + "Ljava/lang/Object;".repeat(3) + "Ljava/lang/String;)Ljava/lang/Object;"));
+        code.add(invoke(
+                "tie", "(" + Backports.repeat("Ljava/lang/Object;", 3) + "Ljava/lang/String;)Ljava/lang/Object;"));
         code.add(new TypeInsnNode(
                 Opcodes.CHECKCAST, Type.getReturnType(lambda.desc).getInternalName()));
         method.instructions.insert(lambda, code);

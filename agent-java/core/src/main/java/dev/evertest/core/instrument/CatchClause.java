@@ -1,5 +1,6 @@
 package dev.evertest.core.instrument;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.Set;
 
 /** Pairs a caught type with the lines in its {@code try} block that make a call. */
@@ -9,6 +10,6 @@ final class CatchClause {
 
     CatchClause(String type, Set<Integer> lines) {
         this.type = type;
-        this.lines = Set.copyOf(lines);
+        this.lines = Immutable.setCopy(lines);
     }
 }

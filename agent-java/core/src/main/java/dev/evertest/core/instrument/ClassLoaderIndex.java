@@ -1,5 +1,6 @@
 package dev.evertest.core.instrument;
 
+import dev.evertest.core.jvm.Jvm;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.ReferenceQueue;
 import java.util.ArrayList;
@@ -22,8 +23,8 @@ final class ClassLoaderIndex {
         }
     }
 
-    /** The key is the loader's unnamed module, since the loader's own {@code hashCode} may be application code. */
-    private final Map<Module, LoaderMethods> byLoader = new WeakHashMap<>();
+    /** The key is not the loader itself, whose {@code hashCode} may be application code. */
+    private final Map<Object, LoaderMethods> byLoader = new WeakHashMap<>();
 
     /** Keeps the references reachable, since an unreachable reference is never queued. */
     private final Set<LoaderMethods> all = new HashSet<>();
@@ -36,10 +37,10 @@ final class ClassLoaderIndex {
             method.loaders++;
             return;
         }
-        LoaderMethods contents = byLoader.get(loader.getUnnamedModule());
+        LoaderMethods contents = byLoader.get(Jvm.CURRENT.keyOf(loader));
         if (contents == null) {
             contents = new LoaderMethods(loader, collected);
-            byLoader.put(loader.getUnnamedModule(), contents);
+            byLoader.put(Jvm.CURRENT.keyOf(loader), contents);
             all.add(contents);
         }
         method.loaders += contents.methods.add(method) ? 1 : 0;

@@ -1,5 +1,6 @@
 package dev.evertest.core.instrument;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -18,8 +19,8 @@ import org.objectweb.asm.tree.VarInsnNode;
 
 /** Describes a {@code catch} clause, or a method that is called with an exception to handle, from its bytecode. */
 public final class ExceptionHandler {
-    private static final Set<String> CATCH_ALL =
-            Set.of("java.lang.Throwable", "java.lang.Exception", "java.lang.RuntimeException", "java.lang.Error");
+    private static final Set<String> CATCH_ALL = Immutable.set(
+            "java.lang.Throwable", "java.lang.Exception", "java.lang.RuntimeException", "java.lang.Error");
 
     /** Matches a logging call, written as its owner, a dot and its name. */
     private static final Pattern LOGGING =
@@ -42,7 +43,7 @@ public final class ExceptionHandler {
 
     private ExceptionHandler(
             List<String> types, boolean isCallback, boolean guardsLittle, List<AbstractInsnNode> body) {
-        this.types = List.copyOf(types);
+        this.types = Immutable.listCopy(types);
         this.isCatchAll = types.stream().anyMatch(CATCH_ALL::contains);
         this.isCallback = isCallback;
         this.passesOn = passesOn(body, isCallback);
@@ -69,7 +70,7 @@ public final class ExceptionHandler {
         if (annotated != null) {
             handlers.add(new ExceptionHandler(annotated, true, false, code.instructions));
         } else if (recovered != null) {
-            handlers.add(new ExceptionHandler(List.of(recovered), true, true, code.instructions));
+            handlers.add(new ExceptionHandler(Immutable.list(recovered), true, true, code.instructions));
         }
         return handlers;
     }

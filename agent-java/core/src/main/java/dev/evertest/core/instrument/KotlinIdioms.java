@@ -1,5 +1,6 @@
 package dev.evertest.core.instrument;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -53,7 +54,7 @@ public final class KotlinIdioms {
             AbstractInsnNode at = all.get(i);
             AbstractInsnNode before = all.get(i - 1);
             if (checksParameter(at) || calls(at, "checkNotNullExpressionValue")) {
-                found.addAll(List.of(before, at));
+                found.addAll(Immutable.list(before, at));
             } else if (calls(at, "throwUninitializedPropertyAccessException")) {
                 // A `lateinit` property's jump comes before its name, and perhaps a `pop`.
                 all.subList(Math.max(i - 3, 0), i).stream()

@@ -3,8 +3,10 @@ package dev.evertest.core.instrument;
 import dev.evertest.bootstrap.CallReport;
 import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.integrations.reactive.Publishers;
+import dev.evertest.core.jvm.Immutable;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.List;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
@@ -356,7 +358,8 @@ final class MethodProbes {
         boolean hasResult = result.getSort() != Type.VOID;
         List<Object> frame = locals.atExit(false);
         InsnList code = method.instructions;
-        code.add(labelled(exit, frame, hasResult ? List.of(ProbeLocals.frameType(result)) : List.of()));
+        code.add(labelled(
+                exit, frame, hasResult ? Immutable.list(ProbeLocals.frameType(result)) : Collections.emptyList()));
         if (hasResult) {
             code.add(new VarInsnNode(result.getOpcode(Opcodes.ISTORE), site));
             frame.set(frame.size() - 1, ProbeLocals.frameType(result));
@@ -404,7 +407,7 @@ final class MethodProbes {
         }
         code.add(new JumpInsnNode(Opcodes.IFNE, done));
         if (words.length > 1) {
-            code.add(labelled(unseen, frame, List.of()));
+            code.add(labelled(unseen, frame, Collections.emptyList()));
         }
         return code;
     }
@@ -436,7 +439,7 @@ final class MethodProbes {
         List<Object> frame = locals.atExit(uninitializedThis);
         InsnList code = method.instructions;
         method.tryCatchBlocks.add(new TryCatchBlockNode(start, end, handler, null));
-        code.add(labelled(handler, frame, List.of(THROWABLE)));
+        code.add(labelled(handler, frame, Immutable.list(THROWABLE)));
         // The site moves to the stack, so that its local can hold the exception.
         code.add(new VarInsnNode(Opcodes.ILOAD, site));
         code.add(new InsnNode(Opcodes.SWAP));
@@ -471,9 +474,9 @@ final class MethodProbes {
         report.insert(start);
         report.add(end);
         report.add(new JumpInsnNode(Opcodes.GOTO, done));
-        report.add(labelled(handler, frame, List.of(THROWABLE)));
+        report.add(labelled(handler, frame, Immutable.list(THROWABLE)));
         report.add(new InsnNode(Opcodes.POP));
-        report.add(labelled(done, frame, List.of()));
+        report.add(labelled(done, frame, Collections.emptyList()));
         return report;
     }
 

@@ -2,6 +2,7 @@ package dev.evertest.core.instrument;
 
 import dev.evertest.catalog.Catalog;
 import dev.evertest.catalog.NameList;
+import java.util.Collections;
 import java.util.List;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -163,6 +164,6 @@ public enum MethodRole {
     }
 
     static <T> List<T> orEmpty(List<T> list) {
-        return list == null ? List.of() : list;
+        return list == null ? Collections.emptyList() : list;
     }
 }

@@ -3,8 +3,10 @@ package dev.evertest.core.instrument;
 import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.DropReason;
 import dev.evertest.core.MemoryLimits;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.protocol.MethodId;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -73,7 +75,7 @@ public final class MethodTable {
     }
 
     public List<WatchedMethod> ofClass(String className) {
-        return byClass.getOrDefault(className, List.of());
+        return byClass.getOrDefault(className, Collections.emptyList());
     }
 
     /** Returns the method of a stack frame that is making a call, or null. The line tells overloads apart. */
@@ -125,7 +127,7 @@ public final class MethodTable {
         for (WatchedMethod method : loaders.takeUnloaded()) {
             List<WatchedMethod> others = new ArrayList<>(ofClass(method.id.class_name));
             others.remove(method);
-            byClass.compute(method.id.class_name, (name, old) -> others.isEmpty() ? null : List.copyOf(others));
+            byClass.compute(method.id.class_name, (name, old) -> others.isEmpty() ? null : Immutable.listCopy(others));
             method.isForgotten = true;
             bySlot.set(method.slot / MIN_FLAGS_PER_METHOD, null);
             flags.free(method.slot, Probe.SEEN + method.branchWords);
@@ -186,7 +188,7 @@ public final class MethodTable {
         }
         classCount.addAndGet(isFirst ? 1 : 0);
         known.add(method);
-        byClass.put(id.class_name, List.copyOf(known));
+        byClass.put(id.class_name, Immutable.listCopy(known));
         return method;
     }
 

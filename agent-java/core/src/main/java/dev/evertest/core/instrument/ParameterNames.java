@@ -1,5 +1,6 @@
 package dev.evertest.core.instrument;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.ArrayList;
 import java.util.List;
 import org.objectweb.asm.Opcodes;
@@ -23,7 +24,7 @@ public final class ParameterNames {
             names.add((name != null ? name : localName(method, slot)).intern());
             slot += types[i].getSize();
         }
-        return List.copyOf(names);
+        return Immutable.listCopy(names);
     }
 
     private static String localName(MethodNode method, int slot) {

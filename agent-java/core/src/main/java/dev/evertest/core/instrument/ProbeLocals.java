@@ -1,6 +1,8 @@
 package dev.evertest.core.instrument;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -52,7 +54,9 @@ final class ProbeLocals {
 
     /** Returns a frame's locals for the exit code, which declare only what that code reads. */
     List<Object> atExit(boolean uninitializedThis) {
-        return uninitializedThis ? extended(List.of(Opcodes.UNINITIALIZED_THIS), 1) : extended(List.of(), 0);
+        return uninitializedThis
+                ? extended(Immutable.list(Opcodes.UNINITIALIZED_THIS), 1)
+                : extended(Collections.emptyList(), 0);
     }
 
     static Object typeAt(FrameNode frame, int slot) {

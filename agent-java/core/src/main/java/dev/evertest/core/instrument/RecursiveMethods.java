@@ -1,6 +1,7 @@
 package dev.evertest.core.instrument;
 
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -36,7 +37,7 @@ final class RecursiveMethods {
         while (!waiting.isEmpty() && !reached.contains(start)) {
             String next = waiting.remove();
             if (reached.add(next)) {
-                waiting.addAll(callees.getOrDefault(next, Set.of()));
+                waiting.addAll(callees.getOrDefault(next, Collections.emptySet()));
             }
         }
         return reached.contains(start);

@@ -1,6 +1,8 @@
 package dev.evertest.core.instrument;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /** A place where an exception can arise: either a line's {@code throw} statement, or everything else on that line. */
@@ -8,7 +10,7 @@ public final class ThrowSite {
     public final int line;
     public final boolean explicit;
 
-    private List<String> callees = List.of();
+    private List<String> callees = Collections.emptyList();
 
     ThrowSite(int line, boolean explicit) {
         this.line = line;
@@ -19,7 +21,7 @@ public final class ThrowSite {
         if (!calls(methodName)) {
             List<String> more = new ArrayList<>(callees);
             more.add(methodName.intern());
-            callees = List.copyOf(more);
+            callees = Immutable.listCopy(more);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.evertest.core.instrument;
 
 import dev.evertest.catalog.Catalog;
 import dev.evertest.catalog.NameList;
+import dev.evertest.core.jvm.Immutable;
 import java.util.List;
 
 /** Decides which classes are watched. A prefix names a package and its subpackages, or a class and its nested classes. */
@@ -13,8 +14,8 @@ public final class WatchScope {
     private final List<String> exclude;
 
     public WatchScope(List<String> include, List<String> exclude) {
-        this.include = List.copyOf(include);
-        this.exclude = List.copyOf(exclude);
+        this.include = Immutable.listCopy(include);
+        this.exclude = Immutable.listCopy(exclude);
     }
 
     public boolean contains(String className) {

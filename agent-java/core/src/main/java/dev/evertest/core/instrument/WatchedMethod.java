@@ -1,10 +1,12 @@
 package dev.evertest.core.instrument;
 
 import dev.evertest.core.integrations.kotlin.Coroutines;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.protocol.MethodId;
 import dev.evertest.protocol.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicReference;
@@ -96,9 +98,11 @@ public final class WatchedMethod {
         this.expectsException = role == MethodRole.TEST && MethodRole.expectsException(code.method);
         this.parameterNames = ParameterNames.of(code.method);
         this.parameterTypes = Type.getArgumentTypes(id.descriptor);
-        this.sites = List.copyOf(flow.sites);
-        this.handlers = role == MethodRole.TEST ? List.of() : List.copyOf(ExceptionHandler.allIn(type, code));
-        this.catches = List.copyOf(flow.catches);
+        this.sites = Immutable.listCopy(flow.sites);
+        this.handlers = role == MethodRole.TEST
+                ? Collections.emptyList()
+                : Immutable.listCopy(ExceptionHandler.allIn(type, code));
+        this.catches = Immutable.listCopy(flow.catches);
     }
 
     static int wordsFor(MethodRole role, ControlFlow flow) {

@@ -1,5 +1,6 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +12,7 @@ final class BinaryStandIns {
     static final int MAX_KEPT_BYTES = 3;
 
     /** These are the first bytes of PNG, JPEG, GIF, PDF, ZIP, gzip, class files, serialized objects and UTF-16 text. */
-    private static final List<String> SIGNATURES = List.of(
+    private static final List<String> SIGNATURES = Immutable.list(
             "89504e470d0a1a0a",
             "ffd8ff",
             "47494638",

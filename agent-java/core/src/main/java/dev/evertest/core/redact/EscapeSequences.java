@@ -1,5 +1,6 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Backports;
 import java.util.Locale;
 
 /** Replaces an escape sequence in a URL, in JSON or in XML with another valid one. */
@@ -27,7 +28,7 @@ final class EscapeSequences {
         }
         String digits = digitsOf(escape);
         String written = Integer.toString(standIn, radixOf(escape)).toUpperCase(Locale.ROOT);
-        return escape.replace(digits, "0".repeat(Math.max(0, digits.length() - written.length())) + written);
+        return escape.replace(digits, Backports.repeat("0", Math.max(0, digits.length() - written.length())) + written);
     }
 
     /** Whether the code is one byte of a UTF-8 sequence, or half a surrogate pair. Its stand-in must have the same role. */

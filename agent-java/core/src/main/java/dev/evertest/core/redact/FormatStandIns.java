@@ -1,5 +1,7 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Backports;
+import dev.evertest.core.jvm.Immutable;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.HashMap;
@@ -23,8 +25,8 @@ final class FormatStandIns {
     private static final Pattern NON_IDENTIFYING_ADDRESS =
             Pattern.compile("(?:127|255|0)(?:\\.\\d+){3}|[0:]+[01]|[0-]+");
     private static final Pattern PRIVATE_NETWORK = Pattern.compile("10\\.|192\\.168\\.|172\\.(?:1[6-9]|2\\d|3[01])\\.");
-    private static final List<String> EXAMPLE_NETWORKS = List.of("192.0.2.", "203.0.113.", "198.51.100.");
-    private static final List<String> EXAMPLE_DOMAINS = List.of("example.com", "example.org", "example.net");
+    private static final List<String> EXAMPLE_NETWORKS = Immutable.list("192.0.2.", "203.0.113.", "198.51.100.");
+    private static final List<String> EXAMPLE_DOMAINS = Immutable.list("example.com", "example.org", "example.net");
     private static final int HOSTS = 254;
 
     /** The stand-in for a longer key does not even keep the positions of its digits. */
@@ -118,7 +120,7 @@ final class FormatStandIns {
     private String hexPairs(String text) {
         String digits = text.replaceAll("[:-]", "");
         String number = Integer.toHexString(0x5301 + numberOf("pairs", Tokenizer.fold(digits)));
-        String pairs = "00005e" + "0".repeat(digits.length() - 6 - number.length()) + number;
+        String pairs = "00005e" + Backports.repeat("0", digits.length() - 6 - number.length()) + number;
         return inCaseOf(text, pairs.replaceAll("..(?!$)", "$0" + text.charAt(2)));
     }
 
@@ -194,8 +196,9 @@ final class FormatStandIns {
                 ? padded(6 + number / 12 % 7, month.length())
                 : inCaseOf(month, month.length() > 3 ? "June" : "Jun");
         StringBuilder date = new StringBuilder(text);
-        for (String group :
-                parts.start("day") > parts.start("month") ? List.of("day", "month") : List.of("month", "day")) {
+        for (String group : parts.start("day") > parts.start("month")
+                ? Immutable.list("day", "month")
+                : Immutable.list("month", "day")) {
             date.replace(parts.start(group), parts.end(group), group.equals("day") ? day : month);
         }
         return date.toString();
@@ -203,7 +206,9 @@ final class FormatStandIns {
 
     /** Pads with zeros by hand, because {@code String.format} would start the JDK's locale providers, which the application may still configure. */
     private static String padded(int number, int width) {
-        return "0".repeat(Math.max(0, width - Integer.toString(number).length())) + number;
+        return Backports.repeat(
+                        "0", Math.max(0, width - Integer.toString(number).length()))
+                + number;
     }
 
     private static String inCaseOf(String original, String standIn) {

@@ -1,5 +1,6 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.Set;
 
 /** Tells what the parts of a JDK value are, since a stand-in for them must be valid for that type. */
@@ -15,7 +16,7 @@ final class JdkTypes {
         ANY
     }
 
-    private static final Set<String> IMPERSONAL = Set.of(
+    private static final Set<String> IMPERSONAL = Immutable.set(
             "java.lang.Runtime$Version",
             "java.math.MathContext",
             "java.nio.charset.Charset",
@@ -32,9 +33,9 @@ final class JdkTypes {
             "java.util.TimeZone");
 
     private static final Set<String> PATTERNS =
-            Set.of("java.text.DecimalFormat", "java.text.SimpleDateFormat", "java.util.regex.Pattern");
+            Immutable.set("java.text.DecimalFormat", "java.text.SimpleDateFormat", "java.util.regex.Pattern");
 
-    private static final Set<String> IN_MILLISECONDS = Set.of(
+    private static final Set<String> IN_MILLISECONDS = Immutable.set(
             "java.sql.Date", "java.sql.Time", "java.sql.Timestamp", "java.util.Date", "java.util.GregorianCalendar");
 
     private JdkTypes() {}

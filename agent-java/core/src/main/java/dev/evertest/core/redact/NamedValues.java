@@ -1,5 +1,6 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.BitSet;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -11,7 +12,7 @@ final class NamedValues {
     private static final String QUOTE = "\\\\{0,3}[\"']";
 
     /** Each pattern matches a name, and ends where the value for that name starts. */
-    private static final List<Pattern> NAME_PATTERNS = List.of(
+    private static final List<Pattern> NAME_PATTERNS = Immutable.list(
             // password=x, "password": "x" and password: x
             Pattern.compile("(?<![\\p{L}\\d_.-])" + NAME + "(?:" + QUOTE + ")?\\s{0,3}(?:=|:(?!//))\\s{0,3}+"),
             // <password>x</password>
@@ -25,7 +26,7 @@ final class NamedValues {
 
     private static final Pattern UNQUOTED = Pattern.compile("(?:(?:Bearer|Basic) )?[^\\s\"'&,;<>{}\\[\\])]++");
     private static final Pattern ELEMENT_TEXT = Pattern.compile("(?s)<!\\[CDATA\\[(.*?)(?:]]>|\\z)|([^<]*+)");
-    private static final List<String> LITERALS = List.of("null", "true", "false");
+    private static final List<String> LITERALS = Immutable.list("null", "true", "false");
 
     private NamedValues() {}
 

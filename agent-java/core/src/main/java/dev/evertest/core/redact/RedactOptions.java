@@ -1,5 +1,6 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.protocol.Redaction;
 import java.util.List;
 
@@ -17,8 +18,8 @@ public final class RedactOptions {
 
     public RedactOptions(Redaction.Mode mode, List<String> names, List<String> types, List<String> keep) {
         this.mode = mode;
-        this.names = List.copyOf(names);
-        this.types = List.copyOf(types);
-        this.keep = List.copyOf(keep);
+        this.names = Immutable.listCopy(names);
+        this.types = Immutable.listCopy(types);
+        this.keep = Immutable.listCopy(keep);
     }
 }

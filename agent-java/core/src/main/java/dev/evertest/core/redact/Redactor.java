@@ -10,6 +10,7 @@ import dev.evertest.protocol.Value;
 import dev.evertest.protocol.WhyNoValues;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
@@ -52,7 +53,7 @@ public final class Redactor {
             return true;
         });
         options.keep.forEach(vocabulary::learn);
-        follow(Redaction.Mode.UNKNOWN, List.of(), List.of());
+        follow(Redaction.Mode.UNKNOWN, Collections.emptyList(), Collections.emptyList());
     }
 
     /** Applies the collector's rules in place of its earlier ones. They can only add to the agent's own options. */

@@ -1,5 +1,6 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -17,18 +18,19 @@ final class SensitiveNames {
     private static final Pattern WORD_BREAK =
             Pattern.compile("[^\\p{L}]+|(?<=\\p{Ll})(?=\\p{Lu})|(?<=\\p{Lu})(?=\\p{Lu}\\p{Ll})");
 
-    private static final List<String> BUILT_IN = List.of(("password passwd pwd pw passphrase passcode pin otp secret"
-                    + " credential apikey accesskey secretkey privatekey signingkey encryptionkey authorization cookie"
-                    + " sessionid jwt apitoken accesstoken authtoken refreshtoken bearertoken sessiontoken csrftoken"
-                    + " idtoken resettoken cardnumber creditcard accountnumber accountno routingnumber cvv cvc iban ssn socialsecurity taxid passport"
-                    + " email phone telephone mobile msisdn address street postcode postalcode zipcode firstname"
-                    + " lastname fullname surname forename givenname familyname middlename maidenname username"
-                    + " login loginname customername holdername cardholder birth birthday birthdate dob nationalid"
-                    + " latitude longitude lat lon lng")
-            .split(" ", -1));
+    private static final List<String> BUILT_IN =
+            Immutable.list(("password passwd pwd pw passphrase passcode pin otp secret"
+                            + " credential apikey accesskey secretkey privatekey signingkey encryptionkey authorization cookie"
+                            + " sessionid jwt apitoken accesstoken authtoken refreshtoken bearertoken sessiontoken csrftoken"
+                            + " idtoken resettoken cardnumber creditcard accountnumber accountno routingnumber cvv cvc iban ssn socialsecurity taxid passport"
+                            + " email phone telephone mobile msisdn address street postcode postalcode zipcode firstname"
+                            + " lastname fullname surname forename givenname familyname middlename maidenname username"
+                            + " login loginname customername holdername cardholder birth birthday birthdate dob nationalid"
+                            + " latitude longitude lat lon lng")
+                    .split(" ", -1));
 
     /** These words may follow a sensitive word without changing its meaning, as in {@code phoneNumber}. */
-    private static final Set<String> NEUTRAL_SUFFIXES = Set.of(
+    private static final Set<String> NEUTRAL_SUFFIXES = Immutable.set(
             "number",
             "no",
             "hash",
@@ -45,7 +47,7 @@ final class SensitiveNames {
             "list");
 
     /** These words denote people, so the {@code name} of one is personal data. */
-    private static final Set<String> PEOPLE = Set.of(
+    private static final Set<String> PEOPLE = Immutable.set(
             "person",
             "user",
             "customer",
@@ -66,20 +68,20 @@ final class SensitiveNames {
             "authentication");
 
     /** These words may follow in the name of a class that describes a person, as in {@code CustomerDto}. */
-    private static final Set<String> DATA_CLASS_SUFFIXES =
-            Set.of("dto", "entity", "record", "request", "response", "form", "info", "details", "profile", "data");
+    private static final Set<String> DATA_CLASS_SUFFIXES = Immutable.set(
+            "dto", "entity", "record", "request", "response", "form", "info", "details", "profile", "data");
 
     /** A field or parameter with one of these names holds the name of the value beside it, as in a key-value pair. */
-    private static final Set<String> LABELS =
-            Set.of(("name key label field id type header param parameter" + " property attribute question first left")
+    private static final Set<String> LABELS = Immutable.set(
+            ("name key label field id type header param parameter" + " property attribute question first left")
                     .split(" ", -1));
 
     /** A field or parameter with one of these names holds the value of such a pair. */
     private static final Set<String> LABELLED_VALUES =
-            Set.of("value values val content text data answer input second right".split(" ", -1));
+            Immutable.set("value values val content text data answer input second right".split(" ", -1));
 
     /** The name of a timestamp or a duration ends with one of these words. */
-    private static final Set<String> TIMES = Set.of(
+    private static final Set<String> TIMES = Immutable.set(
             ("at time timestamp seconds millis ms micros nanos epoch" + " deadline expiry expires now").split(" ", -1));
 
     private static final Pattern BIRTH = Pattern.compile("(?i)birth|born|dob");

@@ -1,5 +1,6 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -14,29 +15,32 @@ final class SensitiveText {
     private static final Pattern CARD = Pattern.compile("(?<!\\d)(?=([2-6](?:[\\p{Pd}\\p{Zs}]{0,3}\\d){12,18}))");
 
     /** Group 1 of each pattern is the secret. Every match contains one of the strings in the key, which are faster to look for. */
-    private static final Map<List<String>, Pattern> SECRET_PATTERNS = Map.of(
-            List.of("@", "%40"),
-            EMAIL,
-            List.of("-----BEGIN "),
-            Pattern.compile("(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(.*?)(?:-----END|\\z)"),
-            List.of("eyJ"),
-            Pattern.compile("(?<![\\w-])(eyJ[\\w-]{8,}+\\.[\\w-]{8,}+\\.[\\w-]*+)"),
-            List.of("Bearer ", "Basic "),
-            Pattern.compile("\\b(?:Bearer|Basic) ((?![a-z]++\\b)[\\w.~+/=-]{8,}+)"),
-            List.of("IA", "_", "-"),
-            Pattern.compile(
-                    "\\b((?:AKIA|ASIA)[A-Z\\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|sk-)[\\w-]{16,}+)"),
-            List.of("://"),
-            Pattern.compile("://[^/\\s:@]{1,64}:([^/\\s@]{1,256})@"),
-            List.of("=", ":"),
-            Pattern.compile(
-                    "(?i)(?:password|passwd|pwd|secret|token|api[_-]?key)[\"']?\\s{0,3}[=:]\\s{0,3}[\"']?([^\\s\"'&,;]++)"),
-            List.of("+"),
-            Pattern.compile("(?<![\\w+])(\\+\\d(?:[\\p{Pd}\\p{Zs}()]{0,3}\\d){8,14})(?!\\d)"));
+    private static final Map<List<String>, Pattern> SECRET_PATTERNS = Immutable.map(
+            Immutable.entry(Immutable.list("@", "%40"), EMAIL),
+            Immutable.entry(
+                    Immutable.list("-----BEGIN "),
+                    Pattern.compile("(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(.*?)(?:-----END|\\z)")),
+            Immutable.entry(
+                    Immutable.list("eyJ"), Pattern.compile("(?<![\\w-])(eyJ[\\w-]{8,}+\\.[\\w-]{8,}+\\.[\\w-]*+)")),
+            Immutable.entry(
+                    Immutable.list("Bearer ", "Basic "),
+                    Pattern.compile("\\b(?:Bearer|Basic) ((?![a-z]++\\b)[\\w.~+/=-]{8,}+)")),
+            Immutable.entry(
+                    Immutable.list("IA", "_", "-"),
+                    Pattern.compile(
+                            "\\b((?:AKIA|ASIA)[A-Z\\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|sk-)[\\w-]{16,}+)")),
+            Immutable.entry(Immutable.list("://"), Pattern.compile("://[^/\\s:@]{1,64}:([^/\\s@]{1,256})@")),
+            Immutable.entry(
+                    Immutable.list("=", ":"),
+                    Pattern.compile(
+                            "(?i)(?:password|passwd|pwd|secret|token|api[_-]?key)[\"']?\\s{0,3}[=:]\\s{0,3}[\"']?([^\\s\"'&,;]++)")),
+            Immutable.entry(
+                    Immutable.list("+"),
+                    Pattern.compile("(?<![\\w+])(\\+\\d(?:[\\p{Pd}\\p{Zs}()]{0,3}\\d){8,14})(?!\\d)")));
 
     /** A text in one of these formats identifies a device or an account. */
     private static final List<TextFormat> ADDRESSES =
-            List.of(TextFormat.IPV4, TextFormat.IPV6, TextFormat.HEX_PAIRS, TextFormat.IBAN);
+            Immutable.list(TextFormat.IPV4, TextFormat.IPV6, TextFormat.HEX_PAIRS, TextFormat.IBAN);
 
     private static final Pattern HEX_KEY =
             Pattern.compile("(?<!\\p{Alnum})(?=\\d{0,64}+\\p{Alpha})\\p{XDigit}{24,}+(?!\\p{Alnum})");

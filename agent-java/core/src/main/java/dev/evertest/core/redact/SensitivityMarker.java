@@ -1,6 +1,7 @@
 package dev.evertest.core.redact;
 
 import dev.evertest.core.instrument.WatchScope;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.core.snapshot.TextCodec;
 import dev.evertest.protocol.Callback;
 import dev.evertest.protocol.Capture;
@@ -14,6 +15,7 @@ import dev.evertest.protocol.State;
 import dev.evertest.protocol.StaticRead;
 import dev.evertest.protocol.Value;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -51,7 +53,9 @@ final class SensitivityMarker {
     IdentityHashMap<State, SensitivityMarks> mark(Scenario scenario) {
         Capture capture = scenario.capture;
         IdentityHashMap<State, SensitivityMarks> all = new IdentityHashMap<>();
-        for (State state : capture.after == null ? List.of(capture.before) : List.of(capture.before, capture.after)) {
+        for (State state : capture.after == null
+                ? Immutable.list(capture.before)
+                : Immutable.list(capture.before, capture.after)) {
             all.put(state, markCall(state, scenario.behaviour.method, capture.parameter_names));
         }
         SensitivityMarks inputs = all.get(capture.before);
@@ -59,7 +63,7 @@ final class SensitivityMarker {
             markByName(inputs, read.field, read.class_name, read.value);
         }
         for (CollaboratorCall call : capture.collaborator_calls) {
-            SensitivityMarks arguments = markCall(call.arguments, call.method, List.of());
+            SensitivityMarks arguments = markCall(call.arguments, call.method, Collections.emptyList());
             markArguments(arguments, call);
             markAnswer(inputs, call, arguments);
             all.put(call.arguments, arguments);
@@ -198,7 +202,7 @@ final class SensitivityMarker {
     private static boolean isText(SensitivityMarks marks, Value value) {
         Node node = value.node == null ? null : marks.heap.get(value.node);
         boolean isLazy = node != null && (node.kind == Node.Kind.SEQUENCE || node.type.endsWith("CompletableFuture"));
-        return (isLazy ? node.items : List.of(value))
+        return (isLazy ? node.items : Immutable.list(value))
                 .stream()
                         .anyMatch(it -> marks.textOf(it) != null
                                 || (it.node != null

@@ -1,5 +1,6 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.core.snapshot.TextCodec;
 import dev.evertest.protocol.Node;
 import dev.evertest.protocol.State;
@@ -74,7 +75,7 @@ final class SensitivityMarks {
     }
 
     private void visit(Value root, BitSet visited, IntPredicate isEntered, Consumer<Value> visitor) {
-        Deque<Value> reached = new ArrayDeque<>(List.of(root));
+        Deque<Value> reached = new ArrayDeque<>(Immutable.list(root));
         while (!reached.isEmpty()) {
             Value value = reached.remove();
             if (value.node == null) {

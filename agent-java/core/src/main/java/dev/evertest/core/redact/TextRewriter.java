@@ -1,5 +1,6 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -115,7 +116,7 @@ final class TextRewriter {
     private String format(TextFormat format, String text, boolean isSecret) {
         // A known domain stays even in a secret. The program may accept only that domain, and it identifies no one.
         boolean stays = format == TextFormat.DOMAIN
-                ? List.of(text.split("[.-]", -1)).stream().allMatch(isKnown)
+                ? Immutable.list(text.split("[.-]", -1)).stream().allMatch(isKnown)
                 : !isSecret && (isKnown.test(text) || FormatStandIns.isKeptUnlessSecret(format, text));
         return stays ? text : standIns.format(format, text, isSecret);
     }

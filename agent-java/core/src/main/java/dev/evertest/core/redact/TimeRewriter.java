@@ -1,5 +1,6 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.core.snapshot.TextCodec;
 import dev.evertest.protocol.Value;
 import java.time.LocalDate;
@@ -20,10 +21,10 @@ final class TimeRewriter {
             Pattern.compile("\\d{4}-\\d\\d-\\d\\d(?:T00:00(?::00)?(?:[Z+-].*)?)?");
 
     /** The stand-ins for the types that hold no whole date. A {@code Year} stays, as the year of every date does. */
-    private static final Map<String, String> FIXED = Map.of(
-            "java.time.LocalTime", "12:34",
-            "java.time.OffsetTime", "12:34Z",
-            "java.time.MonthDay", "--06-01");
+    private static final Map<String, String> FIXED = Immutable.map(
+            Immutable.entry("java.time.LocalTime", "12:34"),
+            Immutable.entry("java.time.OffsetTime", "12:34Z"),
+            Immutable.entry("java.time.MonthDay", "--06-01"));
 
     private final boolean isStrict;
     private final SecretFinder secrets;

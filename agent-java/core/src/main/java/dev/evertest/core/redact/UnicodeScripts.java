@@ -1,5 +1,6 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Immutable;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -7,12 +8,12 @@ import java.util.stream.IntStream;
 /** Writes a stand-in's letters and digits in the script and the case of those that they replace. */
 final class UnicodeScripts {
     /** Each alphabet has 26 letters, which take the places of a to z. */
-    private static final Map<Character.UnicodeScript, String> ALPHABETS = Map.of(
-            Character.UnicodeScript.LATIN, "áþçðéøğĥíĵķłæñóåõřšţúûŵöýž",
-            Character.UnicodeScript.CYRILLIC, "абцдефгхийклмнопщрстувшжыз",
-            Character.UnicodeScript.GREEK, "αβψδεφγηιξκλμνοπώρστυωάχέζ",
-            Character.UnicodeScript.HAN, "测试甲乙示丙丁戊例己庚样本辛壬癸子丑寅卯辰巳午未申酉",
-            Character.UnicodeScript.HANGUL, "가나다라마바사아자차카타파하거너더러머버서어저처커터");
+    private static final Map<Character.UnicodeScript, String> ALPHABETS = Immutable.map(
+            Immutable.entry(Character.UnicodeScript.LATIN, "áþçðéøğĥíĵķłæñóåõřšţúûŵöýž"),
+            Immutable.entry(Character.UnicodeScript.CYRILLIC, "абцдефгхийклмнопщрстувшжыз"),
+            Immutable.entry(Character.UnicodeScript.GREEK, "αβψδεφγηιξκλμνοπώρστυωάχέζ"),
+            Immutable.entry(Character.UnicodeScript.HAN, "测试甲乙示丙丁戊例己庚样本辛壬癸子丑寅卯辰巳午未申酉"),
+            Immutable.entry(Character.UnicodeScript.HANGUL, "가나다라마바사아자차카타파하거너더러머버서어저처커터"));
 
     private static final int FIRST_RARE_HAN = 0x20000;
     private static final int BLOCK = 0x80;
@@ -57,7 +58,7 @@ final class UnicodeScripts {
 
     /** Letters such as İ and ß stay, because they reveal bugs that no other letter would. */
     private static boolean changesLengthWithCase(int letter) {
-        String text = Character.toString(letter);
+        String text = new String(Character.toChars(letter));
         return text.toUpperCase(Locale.ROOT).length() != text.length()
                 || text.toLowerCase(Locale.ROOT).length() != text.length();
     }

@@ -1,5 +1,7 @@
 package dev.evertest.core.redact;
 
+import dev.evertest.core.jvm.Backports;
+import dev.evertest.core.jvm.Immutable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -16,7 +18,7 @@ import java.util.function.Predicate;
  */
 final class WordStandIns {
     /** There is one row for each length, from two letters on, and each row is in alphabetical order. */
-    private static final List<String> PLACEHOLDERS = List.of(
+    private static final List<String> PLACEHOLDERS = Immutable.list(
             "ba bo du fu ka lu mo pi qu xy zo",
             "bar baz foo qux xyz zed",
             "acme beta demo fake kilo mock test zulu",
@@ -108,7 +110,7 @@ final class WordStandIns {
 
     /** Returns a word of this length that stands for nothing else. */
     String another(int length) {
-        String word = nextUnused("x".repeat(length), "");
+        String word = nextUnused(Backports.repeat("x", length), "");
         taken.add(word);
         return word;
     }
@@ -145,7 +147,7 @@ final class WordStandIns {
         // A word of hex digits may be parsed as a number, so its stand-in must be hex too.
         boolean isHex = Tokenizer.isHex(word);
         if (!isHex && length > 1 && length - 2 < PLACEHOLDERS.size()) {
-            String listed = List.of(PLACEHOLDERS.get(length - 2).split(" ", -1)).stream()
+            String listed = Immutable.list(PLACEHOLDERS.get(length - 2).split(" ", -1)).stream()
                     .filter(this::isFree)
                     .min(Comparator.comparing(placeholder -> placeholder.compareTo(previous) < 0))
                     .orElse(null);

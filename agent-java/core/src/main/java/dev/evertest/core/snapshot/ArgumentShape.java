@@ -60,7 +60,7 @@ public final class ArgumentShape {
             return Boolean.TRUE.equals(JdkCollections.isEmpty(value)) ? "empty" : "some";
         }
         if (value instanceof Optional) {
-            return ((Optional<?>) value).isEmpty() ? "empty" : "some";
+            return ((Optional<?>) value).isPresent() ? "some" : "empty";
         }
         if (type == BigDecimal.class) {
             return numberShape(((BigDecimal) value).signum());

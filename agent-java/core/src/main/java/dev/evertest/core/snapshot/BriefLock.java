@@ -1,5 +1,6 @@
 package dev.evertest.core.snapshot;
 
+import dev.evertest.core.jvm.Jvm;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
@@ -23,7 +24,7 @@ final class BriefLock {
             if (System.nanoTime() - start > PATIENCE_NANOS) {
                 isBroken = true;
             }
-            Thread.onSpinWait();
+            Jvm.CURRENT.onSpinWait();
         }
         return !isBroken;
     }

@@ -7,6 +7,7 @@ import dev.evertest.core.integrations.jdk.JdkClasses;
 import dev.evertest.core.integrations.jdk.JdkCollections;
 import dev.evertest.core.integrations.jdk.JdkValues;
 import dev.evertest.core.integrations.kotlin.KotlinCollections;
+import dev.evertest.core.jvm.Jvm;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -24,13 +25,13 @@ public final class FieldReader implements FieldAccess {
     private final ObjectReader[] readers;
 
     /** A {@code ClassValue} is stored with its class, so this cache does not keep a class from being unloaded. */
-    private final ClassValue<Map<String, Field>> declared = new ClassValue<>() {
+    private final ClassValue<Map<String, Field>> declared = new ClassValue<Map<String, Field>>() {
         @Override
         protected Map<String, Field> computeValue(Class<?> type) {
             opener.accept(type);
             Map<String, Field> fields = new LinkedHashMap<>();
             for (Field field : type.getDeclaredFields()) {
-                if (!Modifier.isStatic(field.getModifiers()) && field.trySetAccessible()) {
+                if (!Modifier.isStatic(field.getModifiers()) && Jvm.CURRENT.tryToAccess(field)) {
                     fields.put(field.getName(), field);
                 }
             }
@@ -38,7 +39,7 @@ public final class FieldReader implements FieldAccess {
         }
     };
 
-    private final ClassValue<ClassLayout> layouts = new ClassValue<>() {
+    private final ClassValue<ClassLayout> layouts = new ClassValue<ClassLayout>() {
         @Override
         protected ClassLayout computeValue(Class<?> type) {
             onCaptured.accept(type);

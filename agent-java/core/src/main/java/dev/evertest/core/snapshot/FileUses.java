@@ -1,5 +1,7 @@
 package dev.evertest.core.snapshot;
 
+import dev.evertest.core.jvm.Backports;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.protocol.CollaboratorCall;
 import dev.evertest.protocol.MethodId;
 import java.io.File;
@@ -46,7 +48,8 @@ final class FileUses {
         if (content != null || !isRead) {
             calls.add(new CollaboratorCall.Builder()
                     .method(isRead ? READ : WRITE)
-                    .arguments(inputs.forArguments().take(null, List.of(path), "(Ljava/lang/String;)V", false, null))
+                    .arguments(inputs.forArguments()
+                            .take(null, Immutable.list(path), "(Ljava/lang/String;)V", false, null))
                     .answer(content == null ? null : inputs.add(content, "byte[]"))
                     .build());
         }
@@ -65,7 +68,7 @@ final class FileUses {
             return null;
         }
         try (InputStream in = new FileInputStream(file)) {
-            byte[] content = in.readNBytes((int) file.length());
+            byte[] content = Backports.readNBytes(in, (int) file.length());
             // This throws unless the file is text. No rule of redaction could recognise a key in a binary one.
             StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(content));
             return content;

@@ -7,6 +7,7 @@ import dev.evertest.core.integrations.ObjectReader;
 import dev.evertest.core.integrations.SequenceListener;
 import dev.evertest.core.integrations.Sequences;
 import dev.evertest.core.integrations.reactive.Publishers;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.protocol.Capture;
 import dev.evertest.protocol.CollaboratorCall;
 import dev.evertest.protocol.State;
@@ -16,6 +17,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -38,7 +40,7 @@ public final class InteractionLog {
     /** A static collection with more items is assumed to be a lookup table or a cache, and is not recorded. */
     private static final int MAX_STATIC_COLLECTION_SIZE = 20;
 
-    private static final Set<Object> ZEROS = Set.of(false, '\0', (byte) 0, (short) 0, 0, 0L, 0f, 0d);
+    private static final Set<Object> ZEROS = Immutable.set(false, '\0', (byte) 0, (short) 0, 0, 0L, 0f, 0d);
 
     /** The bytes that all open logs together may still use. */
     private static final AtomicLong SHARED_BYTES_LEFT = new AtomicLong(MemoryLimits.OPEN_INTERACTION_LOGS);
@@ -212,7 +214,7 @@ public final class InteractionLog {
                 lastAnswers.add(new CollaboratorCall.Builder()
                         .collaborator(collaborator)
                         .method(site.method)
-                        .arguments(inputs.forArguments().take(null, List.of(), "()V", false, null))
+                        .arguments(inputs.forArguments().take(null, Collections.emptyList(), "()V", false, null))
                         .answer(inputs.add(answer, type.getClassName()))
                         .build());
             }

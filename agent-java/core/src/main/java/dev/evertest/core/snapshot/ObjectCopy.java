@@ -102,7 +102,7 @@ final class ObjectCopy {
         return start == null
                 || (values != null
                         && values.length >= start.length
-                        && Arrays.equals(values, 0, start.length, start, 0, start.length));
+                        && Arrays.asList(values).subList(0, start.length).equals(Arrays.asList(start)));
     }
 
     Node node() {

@@ -163,7 +163,7 @@ public final class Snapshot {
 
     /** Copies a single value, and returns a state that has it as its result. */
     public State take(Object result) {
-        return take(null, List.of(), "()Ljava/lang/Object;", true, result);
+        return take(null, Collections.emptyList(), "()Ljava/lang/Object;", true, result);
     }
 
     /** Returns the class names of the collaborators in this snapshot. */
@@ -270,7 +270,7 @@ public final class Snapshot {
     }
 
     List<Enum<?>> takeConstants() {
-        List<Enum<?>> taken = constants.isEmpty() ? List.of() : new ArrayList<>(constants);
+        List<Enum<?>> taken = constants.isEmpty() ? Collections.emptyList() : new ArrayList<>(constants);
         constants.clear();
         return taken;
     }

@@ -1,16 +1,17 @@
 package dev.evertest.core.snapshot;
 
 import dev.evertest.core.instrument.WatchScope;
+import dev.evertest.core.jvm.Immutable;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
 /** Lists the names of a class and all its supertypes. Rules compare names, because the application may lack a rule's type. */
 public final class Supertypes {
-    private static final ClassValue<Set<String>> NAMES = new ClassValue<>() {
+    private static final ClassValue<Set<String>> NAMES = new ClassValue<Set<String>>() {
         @Override
         protected Set<String> computeValue(Class<?> type) {
-            Set<String> names = new LinkedHashSet<>(List.of(type.getName()));
+            Set<String> names = new LinkedHashSet<>(Immutable.list(type.getName()));
             if (type.getSuperclass() != null) {
                 names.addAll(get(type.getSuperclass()));
             }

@@ -13,6 +13,7 @@ import dev.evertest.core.integrations.jdk.Futures;
 import dev.evertest.core.integrations.kotlin.Coroutines;
 import dev.evertest.core.integrations.reactive.Publishers;
 import dev.evertest.core.snapshot.ArgumentShape;
+import java.util.AbstractMap.SimpleImmutableEntry;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +50,12 @@ public abstract class CallTracker implements ProbeListener {
                 Publishers.class,
                 Coroutines.class,
                 Handover.class);
-        StackReserve.initialize(ReachedHandler.class, Catalog.class, CopyOnWriteArrayList.class, BehaviourKey.class);
+        StackReserve.initialize(
+                ReachedHandler.class,
+                Catalog.class,
+                CopyOnWriteArrayList.class,
+                BehaviourKey.class,
+                SimpleImmutableEntry.class);
     }
 
     public abstract MethodTable methods();

@@ -3,6 +3,8 @@ package dev.evertest.core.track;
 import dev.evertest.core.StackReserve;
 import dev.evertest.core.instrument.ExceptionHandler;
 import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.jvm.Backports;
+import dev.evertest.core.jvm.Immutable;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Consumer;
@@ -13,15 +15,15 @@ final class ExceptionFlow {
     private static final int SHARED_SLOTS = 1 << 10;
 
     /** In these packages {@code getCause} only reads a field. Elsewhere it may be the application's, or call that. */
-    private static final Set<String> SAFE_PACKAGES = Set.of("java.lang", "java.lang.reflect", "java.io");
+    private static final Set<String> SAFE_PACKAGES = Immutable.set("java.lang", "java.lang.reflect", "java.io");
 
-    private static final ClassValue<Boolean> HAS_PLAIN_CAUSE = new ClassValue<>() {
+    private static final ClassValue<Boolean> HAS_PLAIN_CAUSE = new ClassValue<Boolean>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
             StackReserve.forCapture();
             try {
                 return SAFE_PACKAGES.contains(
-                        type.getMethod("getCause").getDeclaringClass().getPackageName());
+                        Backports.getPackageName(type.getMethod("getCause").getDeclaringClass()));
             } catch (NoSuchMethodException | LinkageError unreadable) {
                 return false;
             }

@@ -2,6 +2,7 @@ package dev.evertest.core.track;
 
 import dev.evertest.core.instrument.ThrowSite;
 import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.protocol.Cause;
 import dev.evertest.protocol.ExceptionCount;
 import dev.evertest.protocol.Site;
@@ -9,7 +10,6 @@ import dev.evertest.protocol.Thrown;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
@@ -21,7 +21,7 @@ public final class ExceptionOrigin {
     /**
      * In hot code, the JVM throws each of these as one shared object with no stack trace (OmitStackTraceInFastThrow).
      */
-    private static final Set<Class<?>> PREALLOCATED = Set.of(
+    private static final Set<Class<?>> PREALLOCATED = Immutable.set(
             NullPointerException.class,
             ArithmeticException.class,
             ArrayIndexOutOfBoundsException.class,
@@ -90,8 +90,8 @@ public final class ExceptionOrigin {
 
     /** Returns a key that is equal for exceptions of one type, from one site and with one cause. */
     public Object key() {
-        Object own = Map.entry(type, isStackOverflow ? 0 : method.keyOf(site));
-        return root == this ? own : Map.entry(own, root.key());
+        Object own = Immutable.entry(type, isStackOverflow ? 0 : method.keyOf(site));
+        return root == this ? own : Immutable.entry(own, root.key());
     }
 
     public Thrown thrown() {

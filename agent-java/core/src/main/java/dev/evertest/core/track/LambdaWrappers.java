@@ -33,13 +33,13 @@ public final class LambdaWrappers {
             method = Arrays.stream(type.getDeclaredMethods())
                     .filter(it -> Modifier.isPublic(it.getModifiers()) && !Modifier.isStatic(it.getModifiers()))
                     .findFirst()
-                    .orElseThrow();
+                    .orElseThrow(IllegalStateException::new);
             id = new MethodId(type.getInterfaces()[0].getName(), method.getName(), Type.getMethodDescriptor(method));
             isWrapper = Arrays.stream(type.getDeclaredFields()).anyMatch(it -> it.getType() == TiedLambda.class);
         }
     }
 
-    private static final ClassValue<Shape> SHAPES = new ClassValue<>() {
+    private static final ClassValue<Shape> SHAPES = new ClassValue<Shape>() {
         @Override
         protected Shape computeValue(Class<?> type) {
             return new Shape(type);

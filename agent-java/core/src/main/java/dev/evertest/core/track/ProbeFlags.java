@@ -2,14 +2,13 @@ package dev.evertest.core.track;
 
 import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.instrument.WatchedMethod;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import dev.evertest.core.jvm.Jvm;
 import java.util.Arrays;
 import java.util.BitSet;
 
 /** Changes the {@link Probe#FLAGS} that instrumented code reads. */
 public final class ProbeFlags {
-    private static final VarHandle FLAG = MethodHandles.arrayElementVarHandle(long[].class);
+    private static final Jvm.AtomicLongs FLAGS = Jvm.CURRENT.atomicView(Probe.FLAGS);
 
     private ProbeFlags() {}
 
@@ -21,22 +20,22 @@ public final class ProbeFlags {
 
     public static void arm(WatchedMethod method, boolean armed) {
         if (!method.isForgotten) {
-            FLAG.setVolatile(Probe.FLAGS, method.slot + Probe.ARMED, armed ? 1L : 0L);
+            FLAGS.set(method.slot + Probe.ARMED, armed ? 1L : 0L);
         }
     }
 
     /** Arms a method once this many more of its calls have passed. */
     public static void armAfter(WatchedMethod method, int calls) {
-        FLAG.setVolatile(Probe.FLAGS, method.slot + Probe.ARMED, calls + 1L);
+        FLAGS.set(method.slot + Probe.ARMED, calls + 1L);
     }
 
     public static long callsUntilArmed(WatchedMethod method) {
-        return Math.max((long) FLAG.getVolatile(Probe.FLAGS, method.slot + Probe.ARMED) - 1, 0);
+        return Math.max(FLAGS.get(method.slot + Probe.ARMED) - 1, 0);
     }
 
     /** Changes the number of claims on a flag. While there are any, the methods that check the flag report. */
     public static void addClaims(int flag, long change) {
-        long unused = (long) FLAG.getAndAdd(Probe.FLAGS, flag, change);
+        FLAGS.add(flag, change);
     }
 
     public static boolean hasUnseen(WatchedMethod method, long[] branches) {
@@ -53,17 +52,13 @@ public final class ProbeFlags {
         long[] newBranches = null;
         for (int i = 0; i < branches.length; i++) {
             int flag = method.slot + Probe.SEEN + i;
-            long unseen = Probe.allSeen(branches[i], flag) ? 0 : branches[i] & ~or(flag, branches[i]);
+            long unseen = Probe.allSeen(branches[i], flag) ? 0 : branches[i] & ~FLAGS.getAndOr(flag, branches[i]);
             if (unseen != 0) {
                 newBranches = newBranches == null ? new long[branches.length] : newBranches;
                 newBranches[i] = unseen;
             }
         }
         return newBranches;
-    }
-
-    private static long or(int flag, long branches) {
-        return (long) FLAG.getAndBitwiseOr(Probe.FLAGS, flag, branches);
     }
 
     public static BitSet unseen(WatchedMethod method) {
@@ -76,7 +71,7 @@ public final class ProbeFlags {
     /** Marks branches as unseen, so that they are reported again. */
     public static void forget(WatchedMethod method, long[] branches) {
         for (int i = 0; i < branches.length && !method.isForgotten; i++) {
-            long unused = (long) FLAG.getAndBitwiseAnd(Probe.FLAGS, method.slot + Probe.SEEN + i, ~branches[i]);
+            FLAGS.and(method.slot + Probe.SEEN + i, ~branches[i]);
         }
     }
 }

@@ -2,12 +2,12 @@ package dev.evertest.core.track;
 
 import dev.evertest.core.instrument.CallSite;
 import dev.evertest.core.instrument.LambdaSite;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.core.snapshot.InteractionLog;
 import dev.evertest.core.snapshot.PendingCall;
 import dev.evertest.protocol.MethodId;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
 /**
  * One run of a function on behalf of captured calls. For that time they take the place of the thread's own open calls, so
@@ -153,7 +153,7 @@ final class Resumption {
                 InteractionLog log = call.interactions();
                 boolean isCrash = origin != null && origin.root.mayBeCrash() && log != null && !log.wasGiven(thrown);
                 if (isCrash && call.continuation().crash == null) {
-                    call.continuation().crash = Map.entry(origin, thrown);
+                    call.continuation().crash = Immutable.entry(origin, thrown);
                 }
             }
         } finally {

@@ -6,9 +6,11 @@ import dev.evertest.core.StackReserve;
 import dev.evertest.core.instrument.LambdaSite;
 import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.integrations.kotlin.Coroutines;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.core.snapshot.InteractionLog;
 import dev.evertest.core.snapshot.PendingCall;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -66,11 +68,12 @@ public final class Suspensions {
         if (continuationOf(entry) != null) {
             call.startContinuation();
             followed.put(call, continuationOf(entry));
-            byContinuation.merge(System.identityHashCode(continuationOf(entry)), List.of(call), (outer, inner) -> {
-                List<OpenCall> all = new ArrayList<>(outer);
-                all.addAll(inner);
-                return all;
-            });
+            byContinuation.merge(
+                    System.identityHashCode(continuationOf(entry)), Immutable.list(call), (outer, inner) -> {
+                        List<OpenCall> all = new ArrayList<>(outer);
+                        all.addAll(inner);
+                        return all;
+                    });
             ProbeFlags.addClaims(Probe.AWAITED_CALLBACK_COUNT, 1);
         }
     }
@@ -93,7 +96,8 @@ public final class Suspensions {
         OpenCall own = null;
         for (int distance = callers.size() - 1; distance >= 0; distance--) {
             Object caller = callers.get(distance);
-            for (OpenCall call : byContinuation.getOrDefault(System.identityHashCode(caller), List.of())) {
+            for (OpenCall call :
+                    byContinuation.getOrDefault(System.identityHashCode(caller), Collections.emptyList())) {
                 InteractionLog log = call.interactions();
                 if (followed.get(call) == caller && log != null && !isWithinCollaborator(log, callers, distance)) {
                     answer(log.callOwing(machine), Coroutines.resultOf(machine));
@@ -107,7 +111,7 @@ public final class Suspensions {
             }
         }
         Resumption run = new Resumption(tracker, thread, LambdaSite.Use.STAGE);
-        return run.enter(calls, machine, method.id, method.id.descriptor, List.of())
+        return run.enter(calls, machine, method.id, method.id.descriptor, Collections.emptyList())
                 ? new Part(run, own, tailCallers)
                 : null;
     }

@@ -1,8 +1,8 @@
 package dev.evertest.verifier.rpc;
 
 import dev.evertest.bootstrap.Probe;
-import dev.evertest.core.BootstrapClasses;
 import dev.evertest.core.integrations.jdk.Futures;
+import dev.evertest.core.jvm.Jvm;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.protocol.Load;
 import dev.evertest.protocol.Mutate;
@@ -54,8 +54,8 @@ final class RequestHandler {
     private volatile StoredScenarioRedactor redactor;
 
     RequestHandler(Instrumentation instrumentation) {
-        BootstrapClasses.open(instrumentation, Futures.OPENED);
-        this.fields = new FieldReader(type -> BootstrapClasses.open(instrumentation, type));
+        Jvm.CURRENT.open(instrumentation, Futures.OPENED);
+        this.fields = new FieldReader(type -> Jvm.CURRENT.open(instrumentation, type));
         this.instrumentation = instrumentation;
         Probe.listen(observer);
     }

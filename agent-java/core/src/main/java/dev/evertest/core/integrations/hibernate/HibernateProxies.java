@@ -3,6 +3,7 @@ package dev.evertest.core.integrations.hibernate;
 import dev.evertest.catalog.Catalog;
 import dev.evertest.core.integrations.FieldAccess;
 import dev.evertest.core.integrations.LazyReader;
+import dev.evertest.core.jvm.Immutable;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +14,8 @@ public final class HibernateProxies implements LazyReader {
     private static final String INTERCEPTOR_FIELD = "$$_hibernate_interceptor";
 
     /** A lazy collection keeps its elements in one of these fields, depending on its class and Hibernate's version. */
-    private static final List<String> CONTENT_FIELDS = List.of("collection", "bag", "list", "set", "map", "values");
+    private static final List<String> CONTENT_FIELDS =
+            Immutable.list("collection", "bag", "list", "set", "map", "values");
 
     private final FieldAccess fields;
 
@@ -57,6 +59,6 @@ public final class HibernateProxies implements LazyReader {
                 ? "Id"
                 : getter.getName().substring(3);
         Object id = fields.readLibraryField(interceptor, "id");
-        return Map.entry(Character.toLowerCase(name.charAt(0)) + name.substring(1), id);
+        return Immutable.entry(Character.toLowerCase(name.charAt(0)) + name.substring(1), id);
     }
 }

@@ -1,5 +1,7 @@
 package dev.evertest.core.integrations.jdk;
 
+import dev.evertest.core.jvm.Immutable;
+import dev.evertest.core.jvm.Jvm;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -11,7 +13,7 @@ public final class JdkClasses {
     /** Goes by the class loader, because libraries have packages in {@code javax} and {@code com.sun} too. */
     public static boolean contains(Class<?> type) {
         ClassLoader loader = type.getClassLoader();
-        return loader == null || loader == ClassLoader.getPlatformClassLoader();
+        return loader == null || loader == Jvm.CURRENT.platformLoader();
     }
 
     /** Puts {@code prefix} before each of the space-separated names. */
@@ -20,6 +22,6 @@ public final class JdkClasses {
         for (String name : spaceSeparated.split(" ", -1)) {
             names.add(prefix + name);
         }
-        return Set.copyOf(names);
+        return Immutable.setCopy(names);
     }
 }

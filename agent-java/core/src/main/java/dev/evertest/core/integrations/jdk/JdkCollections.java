@@ -3,11 +3,13 @@ package dev.evertest.core.integrations.jdk;
 import dev.evertest.core.integrations.CollectionReader;
 import dev.evertest.core.integrations.FieldAccess;
 import dev.evertest.core.integrations.kotlin.KotlinCollections;
+import dev.evertest.core.jvm.Immutable;
 import dev.evertest.protocol.Node;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -41,7 +43,7 @@ public final class JdkCollections implements CollectionReader {
 
     /** Iterating over a subclass is safe unless it overrides one of these. */
     private static final Set<String> ITERATING_METHODS =
-            Set.of("comparator", "entrySet", "iterator", "listIterator", "size");
+            Immutable.set("comparator", "entrySet", "iterator", "listIterator", "size");
 
     private static final int MAX_WRAPPER_DEPTH = 8;
 
@@ -80,10 +82,11 @@ public final class JdkCollections implements CollectionReader {
     }
 
     private static Stream<String> ownMethods(Class<?> type) {
-        return Stream.<Class<?>>iterate(type, own -> !JdkClasses.contains(own), Class::getSuperclass)
-                .flatMap(own -> Arrays.stream(own.getDeclaredMethods()))
-                .filter(method -> !method.isSynthetic())
-                .map(Method::getName);
+        if (JdkClasses.contains(type)) {
+            return Stream.empty();
+        }
+        Stream<Method> own = Arrays.stream(type.getDeclaredMethods()).filter(method -> !method.isSynthetic());
+        return Stream.concat(own.map(Method::getName), ownMethods(type.getSuperclass()));
     }
 
     private static Class<?> jdkClassOf(Class<?> type) {
@@ -110,9 +113,9 @@ public final class JdkCollections implements CollectionReader {
         if (name.equals("java.util.Vector") || name.equals("java.util.Stack")) {
             Object[] elements = (Object[]) fields.read(inner, "elementData");
             inner = Arrays.asList(elements).subList(0, (Integer) fields.read(inner, "elementCount"));
-        } else if (name.equals("java.util.Properties")) {
+        } else if (name.equals("java.util.Properties") && fields.has(inner, "map")) {
             inner = fields.read(inner, "map");
-        } else if (name.equals("java.util.Hashtable")) {
+        } else if (name.equals("java.util.Hashtable") || name.equals("java.util.Properties")) {
             return withEntries(content, (Object[]) fields.read(inner, "table"), limit);
         } else if (name.equals("java.util.concurrent.LinkedBlockingQueue")) {
             inner = queued(fields.read(fields.read(inner, "head"), "next"), limit);
@@ -140,7 +143,7 @@ public final class JdkCollections implements CollectionReader {
                 content.cut = content.items.size() / 2 == limit;
                 content.items.addAll(
                         content.cut
-                                ? List.of()
+                                ? Collections.emptyList()
                                 : Arrays.asList(fields.read(entry, "key"), fields.read(entry, "value")));
             }
         }
@@ -164,15 +167,15 @@ public final class JdkCollections implements CollectionReader {
 
     private void readSetting(Object collection, Content content) throws ReflectiveOperationException {
         if (collection instanceof EnumSet) {
-            content.setting = Map.entry("elementType", fields.read(collection, "elementType"));
+            content.setting = Immutable.entry("elementType", fields.read(collection, "elementType"));
         } else if (collection instanceof EnumMap) {
-            content.setting = Map.entry("elementType", fields.read(collection, "keyType"));
+            content.setting = Immutable.entry("elementType", fields.read(collection, "keyType"));
         } else if (collection instanceof LinkedHashMap && (Boolean) fields.read(collection, "accessOrder")) {
-            content.setting = Map.entry("accessOrder", true);
+            content.setting = Immutable.entry("accessOrder", true);
         } else if (collection instanceof SortedMap && ((SortedMap<?, ?>) collection).comparator() != null) {
-            content.setting = Map.entry("comparator", ((SortedMap<?, ?>) collection).comparator());
+            content.setting = Immutable.entry("comparator", ((SortedMap<?, ?>) collection).comparator());
         } else if (collection instanceof SortedSet && ((SortedSet<?>) collection).comparator() != null) {
-            content.setting = Map.entry("comparator", ((SortedSet<?>) collection).comparator());
+            content.setting = Immutable.entry("comparator", ((SortedSet<?>) collection).comparator());
         }
     }
 

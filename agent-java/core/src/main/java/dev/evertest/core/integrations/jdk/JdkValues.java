@@ -4,6 +4,7 @@ import dev.evertest.catalog.Catalog;
 import dev.evertest.core.integrations.FieldAccess;
 import dev.evertest.core.integrations.SequenceListener;
 import dev.evertest.core.integrations.ValueReader;
+import dev.evertest.core.jvm.Immutable;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -51,27 +52,27 @@ public final class JdkValues implements ValueReader {
                     + " concurrent.atomic.AtomicInteger concurrent.atomic.AtomicLong concurrent.atomic.AtomicReference");
 
     /** Maps a class to the fields that one of its constructors takes, in the order of the parameters. */
-    private static final Map<String, String> CONSTRUCTOR_FIELDS = Map.ofEntries(
-            Map.entry("java.awt.BasicStroke", "width cap join miterlimit dash dash_phase"),
-            Map.entry("java.awt.Dimension", "width height"),
-            Map.entry("java.awt.Font", "name style size"),
-            Map.entry("java.awt.GradientPaint", "p1 color1 p2 color2 cyclic"),
-            Map.entry("java.awt.Insets", "top left bottom right"),
-            Map.entry("java.awt.Point", "x y"),
-            Map.entry("java.awt.Polygon", "xpoints ypoints npoints"),
-            Map.entry("java.awt.Rectangle", "x y width height"),
-            Map.entry("java.awt.geom.AffineTransform", "m00 m10 m01 m11 m02 m12"),
-            Map.entry("java.awt.geom.Ellipse2D$Double", "x y width height"),
-            Map.entry("java.awt.geom.Line2D$Double", "x1 y1 x2 y2"),
-            Map.entry("java.awt.geom.Line2D$Float", "x1 y1 x2 y2"),
-            Map.entry("java.awt.geom.Point2D$Double", "x y"),
-            Map.entry("java.awt.geom.Point2D$Float", "x y"),
-            Map.entry("java.awt.geom.Rectangle2D$Double", "x y width height"),
-            Map.entry("java.awt.geom.Rectangle2D$Float", "x y width height"),
-            Map.entry("java.text.DecimalFormatSymbols", "locale"),
-            Map.entry("java.text.FieldPosition", "field"),
-            Map.entry("java.text.SimpleDateFormat", "pattern locale"),
-            Map.entry("java.util.SimpleTimeZone", "rawOffset ID"));
+    private static final Map<String, String> CONSTRUCTOR_FIELDS = Immutable.map(
+            Immutable.entry("java.awt.BasicStroke", "width cap join miterlimit dash dash_phase"),
+            Immutable.entry("java.awt.Dimension", "width height"),
+            Immutable.entry("java.awt.Font", "name style size"),
+            Immutable.entry("java.awt.GradientPaint", "p1 color1 p2 color2 cyclic"),
+            Immutable.entry("java.awt.Insets", "top left bottom right"),
+            Immutable.entry("java.awt.Point", "x y"),
+            Immutable.entry("java.awt.Polygon", "xpoints ypoints npoints"),
+            Immutable.entry("java.awt.Rectangle", "x y width height"),
+            Immutable.entry("java.awt.geom.AffineTransform", "m00 m10 m01 m11 m02 m12"),
+            Immutable.entry("java.awt.geom.Ellipse2D$Double", "x y width height"),
+            Immutable.entry("java.awt.geom.Line2D$Double", "x1 y1 x2 y2"),
+            Immutable.entry("java.awt.geom.Line2D$Float", "x1 y1 x2 y2"),
+            Immutable.entry("java.awt.geom.Point2D$Double", "x y"),
+            Immutable.entry("java.awt.geom.Point2D$Float", "x y"),
+            Immutable.entry("java.awt.geom.Rectangle2D$Double", "x y width height"),
+            Immutable.entry("java.awt.geom.Rectangle2D$Float", "x y width height"),
+            Immutable.entry("java.text.DecimalFormatSymbols", "locale"),
+            Immutable.entry("java.text.FieldPosition", "field"),
+            Immutable.entry("java.text.SimpleDateFormat", "pattern locale"),
+            Immutable.entry("java.util.SimpleTimeZone", "rawOffset ID"));
 
     /** Printing a longer number takes too long. */
     private static final int MAX_NUMBER_BITS = 8_192;
@@ -135,7 +136,7 @@ public final class JdkValues implements ValueReader {
                 return future(value);
             case "java.awt.Color":
                 int argb = intField(value, "value");
-                List<Integer> channels = List.of(argb >> 16 & 0xff, argb >> 8 & 0xff, argb & 0xff, argb >>> 24);
+                List<Integer> channels = Immutable.list(argb >> 16 & 0xff, argb >> 8 & 0xff, argb & 0xff, argb >>> 24);
                 return new Parts(
                         name, channels.subList(0, argb >>> 24 == 0xff ? 3 : 4).toArray());
             case "sun.nio.fs.UnixPath":
@@ -331,7 +332,12 @@ public final class JdkValues implements ValueReader {
         if (count > budget) {
             return null;
         }
-        byte[] bytes = (byte[]) fields.read(builder, "value");
+        Object value = fields.read(builder, "value");
+        // Java 8 keeps characters, and later versions keep bytes in one of two encodings.
+        if (value instanceof char[]) {
+            return new String((char[]) value, 0, count);
+        }
+        byte[] bytes = (byte[]) value;
         return (Byte) fields.read(builder, "coder") == 0
                 ? new String(bytes, 0, count, StandardCharsets.ISO_8859_1)
                 : ByteBuffer.wrap(bytes, 0, count * 2)

@@ -1,5 +1,7 @@
 package dev.evertest.core.integrations.kotlin;
 
+import dev.evertest.core.jvm.Immutable;
+import dev.evertest.core.jvm.Jvm;
 import java.lang.reflect.Field;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,15 +15,15 @@ public final class Coroutines {
     public static final String CONTINUATION = "kotlin.coroutines.Continuation";
 
     private static final String DESCRIPTOR_END = "Lkotlin/coroutines/Continuation;)Ljava/lang/Object;";
-    private static final Set<String> READ_FIELDS = Set.of("label", "result", "completion", "exception");
+    private static final Set<String> READ_FIELDS = Immutable.set("label", "result", "completion", "exception");
 
-    private static final ClassValue<Map<String, Field>> FIELDS = new ClassValue<>() {
+    private static final ClassValue<Map<String, Field>> FIELDS = new ClassValue<Map<String, Field>>() {
         @Override
         protected Map<String, Field> computeValue(Class<?> type) {
             Map<String, Field> fields = new HashMap<>();
             for (Class<?> at = type; at != Object.class; at = at.getSuperclass()) {
                 for (Field field : at.getDeclaredFields()) {
-                    if (READ_FIELDS.contains(field.getName()) && field.trySetAccessible()) {
+                    if (READ_FIELDS.contains(field.getName()) && Jvm.CURRENT.tryToAccess(field)) {
                         fields.put(field.getName(), field);
                     }
                 }

@@ -24,7 +24,7 @@ public final class Publishers {
     private static final Pattern SPECIALISED = Pattern.compile("(?:Connectable|Grouped).*|.*(?:Processor|Subject)");
 
     /** Holds the operators of each class that ends a chain, by their names. */
-    private static final ClassValue<Map<String, Method>> OPERATORS = new ClassValue<>() {
+    private static final ClassValue<Map<String, Method>> OPERATORS = new ClassValue<Map<String, Method>>() {
         @Override
         protected Map<String, Method> computeValue(Class<?> type) {
             return new ConcurrentHashMap<>();
@@ -32,7 +32,7 @@ public final class Publishers {
     };
 
     /** Whether an operator's publisher can stand for one of this class, without the application's noticing. */
-    private static final ClassValue<Boolean> IS_PLAIN = new ClassValue<>() {
+    private static final ClassValue<Boolean> IS_PLAIN = new ClassValue<Boolean>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
             if (type == Object.class || includes(type.getName())) {
