@@ -168,6 +168,8 @@ pub struct Web {
 pub struct Store {
     /// The HTTP address of a ClickHouse server. By default an embedded engine keeps the data in `.evertest/`.
     pub url: Option<String>,
+    /// The cluster, as `system.clusters` names it, if `url` leads to replicas. ClickHouse Cloud needs none.
+    pub cluster: Option<String>,
     /// The name of the database.
     pub database: String,
     /// The user on the server that `url` names. The password is read from `$EVERTEST_STORE_PASSWORD`.
@@ -189,8 +191,8 @@ pub struct Kafka {
     pub topic_prefix: String,
     /// How many partitions the `.scenarios` topic gets, if evertest has to create it.
     pub partitions: u32,
-    /// Settings that are passed to librdkafka, such as `security.protocol`. `sasl.password` may be given in
-    /// `$EVERTEST_KAFKA_PASSWORD` instead.
+    /// Settings that are passed to librdkafka, such as `security.protocol`. `sasl.password`, or with OAuth the client's
+    /// secret, may be given in `$EVERTEST_KAFKA_PASSWORD` instead.
     #[cfg_attr(test, schemars(with = "BTreeMap<String, String>"))]
     settings: toml::Table,
 }
@@ -307,7 +309,14 @@ impl Default for Web {
 
 impl Default for Store {
     fn default() -> Self {
-        Store { url: None, database: "evertest".into(), user: "default".into(), engine: None, retention_days: 30 }
+        Store {
+            url: None,
+            cluster: None,
+            database: "evertest".into(),
+            user: "default".into(),
+            engine: None,
+            retention_days: 30,
+        }
     }
 }
 

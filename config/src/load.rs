@@ -109,6 +109,14 @@ impl Config {
             ("store.retention_days", self.store.retention_days, 36_500),
             ("kafka.partitions", self.kafka.as_ref().map_or(1, |kafka| kafka.partitions), 10_000),
         ])?;
+        if let Some(cluster) = &self.store.cluster {
+            if self.store.url.is_none() {
+                return Err("`store.cluster` needs `store.url`, since the embedded store has no replicas".into());
+            } else if cluster.is_empty() || !cluster.chars().all(|it| it.is_ascii_alphanumeric() || "._-".contains(it))
+            {
+                return Err(format!("`store.cluster` is {cluster:?}. Use letters, digits, '.', '_' and '-'"));
+            }
+        }
         match &self.store.url {
             Some(url) if !url.starts_with("http://") && !url.starts_with("https://") => {
                 Err(format!("`store.url` is {url:?}. Give ClickHouse's HTTP address, as in \"http://localhost:8123\""))
@@ -183,6 +191,8 @@ mod tests {
             (SMALLEST.replace("com.acme", "com.acme.*"), "with no wildcard"),
             (format!("{SMALLEST}[sampling]\ndepth = 0"), "`sampling.depth` is 0. Set it between 1 and 32"),
             (format!("{SMALLEST}[store]\nurl = \"db:9000\""), "ClickHouse's HTTP address"),
+            ("[store]\ncluster = 'main'".into(), "`store.cluster` needs `store.url`"),
+            ("[store]\nurl = 'http://db'\ncluster = 'a`b'".into(), "Use letters, digits"),
             ("[model]\nurl = 'https://me:key@llm/v1'".into(), "A key goes in $EVERTEST_MODEL_KEY"),
             ("[model]\nurl = 'http://llm/v1'".into(), "`model.name` is missing"),
         ] {

@@ -54,7 +54,9 @@ fn client_config(kafka: &Kafka, kind: ClientKind, defaults: &[(&str, &str)]) -> 
         }
         config.set(name, value);
     }
-    config.extend(std::env::var("EVERTEST_KAFKA_PASSWORD").map(|password| ("sasl.password".into(), password)));
+    let has_oauth = config.get("sasl.oauthbearer.method").is_some_and(|method| method.eq_ignore_ascii_case("oidc"));
+    let secret = if has_oauth { "sasl.oauthbearer.client.secret" } else { "sasl.password" };
+    config.extend(std::env::var("EVERTEST_KAFKA_PASSWORD").map(|password| (secret.into(), password)));
     Ok(config)
 }
 

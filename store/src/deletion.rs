@@ -1,5 +1,7 @@
 //! Deletes data on request and by age. Tables are rewritten without the rows, so that those are not merely hidden.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result};
 use clickhouse::{query::Query, sql::Identifier};
 use jiff::Timestamp;
@@ -29,6 +31,12 @@ const TABLES_WITH_METHODS: usize = 5;
 /// The SQL form of `evertest_proto::covers` for the column `method`. Each of its three placeholders is the scope.
 const IN_SCOPE: &str = "(method = ? OR (position(?, '#') = 0 AND arrayExists(next -> startsWith(method, concat(?, next)), ['.', '$', '#'])))";
 
+/// Identifies a behaviour in one version of the code.
+const VERSION_KEY: &str = "concat(behaviour, ' ', code)";
+
+/// Keeps a deletion's text within the size that `delete` allows.
+const MAX_KEYS_PER_DELETION: usize = 100_000;
+
 /// A chunk that no baseline names is kept for this long, since its upload may still be under way.
 const MAX_UPLOAD_SECONDS: i64 = 24 * 3_600;
 
@@ -57,10 +65,17 @@ impl Store {
     /// `keep`. Returns how many scenarios were deleted.
     pub async fn expire(&self, service: &str, before: Timestamp, keep: &[&str]) -> Result<u64> {
         let before = before.as_second();
-        let old = "recorded_at < ? AND behaviour NOT IN ?
-            AND (behaviour, code) NOT IN (SELECT behaviour, code FROM calls WHERE service = ? AND counted_at >= ?)";
-        let fill = |query: Query| query.bind(before).bind(keep).bind(service).bind(before);
-        let scenarios = self.delete("scenarios", service, old, fill).await?;
+        let unseen = format!(
+            "SELECT DISTINCT {VERSION_KEY} FROM scenarios WHERE service = ? AND recorded_at < ?
+            AND (behaviour, code) NOT IN (SELECT behaviour, code FROM calls WHERE service = ? AND counted_at >= ?)"
+        );
+        let unseen = self.query(&unseen).bind(service).bind(before).bind(service).bind(before);
+        let (mut unseen, keep) = (fetch::<String>(unseen).await?, HashSet::<_>::from_iter(keep));
+        unseen.retain(|key| key.split_once(' ').is_some_and(|(behaviour, _)| !keep.contains(&behaviour)));
+        let (old, mut scenarios) = (format!("recorded_at < ? AND {VERSION_KEY} IN ?"), 0);
+        for keys in unseen.chunks(MAX_KEYS_PER_DELETION) {
+            scenarios += self.delete("scenarios", service, &old, |query| query.bind(before).bind(keys)).await?;
+        }
         self.delete("exceptions", service, "counted_at < ?", |query| query.bind(before)).await?;
         self.delete("calls", service, "counted_at < ?", |query| query.bind(before)).await?;
         self.delete("runs", service, "heard_at < ?", |query| query.bind(before)).await?;
@@ -88,12 +103,18 @@ impl Store {
     /// Deletes the analyses whose scenarios are gone. An analysis holds values of its scenarios, so it must not outlast
     /// them.
     pub async fn delete_orphans(&self, service: &str) -> Result<()> {
-        let orphan = "behaviour NOT IN (SELECT behaviour FROM scenarios WHERE service = ?)";
-        self.delete("analyses", service, orphan, |query| query.bind(service)).await.map(drop)
+        let sql = "SELECT DISTINCT behaviour FROM analyses
+            WHERE service = ? AND behaviour NOT IN (SELECT behaviour FROM scenarios WHERE service = ?)";
+        for orphans in fetch::<String>(self.query(sql).bind(service).bind(service)).await?.chunks(MAX_KEYS_PER_DELETION)
+        {
+            self.delete("analyses", service, "behaviour IN ?", |query| query.bind(orphans)).await?;
+        }
+        Ok(())
     }
 
     /// Deletes a service's rows that meet `condition`, whose placeholders `fill` binds, and returns their number.
-    /// Deleting rewrites the table, so it is done only if there are such rows.
+    /// Deleting rewrites the table, so it is done only if there are such rows. The condition must have no subquery,
+    /// which replicated tables refuse.
     async fn delete(&self, table: &str, service: &str, condition: &str, fill: impl Fn(Query) -> Query) -> Result<u64> {
         let query = |start: &str| {
             let query = self.query(&format!("{start} WHERE service = ? AND {condition}"));

@@ -14,13 +14,14 @@ mod migrations;
 mod rehearsal;
 mod replies;
 mod scenarios;
+mod topology;
 
 use std::{
     sync::{Arc, PoisonError, RwLock},
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clickhouse::{Client, RowOwned, RowRead, RowWrite, query::Query};
 use evertest_config::Config;
 use evertest_metrics::STORE_SECONDS;
@@ -37,10 +38,12 @@ pub use scenarios::{
     decode_scenarios,
 };
 
-use self::engine::Engine;
+use self::{engine::Engine, topology::Topology};
 
 /// Bounds each query and insert, since the client would otherwise wait for ever.
 const QUERY_TIMEOUT: Duration = Duration::from_secs(120);
+
+const REPLICA_PAUSE: Duration = Duration::from_millis(50);
 
 /// Keeps a query's text within ClickHouse's limit of 256 KiB.
 const MAX_IDS_PER_QUERY: usize = 5_000;
@@ -74,11 +77,17 @@ impl Store {
         store.keep_engine_running().await?;
         let prepare = async {
             let mut database = settings.database.clone();
+            let topology = match &settings.url {
+                Some(_) => Topology::of(&store.client(), settings.cluster.as_deref()).await?,
+                None => Topology::Single,
+            };
+            store.update_client(|client| topology.configure(client));
             if evertest_config::is_rehearsal() {
+                ensure!(topology == Topology::Single, "$EVERTEST_DAYS_AHEAD cannot copy a replicated store");
                 database = rehearsal::copy(&store.client(), &database).await?;
                 tracing::warn!("$EVERTEST_DAYS_AHEAD is set, so this works on {database}, a copy of the store");
             }
-            migrations::apply(&store.client(), &database).await.map(|()| database)
+            migrations::apply(&store.client(), &database, &topology).await.map(|()| database)
         };
         let database = prepare.await.with_context(|| match &settings.url {
             Some(url) => {
@@ -137,7 +146,7 @@ async fn insert<R: RowOwned + RowWrite>(client: &Client, table: &str, rows: &[R]
     if rows.is_empty() {
         return Ok(());
     }
-    let write = async {
+    let write = || async {
         let mut insert = client.insert::<R>(table).await?;
         for row in rows {
             insert.write(row).await?;
@@ -145,13 +154,26 @@ async fn insert<R: RowOwned + RowWrite>(client: &Client, table: &str, rows: &[R]
         insert.end().await
     };
     let started = Instant::now();
-    let outcome = with_timeout(write).await.with_context(|| format!("cannot write to the table {table}"));
+    let outcome = with_retries(write).await.with_context(|| format!("cannot write to the table {table}"));
     STORE_SECONDS.record(table, started.elapsed());
     outcome
 }
 
 async fn fetch<R: RowOwned + RowRead>(query: Query) -> Result<Vec<R>> {
-    with_timeout(query.fetch_all()).await.context("cannot read from the store")
+    with_retries(|| query.clone().fetch_all()).await.context("cannot read from the store")
+}
+
+/// Repeats a query for as long as replicas are catching up with each other, within the time that any query gets.
+async fn with_retries<T, F: Future<Output = clickhouse::error::Result<T>>>(work: impl Fn() -> F) -> Result<T> {
+    with_timeout(async {
+        loop {
+            match work().await {
+                Err(error) if topology::is_catching_up(&error) => tokio::time::sleep(REPLICA_PAUSE).await,
+                outcome => return outcome,
+            }
+        }
+    })
+    .await
 }
 
 async fn with_timeout<T>(work: impl Future<Output = clickhouse::error::Result<T>>) -> Result<T> {

@@ -4,7 +4,7 @@
 use anyhow::{Result, ensure};
 use clickhouse::{Client, sql::Identifier};
 
-use crate::{fetch, with_timeout};
+use crate::{fetch, topology::Topology, with_retries, with_timeout};
 
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0001_scenarios.sql"),
@@ -18,11 +18,11 @@ const CREATE_HISTORY_TABLE: &str =
     "CREATE TABLE IF NOT EXISTS migrations (version UInt32, applied_at DateTime DEFAULT now())
     ENGINE = ReplacingMergeTree ORDER BY version";
 
-pub async fn apply(server: &Client, database: &str) -> Result<()> {
-    with_timeout(server.query("CREATE DATABASE IF NOT EXISTS ? ENGINE = Atomic").bind(Identifier(database)).execute())
-        .await?;
+pub async fn apply(server: &Client, database: &str, topology: &Topology) -> Result<()> {
+    with_timeout(server.query(&topology.create_database()).bind(Identifier(database)).execute()).await?;
     let client = server.clone().with_database(database);
-    with_timeout(client.query(CREATE_HISTORY_TABLE).execute()).await?;
+    topology.check_tables(&client).await?;
+    with_timeout(client.query_raw(&topology.adapt(CREATE_HISTORY_TABLE)).execute()).await?;
     let applied =
         fetch::<u32>(client.query("SELECT max(version) FROM migrations")).await?.into_iter().sum::<u32>() as usize;
     ensure!(
@@ -31,10 +31,20 @@ pub async fn apply(server: &Client, database: &str) -> Result<()> {
         MIGRATIONS.len()
     );
     for (version, migration) in (1u32..).zip(MIGRATIONS).skip(applied) {
-        for statement in migration.split(";\n").filter(|statement| !statement.trim().is_empty()) {
-            with_timeout(client.query_raw(statement).execute()).await?;
+        for statement in statements_of(migration) {
+            with_timeout(client.query_raw(&topology.adapt(statement)).execute()).await?;
         }
-        with_timeout(client.query("INSERT INTO migrations (version) VALUES (?)").bind(version).execute()).await?;
+        let note = client.query("INSERT INTO migrations (version) VALUES (?)").bind(version);
+        with_retries(|| note.clone().execute()).await?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+pub fn statements() -> impl Iterator<Item = &'static str> {
+    MIGRATIONS.iter().flat_map(|migration| statements_of(migration)).chain([CREATE_HISTORY_TABLE])
+}
+
+fn statements_of(migration: &str) -> impl Iterator<Item = &str> {
+    migration.split(";\n").filter(|statement| !statement.trim().is_empty())
 }

@@ -14,6 +14,7 @@ mod pages;
 mod probe_removal;
 mod sampling;
 mod security;
+mod services;
 mod upgrades;
 mod weeks;
 pub mod wire;

@@ -14,18 +14,26 @@ use sha2::{Digest, Sha512};
 
 use super::lock_file;
 
+/// It has this name on macOS too.
 pub const LIBRARY_NAME: &str = "libchdb.so";
 
 const VERSION: &str = "26.7.3-stable.1";
 
 /// The npm packages that ClickHouse's makers publish, each as its system, its processor, its name and its archive's
-/// SHA-512.
-const PINNED_PACKAGES: &[(&str, &str, &str, &str)] = &[(
-    "linux",
-    "x86_64",
-    "@chdb/lib-linux-x64-gnu",
-    "5cff7b98caa7739b59a4a432c11f0dedc2d3b073624e61ebdf4a42e66ce8de35a6ba48ca9f62016bad1cd81fe059435cb858ce3235a8a2b408082a81563e70a7",
-)];
+/// SHA-512. npm checks every archive against its registry's checksum, so a pinned one only guards against that registry.
+const PACKAGES: [(&str, &str, &str, Option<&str>); 4] = [
+    (
+        "linux",
+        "x86_64",
+        "@chdb/lib-linux-x64-gnu",
+        Some(
+            "5cff7b98caa7739b59a4a432c11f0dedc2d3b073624e61ebdf4a42e66ce8de35a6ba48ca9f62016bad1cd81fe059435cb858ce3235a8a2b408082a81563e70a7",
+        ),
+    ),
+    ("linux", "aarch64", "@chdb/lib-linux-arm64-gnu", None),
+    ("macos", "x86_64", "@chdb/lib-darwin-x64", None),
+    ("macos", "aarch64", "@chdb/lib-darwin-arm64", None),
+];
 
 /// Returns the path of the library. It is the configured copy, or else the one in `lib/` beside the binary's folder, or
 /// else the one in the user's cache, which is fetched if it is missing.
@@ -60,17 +68,14 @@ pub fn locate(configured: Option<&Path>) -> Result<PathBuf> {
 
 fn fetch(folder: &Path, destination: &Path) -> Result<()> {
     let Some((.., package, checksum)) =
-        PINNED_PACKAGES.iter().find(|(os, arch, ..)| (*os, *arch) == (consts::OS, consts::ARCH))
+        PACKAGES.iter().find(|(os, arch, ..)| (*os, *arch) == (consts::OS, consts::ARCH))
     else {
-        bail!(
-            "no checksum of the embedded store is pinned for this platform. Unpack your platform's npm package \
-             @chdb/lib-…@{VERSION} and point $EVERTEST_ENGINE at its {LIBRARY_NAME}, or set `store.url`"
-        );
+        bail!("there is no embedded store for {} on {}. Set `store.url`", consts::OS, consts::ARCH);
     };
     let npm = which::which("npm").context(
         "npm is needed once, to fetch the embedded store. Install it, or point `store.engine` at a copy of libchdb.so",
     )?;
-    tracing::info!(target: "progress", "Fetching the embedded ClickHouse (178 MB, once) into {}", folder.display());
+    tracing::info!(target: "progress", "Fetching the embedded ClickHouse (about 180 MB, once) into {}", folder.display());
     let progress = ProgressBar::new_spinner().with_message("Downloading");
     progress.enable_steady_tick(Duration::from_millis(100));
     let download = tempfile::tempdir_in(folder)?;
@@ -88,7 +93,7 @@ fn fetch(folder: &Path, destination: &Path) -> Result<()> {
     progress.set_message("Unpacking");
     let archive = fs::read(download.path().join(String::from_utf8_lossy(&packed.stdout).trim()))?;
     ensure!(
-        hex::encode(Sha512::digest(&archive)) == *checksum,
+        checksum.is_none_or(|pinned| hex::encode(Sha512::digest(&archive)) == pinned),
         "{package} is not the published archive: its checksum differs"
     );
     for entry in tar::Archive::new(flate2::read::GzDecoder::new(archive.as_slice())).entries()? {

@@ -19,7 +19,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(180);
 /// Kafka takes any sixteen bytes, in Base64, as a cluster's id.
 const CLUSTER_ID: &str = "ZXZlcnRlc3QtY2x1c3Rlcg";
 
-/// A second listener, with TLS and SASL/PLAIN for the user `evertest`.
+/// A second listener, with TLS. It takes SASL/PLAIN for the user `evertest`, and any OAuth token that is not signed.
 pub struct SecureListener<'a> {
     pub port: u16,
     /// A PEM file with the key, followed by its certificate.
@@ -83,7 +83,10 @@ fn properties(port: u16, secure_listener: Option<SecureListener>) -> String {
     if let Some(SecureListener { port, identity, password }) = secure_listener {
         listeners += &format!(",SASL_SSL://127.0.0.1:{port}");
         security = format!(
-            "ssl.keystore.type=PEM\nssl.keystore.location={}\nsasl.enabled.mechanisms=PLAIN\n\
+            "ssl.keystore.type=PEM\nssl.keystore.location={}\nsasl.enabled.mechanisms=PLAIN,OAUTHBEARER\n\
+             listener.name.sasl_ssl.oauthbearer.sasl.jaas.config=\
+             org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required \
+             unsecuredLoginStringClaim_sub=\"broker\";\n\
              listener.name.sasl_ssl.plain.sasl.jaas.config=\
              org.apache.kafka.common.security.plain.PlainLoginModule required user_evertest=\"{password}\";\n",
             identity.display()

@@ -43,7 +43,7 @@ pub fn is_on_path(program: &str) -> bool {
     which::which(program).is_ok()
 }
 
-fn build_checks() -> [Check; 5] {
+fn build_checks() -> [Check; 6] {
     let has_jdk = Jdk::find().and_then(|jdk| jdk.version()).is_ok_and(|version| version >= OLDEST_BUILD_JDK);
     let has_openssl = env::var_os("OPENSSL_DIR").is_some() || succeeds("pkg-config", &["--exists", "openssl"]);
     [
@@ -52,6 +52,7 @@ fn build_checks() -> [Check; 5] {
         (is_on_path("git"), "git"),
         (is_on_path("cc") && is_on_path("make"), "a C compiler and make (Debian: build-essential)"),
         (has_openssl, "OpenSSL's headers and pkg-config (Debian: libssl-dev pkg-config)"),
+        (succeeds("pkg-config", &["--exists", "libcurl"]), "libcurl's headers (Debian: libcurl4-openssl-dev)"),
     ]
 }
 
