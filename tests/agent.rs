@@ -1,6 +1,6 @@
 //! Tests that the agent records an application without changing what it does.
 
-use std::{io::Write, net::TcpListener};
+use std::{fs, io::Write, net::TcpListener};
 
 use nix::sys::signal::Signal;
 
@@ -127,4 +127,24 @@ fn input_and_exit_code_pass_through_and_an_interrupted_recording_is_stored() {
     assert_eq!(recording.0.wait().unwrap().code(), Some(128 + Signal::SIGTERM as i32));
     drop(input);
     assert!(!of_method(&sandbox.json(&["scenarios"]), "Desk#greet", "id").is_empty());
+}
+
+#[test]
+fn on_java_8_code_among_the_jdks_extensions_is_watched_like_any_other() {
+    let sandbox = Sandbox::with_program("safety").on(newer_and_java_8().pop().unwrap());
+    fs::create_dir(sandbox.path("extensions")).unwrap();
+    succeed(sandbox.command(sandbox.tool("jar")).args(["cf", "extensions/safety.jar", "-C", "classes", "."]));
+    let program = || sandbox.program(&["-Djava.ext.dirs=extensions"], &[]);
+    assert_eq!(succeed(&mut sandbox.recording(&program())), succeed(&mut program()));
+    assert!(!of_method(&sandbox.json(&["scenarios"]), "Worker#weigh", "id").is_empty());
+}
+
+#[test]
+fn writing_the_jar_again_leaves_a_running_jvm_the_file_that_it_has_open() {
+    let sandbox = Sandbox::with_program("waiting");
+    sandbox.write("agent.jar", "in use");
+    let open = fs::File::open(sandbox.path("agent.jar")).unwrap();
+    sandbox.run(&["agent", "--out", "agent.jar"]);
+    assert_eq!(std::io::read_to_string(open).unwrap(), "in use");
+    assert!(fs::read(sandbox.path("agent.jar")).unwrap().starts_with(b"PK"));
 }

@@ -121,6 +121,8 @@ fn a_gradle_project_with_isolated_modules() {
 fn attach_watches_a_class_that_is_already_loaded() {
     for jdk in agent_jdks() {
         let sandbox = Sandbox::with_program("waiting").on(jdk);
+        let javac = ["-parameters", "--release", "8", "-d", "classes", "src/waiting/Main.java"];
+        succeed(sandbox.command(sandbox.tool("javac")).args(javac));
         sandbox.configure(&listen_config());
         let mut collector = start_collector(&sandbox);
         let mut program = ChildProcess::start(&mut sandbox.program(&[], &[]));
@@ -134,6 +136,7 @@ fn attach_watches_a_class_that_is_already_loaded() {
 
         program.0.stdin.take().unwrap().write_all(b"\n").unwrap();
         wait_for_line(&mut program.0.stdout, "pardon?");
+        assert_eq!(wait_for_line(&mut program.0.stdout, "named"), "named line");
         assert!(program.0.wait().unwrap().success());
         collector.stop();
         sandbox.bundle();

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use prost::Message;
 use serde::{Deserialize, Serialize};
 
-use crate::{Store, fetch, now, with_timeout};
+use crate::{Store, fetch, now, with_retries};
 
 /// A row of `runs`: one health report of one agent.
 #[derive(Clone, Row, Serialize, Deserialize)]
@@ -44,7 +44,8 @@ impl Store {
     /// Stores the address of an agent whose token was refused. Its service is unknown, so the row has the empty
     /// service.
     pub async fn set_refused_agent(&self, address: &str) -> Result<()> {
-        with_timeout(self.query("INSERT INTO troubles (service, trouble) VALUES ('', ?)").bind(address).execute()).await
+        let insert = self.query("INSERT INTO troubles (service, trouble) VALUES ('', ?)").bind(address);
+        with_retries(|| insert.clone().execute()).await
     }
 
     /// Returns the address of an agent whose token was refused in the last two minutes.

@@ -8,7 +8,7 @@ use evertest_proto::{Analysis, BehaviourId, Origin, TakenBranch, Verdict};
 use prost::Message;
 use serde::{Deserialize, Serialize};
 
-use crate::{BehaviourMessageRow, Store, fetch, with_timeout};
+use crate::{BehaviourMessageRow, Store, fetch, with_retries, with_timeout};
 
 type Analyses = BTreeMap<BehaviourId, Analysis>;
 
@@ -103,11 +103,14 @@ impl Store {
                 SELECT behaviour, greatest(sum(calls), 1) AS estimate FROM calls FINAL WHERE service = ? GROUP BY behaviour
             ) AS counted ON judged.behaviour = counted.behaviour SETTINGS max_block_size = 2000"
         );
-        let mut rows =
-            self.query(&sql).bind(service).bind(code).bind(service).bind(until).bind(service).fetch::<JoinedRow>()?;
-        while let Some(JoinedRow { behaviour, name, estimate, message }) =
-            with_timeout(rows.next()).await.context("cannot read from the store")?
-        {
+        let query = self.query(&sql).bind(service).bind(code).bind(service).bind(until).bind(service);
+        let start = || async {
+            let mut rows = query.clone().fetch::<JoinedRow>()?;
+            Ok((rows.next().await?, rows))
+        };
+        let (mut row, mut rows) = with_retries(start).await.context("cannot read from the store")?;
+        while let Some(JoinedRow { behaviour, name, estimate, message }) = row {
+            row = with_timeout(rows.next()).await.context("cannot read from the store")?;
             not_analyzed = not_analyzed.saturating_sub(1);
             let (analysis, calls) = (Analysis::decode(&*message)?, Some(estimate).filter(|&calls| calls > 0));
             visit(AnalyzedBehaviour { id: BehaviourId(behaviour), method: name, analysis, calls });

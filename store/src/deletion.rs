@@ -34,8 +34,8 @@ const IN_SCOPE: &str = "(method = ? OR (position(?, '#') = 0 AND arrayExists(nex
 /// Identifies a behaviour in one version of the code.
 const VERSION_KEY: &str = "concat(behaviour, ' ', code)";
 
-/// Keeps a deletion's text within the size that `delete` allows.
-const MAX_KEYS_PER_DELETION: usize = 100_000;
+/// Replicas keep a deletion's text in one node of ZooKeeper, which holds 1 MB.
+const MAX_KEYS_PER_DELETION: usize = 20_000;
 
 /// A chunk that no baseline names is kept for this long, since its upload may still be under way.
 const MAX_UPLOAD_SECONDS: i64 = 24 * 3_600;

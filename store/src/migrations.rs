@@ -19,10 +19,13 @@ const CREATE_HISTORY_TABLE: &str =
     ENGINE = ReplacingMergeTree ORDER BY version";
 
 pub async fn apply(server: &Client, database: &str, topology: &Topology) -> Result<()> {
-    with_timeout(server.query(&topology.create_database()).bind(Identifier(database)).execute()).await?;
     let client = server.clone().with_database(database);
+    // On a cluster even a statement that creates nothing waits for every replica, so none is sent without need.
+    if !has_table(server, database, "migrations").await? {
+        with_timeout(server.query(&topology.create_database()).bind(Identifier(database)).execute()).await?;
+        with_timeout(client.query_raw(&topology.adapt(CREATE_HISTORY_TABLE)).execute()).await?;
+    }
     topology.check_tables(&client).await?;
-    with_timeout(client.query_raw(&topology.adapt(CREATE_HISTORY_TABLE)).execute()).await?;
     let applied =
         fetch::<u32>(client.query("SELECT max(version) FROM migrations")).await?.into_iter().sum::<u32>() as usize;
     ensure!(
@@ -37,7 +40,16 @@ pub async fn apply(server: &Client, database: &str, topology: &Topology) -> Resu
         let note = client.query("INSERT INTO migrations (version) VALUES (?)").bind(version);
         with_retries(|| note.clone().execute()).await?;
     }
+    ensure!(
+        has_table(server, database, "scenarios").await?,
+        "it lacks evertest's tables. On a new replica, create each as SHOW CREATE TABLE gives it on another"
+    );
     Ok(())
+}
+
+async fn has_table(server: &Client, database: &str, table: &str) -> Result<bool> {
+    let query = server.query("SELECT name FROM system.tables WHERE database = ? AND name = ?");
+    Ok(!fetch::<String>(query.bind(database).bind(table)).await?.is_empty())
 }
 
 #[cfg(test)]

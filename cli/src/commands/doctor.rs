@@ -89,7 +89,10 @@ fn sources(project: &Project) -> Result<String> {
     let files = project
         .all(|module| &module.sources)
         .iter()
-        .map(|root| Ok(Tree::open(root)?.files(".java")?.len() + Tree::open(root)?.files(".kt")?.len()))
+        .map(|root| {
+            let tree = Tree::open(root)?;
+            Ok(tree.files(".java")?.len() + tree.files(".kt")?.len())
+        })
         .sum::<Result<usize>>()?;
     ensure!(files > 0, "there are none, so documented exceptions will look like bugs. Set `project.sources`");
     Ok(count(files, "file"))

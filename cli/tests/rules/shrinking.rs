@@ -121,7 +121,7 @@ fn a_long_text_that_is_only_handed_on_becomes_a_word() {
     assert_snapshot!(check(source, call), @r#"
     @Test
     void forwardedReturnsLetterWithSubject() {
-        Letter letter = new Letter("a", "text".getBytes(StandardCharsets.UTF_8), new Date(0L));
+        Letter letter = new Letter("a", "text".getBytes(StandardCharsets.UTF_8), new Date(1000L));
 
         Letter result = letter.forwarded();
 

@@ -1,7 +1,6 @@
 package waiting;
 
 import java.io.BufferedReader;
-import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 
@@ -13,10 +12,15 @@ final class Main {
         return line.isEmpty() ? "pardon?" : "got " + line;
     }
 
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) throws NoSuchMethodException {
         System.out.println(answer("ready"));
         new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))
                 .lines()
                 .forEach(line -> System.out.println(answer(line)));
+        System.out.println("named "
+                + Main.class
+                        .getDeclaredMethod("answer", String.class)
+                        .getParameters()[0]
+                        .getName());
     }
 }

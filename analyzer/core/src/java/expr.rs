@@ -309,7 +309,8 @@ impl Expr {
             Expr::Literal(value) => *value == default_value(literal_type(value)),
             Expr::Array(_, items) => items.is_empty(),
             Expr::Invoke(made) => {
-                made.member.class_name.starts_with("java.util.") && made.arguments.iter().all(Expr::is_default)
+                let is_empty = |argument: &Expr| !matches!(argument, Expr::Literal(_)) && argument.is_default();
+                made.member.class_name.starts_with("java.util.") && made.arguments.iter().all(is_empty)
             }
             _ => false,
         }

@@ -31,6 +31,8 @@ pub struct Candidate {
     pub(super) root_cause: u64,
     pub(super) is_recorded: bool,
     pub(super) returns_null: bool,
+    /// The method is neither void nor a constructor.
+    pub(super) has_result: bool,
     pub(super) has_branches: bool,
     pub(super) is_method_tested: bool,
     pub(super) depth: u32,
@@ -81,6 +83,7 @@ impl Candidate {
             is_recorded: analysis.origin() == Origin::Recorded,
             is_symptom: analysis.symptom.is_some() || analysis.verdict() == Verdict::ErrorProne,
             returns_null: analysis.returns_null,
+            has_result: !descriptor.ends_with('V'),
             has_branches: behaviour.iter().flat_map(|it| &it.paths).any(|path| path.branches.len() > 1),
             is_method_tested: analysis.branches.first().is_some_and(|entry| entry.tested),
             depth: analysis.depth,

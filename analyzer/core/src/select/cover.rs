@@ -64,11 +64,11 @@ fn without_forwarded<'a>(tests: Vec<&'a Candidate>, settled: &[&'a Candidate]) -
     tests.iter().chain(settled).for_each(|it| namesakes.entry((&it.method, it.summary().name)).or_default().push(it));
     let is_run_by = |test: &Candidate, caller: &Candidate| {
         let (own, shown) = (test.summary(), HashSet::<u64>::from_iter(covers(caller)));
-        // A caller's test is not run against the one mutant that empties its callee.
+        // A caller's test is not run against the one mutant that empties a callee with a result.
         test.signature != caller.signature
             && (1..caller.summary().branches.len()).contains(&own.branches.len())
             && own.branches.iter().all(|branch| shown.contains(branch))
-            && own.own_catches.iter().filter(|mutant| !shown.contains(mutant)).count() <= 1
+            && own.own_catches.iter().filter(|mutant| !shown.contains(mutant)).count() <= usize::from(test.has_result)
     };
     let is_forwarded =
         |test: &Candidate| namesakes[&(&test.method, test.summary().name)].iter().any(|caller| is_run_by(test, caller));

@@ -421,9 +421,11 @@ impl Obstacle {
                 format!("{input} cannot be made. It needs a mock of {class}, which fails with {error}"),
                 "Raise Mockito's version, which mends this for a final class and for a new JDK",
             ),
-            Obstacle::Cut => {
-                ("input_cut", format!("{input} was cut at a limit"), "Raise `scenario_kib` or `depth` under [sampling]")
-            }
+            Obstacle::Cut => (
+                "input_cut",
+                format!("{input} was cut at a limit"),
+                "Raise `depth`, `elements` or `scenario_kib` under [sampling]",
+            ),
             Obstacle::Foreign { class } => (
                 "foreign_class",
                 format!("{input} needs a {class}, which the project's code never refers to, so it is not built"),

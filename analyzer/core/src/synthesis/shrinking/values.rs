@@ -1,5 +1,7 @@
 //! Puts plain values in place of the long texts and the recorded times that a call only hands on, or never reads.
 
+use std::collections::BTreeSet;
+
 use evertest_proto::{Mutant, Value, value::Kind};
 
 use super::Shrinker;
@@ -13,12 +15,11 @@ const LONGEST_PLAIN_TEXT: usize = 60;
 const MOST_REPLACEMENTS: usize = 6;
 
 /// A recorded value and the one that may take its place.
-#[derive(Clone, PartialEq)]
 enum Replacement {
     /// It applies to a string, and to an array of the same bytes.
     Text { old: Vec<u8>, new: String },
-    /// The milliseconds of a `Date` become zero.
-    Time(i64),
+    /// It applies to the milliseconds of a `Date`.
+    Time { old: i64, new: i64 },
 }
 
 impl Shrinker<'_> {
@@ -41,7 +42,7 @@ impl Shrinker<'_> {
         Ok(best)
     }
 
-    /// A text is replaced by the name of the parameter that takes it, so that two texts stay apart.
+    /// A text is replaced by the name of the parameter that takes it, and a time by a few seconds, so that values stay apart.
     fn replacements(&self, fixture: &Fixture) -> Vec<Replacement> {
         let mut fixture = fixture.clone();
         let exprs = Vec::from_iter(fixture.exprs_mut().map(|expr| &*expr));
@@ -54,15 +55,14 @@ impl Shrinker<'_> {
                 Some(name).filter(|name| name.len() > 2)
             })
         };
-        let mut found = Vec::new();
+        let (mut found, mut times) = (Vec::new(), BTreeSet::new());
         for &part in &parts {
             let old = match part {
                 Expr::Literal(Value { kind: Some(Kind::Text(text)) }) => text.utf8.as_bytes(),
                 Expr::Bytes(bytes) => bytes,
                 Expr::Invoke(made) if made.member.class_name == "java.util.Date" && made.member.is_constructor() => {
                     if let [Expr::Literal(Value { kind: Some(Kind::LongValue(millis @ 1..)) })] = made.arguments[..] {
-                        found
-                            .extend((!found.contains(&Replacement::Time(millis))).then_some(Replacement::Time(millis)));
+                        times.insert(millis);
                     }
                     continue;
                 }
@@ -80,6 +80,7 @@ impl Shrinker<'_> {
                 found.push(Replacement::Text { old: old.into(), new });
             }
         }
+        found.extend(times.into_iter().zip(1..).map(|(old, rank)| Replacement::Time { old, new: rank * 1_000 }));
         found
     }
 }
@@ -133,7 +134,7 @@ impl Replacement {
             (Replacement::Text { old, new }, Kind::Text(text)) if text.utf8.as_bytes() == old => {
                 Kind::Text(new.as_str().into())
             }
-            (Replacement::Time(old), Kind::LongValue(millis)) if millis == old => Kind::LongValue(0),
+            (Replacement::Time { old, new }, Kind::LongValue(millis)) if millis == old => Kind::LongValue(*new),
             _ => return None,
         };
         Some(Value { kind: Some(kind) })

@@ -26,7 +26,7 @@ final class ProbeTransformer implements ClassFileTransformer {
     private final Consumer<DropReason> onSkipped = this::countSkipped;
     private final AtomicBoolean hasWarnedOfMemory = new AtomicBoolean();
     private final ClassLoader system = ClassLoader.getSystemClassLoader();
-    private final ClassLoader platform = Jvm.CURRENT.platformLoader();
+    private final Jvm jvm = Jvm.CURRENT;
 
     ProbeTransformer(
             AgentOptions options,
@@ -44,7 +44,8 @@ final class ProbeTransformer implements ClassFileTransformer {
     @Override
     public byte[] transform(
             ClassLoader loader, String internalName, Class<?> redefined, ProtectionDomain domain, byte[] classFile) {
-        if (loader == null || loader == platform || loader == ProbeTransformer.class.getClassLoader()) {
+        if (loader == ProbeTransformer.class.getClassLoader()
+                || jvm.isJdkClass(loader, internalName == null ? "" : internalName)) {
             return null;
         }
         try {

@@ -22,7 +22,10 @@ final class Retransformer {
      * Instruments each class separately, so that one which the JVM refuses does not leave the others without probes.
      */
     void watch(WatchScope scope) {
+        ParameterNameKeeper names = new ParameterNameKeeper();
+        instrumentation.addTransformer(names, true);
         for (Class<?> type : named(scope::contains)) {
+            names.note(type);
             transform(DropReason.CLASS_NOT_INSTRUMENTED, type);
         }
     }

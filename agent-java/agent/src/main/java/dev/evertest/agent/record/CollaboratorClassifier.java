@@ -3,6 +3,7 @@ package dev.evertest.agent.record;
 import dev.evertest.catalog.Catalog;
 import dev.evertest.core.instrument.MethodRole;
 import dev.evertest.core.instrument.WatchScope;
+import dev.evertest.core.jvm.Jvm;
 import dev.evertest.core.snapshot.CollaboratorPredicate;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.OpaqueTypes;
@@ -95,7 +96,7 @@ public final class CollaboratorClassifier implements CollaboratorPredicate {
         if (!declaredType.equals("java.lang.Object") && Supertypes.of(type).contains(declaredType)) {
             return declaredType;
         }
-        if (OpaqueTypes.isGenerated(type) || type.isAnonymousClass()) {
+        if (OpaqueTypes.isGenerated(type) || Jvm.CURRENT.isAnonymous(type)) {
             boolean hasSuperclass = type.getSuperclass() != Object.class && type.getSuperclass() != Proxy.class;
             return (hasSuperclass || type.getInterfaces().length == 0 ? type.getSuperclass() : type.getInterfaces()[0])
                     .getName();
@@ -137,7 +138,7 @@ public final class CollaboratorClassifier implements CollaboratorPredicate {
         if (isHeldAsSupertype
                 && (Catalog.COLLABORATOR_SUFFIXES.matches(declaredType)
                         || (isUnwatched
-                                && type.isAnonymousClass()
+                                && Jvm.CURRENT.isAnonymous(type)
                                 && !declaredType.startsWith("java.io.")
                                 && !(object instanceof Iterable)))) {
             return true;

@@ -5,6 +5,7 @@ import dev.evertest.core.instrument.CallSite;
 import dev.evertest.core.instrument.MethodTable;
 import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.jvm.Immutable;
+import dev.evertest.core.jvm.Jvm;
 import dev.evertest.core.snapshot.ArgumentShape;
 import dev.evertest.core.snapshot.CollaboratorPredicate;
 import dev.evertest.core.snapshot.FieldReader;
@@ -137,7 +138,7 @@ final class ScenarioCapturer {
     /** Whether the method is a default one, and its receiver a lambda or an anonymous object, which no test can rebuild. */
     private static boolean isFunctionWithDefault(Class<?> receiver, WatchedMethod method) {
         return receiver.getSuperclass() == Object.class
-                && (receiver.isSynthetic() || receiver.isAnonymousClass())
+                && (receiver.isSynthetic() || Jvm.CURRENT.isAnonymous(receiver))
                 && !receiver.getName().equals(method.id.class_name);
     }
 

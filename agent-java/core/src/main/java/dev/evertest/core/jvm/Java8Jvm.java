@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
@@ -22,6 +23,9 @@ final class Java8Jvm implements Jvm {
             Immutable.entry("jdk/internal/vm/annotation/ForceInline", "java/lang/invoke/ForceInline"),
             Immutable.entry("jdk/internal/vm/annotation/DontInline", "java/lang/invoke/DontInline"),
             Immutable.entry("jdk/internal/vm/annotation/Hidden", "java/lang/invoke/LambdaForm$Hidden"));
+
+    private static final Pattern JDK_EXTENSION =
+            Pattern.compile("(?:sun|jdk|javafx|com[./]sun[./](?:crypto|glass|java|javafx|nio|prism))[./]");
 
     private final Field defaultDomain = field(ClassLoader.class, "defaultDomain");
     private final ClassLoader extensions = outermost(ClassLoader.getSystemClassLoader());
@@ -58,9 +62,22 @@ final class Java8Jvm implements Jvm {
                 field(MethodHandles.Lookup.class, "IMPL_LOOKUP").get(null);
     }
 
+    /** Some applications put their own libraries, or all their code, among the JDK's extensions. */
     @Override
-    public ClassLoader platformLoader() {
-        return extensions;
+    public boolean isJdkClass(ClassLoader loader, String name) {
+        return loader == null
+                || (loader == extensions && JDK_EXTENSION.matcher(name).lookingAt());
+    }
+
+    /** Java 8's own method knows only javac's names. It misses Kotlin's anonymous classes, and throws on some. */
+    @Override
+    public boolean isAnonymous(Class<?> type) {
+        String name = type.getName();
+        int start = name.length();
+        while (start > 0 && Character.isDigit(name.charAt(start - 1))) {
+            start--;
+        }
+        return start < name.length() && name.startsWith("$", start - 1);
     }
 
     @Override

@@ -54,8 +54,10 @@ public interface Jvm {
     /** The class's package must have been opened. */
     MethodHandles.Lookup lookupIn(Class<?> type) throws ReflectiveOperationException;
 
-    /** Returns the loader of those of the JDK's classes that the boot loader does not load. */
-    ClassLoader platformLoader();
+    /** Whether a class of this loader is the JDK's own. Its name may have dots or slashes. */
+    boolean isJdkClass(ClassLoader loader, String name);
+
+    boolean isAnonymous(Class<?> type);
 
     /** Returns an object that lives as long as a loader, and whose {@code hashCode} is no application code. */
     Object keyOf(ClassLoader loader);

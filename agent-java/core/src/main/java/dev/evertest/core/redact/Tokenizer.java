@@ -30,9 +30,16 @@ final class Tokenizer {
         }
         int type = Character.getType(point);
         return Character.isAlphabetic(point)
+                || isNewerThanTheJvm(point)
                 || type == Character.NON_SPACING_MARK
                 || type == Character.COMBINING_SPACING_MARK
                 || (point >= FIRST_BRAILLE && point <= LAST_BRAILLE);
+    }
+
+    /** A character that this JVM's version of Unicode lacks may well be a letter, as Georgia's capitals are for Java 8. */
+    static boolean isNewerThanTheJvm(int point) {
+        // The last two of each plane are never assigned, and programs use them as markers.
+        return Character.getType(point) == Character.UNASSIGNED && (point & 0xfffe) != 0xfffe;
     }
 
     static boolean isLetterOrDigit(int point) {

@@ -38,7 +38,9 @@ final class UnicodeScripts {
     }
 
     private static int beyondAscii(int original, int position) {
-        Character.UnicodeScript script = Character.UnicodeScript.of(original);
+        Character.UnicodeScript script = Tokenizer.isNewerThanTheJvm(original)
+                ? Character.UnicodeScript.HAN
+                : Character.UnicodeScript.of(original);
         if (script == Character.UnicodeScript.INHERITED || changesLengthWithCase(original)) {
             return original;
         }

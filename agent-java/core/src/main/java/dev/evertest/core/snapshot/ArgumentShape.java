@@ -3,6 +3,7 @@ package dev.evertest.core.snapshot;
 import dev.evertest.core.instrument.WatchScope;
 import dev.evertest.core.integrations.jdk.JdkCollections;
 import dev.evertest.core.integrations.kotlin.Coroutines;
+import dev.evertest.core.jvm.Jvm;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.util.Collection;
@@ -72,7 +73,7 @@ public final class ArgumentShape {
                 || FieldReader.isJdk(type)
                 || WatchScope.isGenerated(type.getName())
                 || type.getName().equals(declared.getClassName())
-                || type.isAnonymousClass();
+                || Jvm.CURRENT.isAnonymous(type);
         return hasUninformativeClass ? "some" : "type:" + type.getName();
     }
 

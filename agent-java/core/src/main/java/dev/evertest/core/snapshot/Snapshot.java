@@ -6,6 +6,7 @@ import dev.evertest.core.integrations.ValueReader;
 import dev.evertest.core.integrations.jdk.Futures;
 import dev.evertest.core.integrations.jdk.JdkCollections;
 import dev.evertest.core.integrations.kotlin.Coroutines;
+import dev.evertest.core.jvm.Jvm;
 import dev.evertest.protocol.Heap;
 import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.Node;
@@ -464,7 +465,7 @@ public final class Snapshot {
         }
         if (mocked != null) {
             int lambda = copy.type.indexOf("$$Lambda");
-            if (lambda > 0 || copy.object.getClass().isAnonymousClass()) {
+            if (lambda > 0 || Jvm.CURRENT.isAnonymous(copy.object.getClass())) {
                 copy.origin = lambda > 0 ? copy.type.substring(0, lambda + 2) : copy.type;
             }
             copy.type = mocked;

@@ -2,6 +2,7 @@ package dev.evertest.core.track;
 
 import dev.evertest.bootstrap.CallReport;
 import dev.evertest.core.instrument.WatchedMethod;
+import dev.evertest.core.jvm.Jvm;
 import dev.evertest.core.snapshot.PendingCall;
 import dev.evertest.protocol.MethodId;
 import org.objectweb.asm.Type;
@@ -42,7 +43,7 @@ final class Handover {
     static String codeOf(Object object) {
         Class<?> type = object == null ? Object.class : object.getClass();
         int lambda = type.getName().indexOf("$$Lambda");
-        return lambda > 0 ? type.getName().substring(0, lambda) : type.isAnonymousClass() ? type.getName() : null;
+        return lambda > 0 ? type.getName().substring(0, lambda) : Jvm.CURRENT.isAnonymous(type) ? type.getName() : null;
     }
 
     /** Returns the interface method through which a helper's call has come from this function, or null if it has not. */

@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 /** Java 11 and later. */
 final class ModularJvm implements Jvm {
     private final StackWalker walker = StackWalker.getInstance();
+    private final ClassLoader platform = ClassLoader.getPlatformClassLoader();
 
     @Override
     public void defineInJavaLang(byte[] classFile) throws ReflectiveOperationException {
@@ -39,8 +40,13 @@ final class ModularJvm implements Jvm {
     }
 
     @Override
-    public ClassLoader platformLoader() {
-        return ClassLoader.getPlatformClassLoader();
+    public boolean isJdkClass(ClassLoader loader, String name) {
+        return loader == null || loader == platform;
+    }
+
+    @Override
+    public boolean isAnonymous(Class<?> type) {
+        return type.isAnonymousClass();
     }
 
     @Override

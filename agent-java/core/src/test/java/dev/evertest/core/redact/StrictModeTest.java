@@ -51,6 +51,13 @@ class StrictModeTest {
         return arguments(values).stream().map(value -> value.text.utf8).collect(Collectors.toList());
     }
 
+    @Test
+    void aWordOfLettersThatTheJvmDoesNotKnowIsReplaced() throws IOException {
+        String unassigned = "\u0378\u0379\u0380";
+        String standIn = texts(unassigned).get(0);
+        assertEquals(3, standIn.codePoints().filter(Character::isLetter).count(), standIn);
+    }
+
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',

@@ -12,8 +12,7 @@ public final class JdkClasses {
 
     /** Goes by the class loader, because libraries have packages in {@code javax} and {@code com.sun} too. */
     public static boolean contains(Class<?> type) {
-        ClassLoader loader = type.getClassLoader();
-        return loader == null || loader == Jvm.CURRENT.platformLoader();
+        return Jvm.CURRENT.isJdkClass(type.getClassLoader(), type.getName());
     }
 
     /** Puts {@code prefix} before each of the space-separated names. */

@@ -4,6 +4,7 @@ import dev.evertest.core.integrations.CollectionReader;
 import dev.evertest.core.integrations.FieldAccess;
 import dev.evertest.core.integrations.kotlin.KotlinCollections;
 import dev.evertest.core.jvm.Immutable;
+import dev.evertest.core.jvm.Jvm;
 import dev.evertest.protocol.Node;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -69,7 +70,7 @@ public final class JdkCollections implements CollectionReader {
         }
         // An anonymous subclass that only fills itself, or limits its size, is read as the collection that it extends.
         return JdkClasses.contains(type)
-                || (type.isAnonymousClass()
+                || (Jvm.CURRENT.isAnonymous(type)
                         && JdkClasses.contains(type.getSuperclass())
                         && hasInheritedElements(type)
                         && ownMethods(type).allMatch(name -> name.equals("removeEldestEntry")));

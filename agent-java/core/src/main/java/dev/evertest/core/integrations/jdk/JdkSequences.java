@@ -1,6 +1,7 @@
 package dev.evertest.core.integrations.jdk;
 
 import dev.evertest.core.integrations.SequenceListener;
+import dev.evertest.core.jvm.Jvm;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -52,7 +53,7 @@ public final class JdkSequences {
         if (type == null || type.isAssignableFrom(wrapper)) {
             return true;
         }
-        boolean isNameless = type.isAnonymousClass()
+        boolean isNameless = Jvm.CURRENT.isAnonymous(type)
                 || type.isSynthetic()
                 || (JdkClasses.contains(type) && !Modifier.isPublic(type.getModifiers()));
         return isNameless
