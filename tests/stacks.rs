@@ -1,7 +1,8 @@
-//! Tests whole Maven projects on stacks other than Java with JUnit 5: TestNG, old JUnit and Mockito, and Kotlin.
+//! Tests whole projects on stacks other than Java with JUnit 5: TestNG, old JUnit and Mockito, and Kotlin.
 
 use std::fs;
 
+use evertest_cluster::jdk_version;
 use serde_json::Value;
 
 use crate::{
@@ -11,6 +12,7 @@ use crate::{
 };
 
 const FEES: &str = "src/main/java/com/acme/Fees.java";
+const KOTLIN_METHODS: [&str; 6] = ["heavy", "noteLength", "perGram", "perItem", "price", "weight"];
 const JUPITER: [&str; 3] = ["org.junit.jupiter", "junit-jupiter", "5.14.5"];
 
 /// Copies a program's sources into a Maven project, whose POM is the shop example's with these dependencies and plugins.
@@ -99,6 +101,50 @@ fn old_junit_and_mockito_get_tests_with_what_they_have() {
 }
 
 #[test]
+fn a_mockito_that_is_older_than_the_jdk_is_quoted_and_its_advice_works() {
+    let java_25 = jdks().into_iter().find(|jdk| jdk.as_deref().and_then(jdk_version) == Some(25)).unwrap();
+    let sandbox = project("fees", &[JUPITER, ["org.mockito", "mockito-core", "5.11.0"]], "").on(java_25);
+    let (manifest, _) = adopt(&sandbox, "com.acme.Main");
+    assert_eq!(methods(&manifest, "skipped", "code", "mock_refused"), ["refund"], "{manifest}");
+    let refused = entries(&manifest, "skipped").find(|entry| entry["code"] == "mock_refused").unwrap();
+    assert_contains(refused["reason"].as_str().unwrap(), "net.bytebuddy.experimental");
+
+    sandbox.edit("pom.xml", "5.11.0", "5.24.0");
+    sandbox.run(&["analyze"]);
+    sandbox.run(&["bundle", "--out", "later"]);
+    let later = serde_json::from_str(&sandbox.read("later/manifest.json")).unwrap();
+    assert!(methods(&later, "tests", "expect", "pass").contains(&"refund"), "{later}");
+}
+
+#[test]
+fn kotlin_under_gradle_gets_tests_that_its_build_runs() {
+    let sandbox = Sandbox::empty();
+    sandbox.copy(&repository("tests/programs/parcels/src"), "src");
+    sandbox.write("settings.gradle", "pluginManagement { repositories { mavenCentral() } }\nrootProject.name = 'app'");
+    sandbox.write("gradle.properties", "kotlin.compiler.execution.strategy=in-process");
+    sandbox.write(
+        "build.gradle",
+        &format!(
+            "plugins {{ id 'org.jetbrains.kotlin.jvm' version '2.2.21' }}
+            repositories {{ mavenCentral() }}
+            test {{ useJUnitPlatform() }}
+            dependencies {{ testImplementation files({JUNIT:?}), 'org.mockito:mockito-core:5.24.0' }}"
+        ),
+    );
+    sandbox.run(&["init"]);
+    assert_contains(&sandbox.read("evertest.toml"), "\"com.acme\"");
+    sandbox.write("evertest.toml", "[project]\nname = 'app'\ninclude = ['com.acme']\n");
+    succeed(sandbox.command("gradle").args(["--no-daemon", "classes"]));
+    let classpath = format!("build/classes/kotlin/main:{}", jar("org.jetbrains.kotlin:kotlin-stdlib:2.2.21"));
+    sandbox.run(&["record", "--", "java", "-cp", &classpath, "demo.MainKt"]);
+    let manifest = sandbox.bundle();
+    assert_eq!(methods(&manifest, "tests", "expect", "pass"), KOTLIN_METHODS, "{manifest}");
+    sandbox.run(&["apply", "bundle"]);
+    let passing = entries(&manifest, "tests").filter(|test| test["expect"] == "pass").count();
+    assert_eq!(sandbox.json(&["baseline"])["tests"], passing);
+}
+
+#[test]
 fn kotlin_gets_tests_of_its_own_code_and_findings_for_its_own_crashes() {
     let plugin = "<plugin><groupId>org.jetbrains.kotlin</groupId><artifactId>kotlin-maven-plugin</artifactId>
         <version>2.2.21</version><configuration><sourceDirs><sourceDir>src/main/kotlin</sourceDir></sourceDirs></configuration>
@@ -112,11 +158,7 @@ fn kotlin_gets_tests_of_its_own_code_and_findings_for_its_own_crashes() {
         ["heavy", "noteLength", "perGram", "perItem"],
         "{manifest}"
     );
-    assert_eq!(
-        methods(&manifest, "tests", "expect", "pass"),
-        ["heavy", "noteLength", "perGram", "perItem", "price", "weight"],
-        "{manifest}"
-    );
+    assert_eq!(methods(&manifest, "tests", "expect", "pass"), KOTLIN_METHODS, "{manifest}");
     assert_eq!(methods(&manifest, "skipped", "code", "only_for_kotlin").len(), 1);
     let heavy =
         entries(&manifest, "tests").find(|test| test["problem"].as_str().is_some_and(|it| it.contains("NoSuch")));
