@@ -36,7 +36,9 @@ impl SourceFile {
                 Some("for_statement" | "while_statement" | "do_statement") => Role::Loop,
                 _ => Role::Choice,
             };
-            Condition { term: self.term(leaf, 0), enters_when, is_decisive: !goes_on_when.contains(&enters_when), role }
+            let (is_decisive, has_alternative) =
+                (!goes_on_when.contains(&enters_when), whole.parent().is_some_and(has_alternative));
+            Condition { term: self.term(leaf, 0), enters_when, is_decisive, has_alternative, role }
         };
         self.jumps(method, line).into_iter().map(condition).collect()
     }
@@ -45,6 +47,17 @@ impl SourceFile {
     pub fn returned(&self, method: &MethodId, line: u32) -> Option<Term> {
         let [statement] = self.returns(method, line)[..] else { return None };
         Some(self.term(children(statement).next()?, 0))
+    }
+
+    /// Returns the local variables in which a method keeps what its calls of `callee` return.
+    pub fn variables_for(&self, method: &MethodId, callee: &str) -> Vec<String> {
+        let is_kept = |declarator: &Node| {
+            let values = std::iter::successors(Some(*declarator), |it| it.child_by_field_name("value"));
+            values.last().is_some_and(|it| it.kind() == "method_invocation" && self.syntax.name_of(it) == callee)
+        };
+        let nodes = self.declaration(method).into_iter().flat_map(descendants);
+        let declarators = nodes.filter(|node| node.kind() == "variable_declarator");
+        declarators.filter(is_kept).map(|it| self.syntax.name_of(it).into()).collect()
     }
 
     pub(crate) fn returns(&self, method: &MethodId, line: u32) -> Vec<Node<'_>> {
@@ -206,6 +219,13 @@ fn is_lookup(term: &Term, variable: &str) -> bool {
         LOOKUPS.iter().any(|verb| name.starts_with(verb)) || (name.starts_with("get") && !arguments.is_empty());
     let is_in_name = variable.len() == SHORT_NAME && name.to_lowercase().contains(variable);
     looks_up && (variable.len() > SHORT_NAME || is_in_name)
+}
+
+fn has_alternative(statement: Node) -> bool {
+    let last = statement.child_by_field_name("consequence").and_then(|block| children(block).last());
+    statement.kind() == "if_statement"
+        && (statement.child_by_field_name("alternative").is_some()
+            || last.is_some_and(|it| it.kind() == "return_statement"))
 }
 
 fn contains(outer: Node, inner: Node) -> bool {

@@ -24,6 +24,14 @@ impl Source for ModuleSession<'_> {
         self.source(&method.class_name).ok()??.returned(method, line)
     }
 
+    fn variables_for(&self, method: &MethodId, callee: &str) -> Vec<String> {
+        self.source(&method.class_name)
+            .ok()
+            .flatten()
+            .map(|file| file.variables_for(method, callee))
+            .unwrap_or_default()
+    }
+
     fn uses_of_the_time(&self, method: &MethodId) -> Vec<TimeUse> {
         self.source(&method.class_name).ok().flatten().map_or(vec![TimeUse::Other], |it| it.uses_of_the_time(method))
     }

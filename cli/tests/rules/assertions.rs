@@ -490,3 +490,22 @@ fn a_status_is_asserted_though_no_mutant_changes_it() {
     }
     ");
 }
+
+#[test]
+fn a_change_is_found_behind_many_fields_that_stay() {
+    let field = |n| format!("private int f{n}; int getF{n}() {{ return f{n}; }}");
+    let source = format!(
+        "class Form {{ {} private int total; int getTotal() {{ return total; }} void add(int n) {{ total += n; }} }}",
+        String::from_iter((0..50).map(field))
+    );
+    assert_snapshot!(check(&source, "new Form().add(3)"), @"
+    @Test
+    void addUpdatesTotal() {
+        Form form = new Form();
+
+        form.add(3);
+
+        assertEquals(3, form.getTotal());
+    }
+    ");
+}

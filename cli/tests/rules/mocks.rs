@@ -308,3 +308,65 @@ fn a_frameworks_own_map_becomes_a_real_one() {
     }
     "#);
 }
+
+#[test]
+fn a_bean_keeps_the_mocks_that_a_call_does_not_use_and_is_seen_to_leave_them_alone() {
+    let source = r#"
+        interface ShelfRepository { String find(String id); }
+        class Shelves implements ShelfRepository { public String find(String id) { return "oak"; } }
+        class Pages {
+            private ShelfRepository shelves;
+            static void inject(Pages pages, ShelfRepository shelves) { pages.shelves = shelves; }
+            String show(String id) {
+                if (id != null) { shelves.find(id); }
+                return "shelf/Page";
+            }
+        }
+    "#;
+    assert_snapshot!(check(source, r#"Pages pages = new Pages(); Pages.inject(pages, new Shelves()); pages.show(null)"#), @r#"
+    @Mock
+    private ShelfRepository shelves;
+    @InjectMocks
+    private Pages pages;
+    @BeforeEach
+    void openMocks() {
+        MockitoAnnotations.openMocks(this);
+    }
+    @Test
+    void showReturnsPageWhenIdIsNull() {
+        String result = pages.show(null);
+
+        assertEquals("shelf/Page", result);
+        verifyNoInteractions(shelves);
+    }
+    "#);
+}
+
+#[test]
+fn calls_with_different_keys_are_matched_each_in_its_own_way() {
+    let source = r#"
+        interface PageClient { void put(String key, Object value); }
+        class Draft {
+            private String title, text;
+            String getTitle() { return title; }
+            String getText() { return text; }
+        }
+        class Forms {
+            static void open(PageClient page) {
+                page.put("sizes", List.of("S", "M"));
+                page.put("draft", new Draft());
+            }
+        }
+    "#;
+    assert_snapshot!(check(source, "Forms.open((key, value) -> {})"), @r#"
+    @Test
+    void openPuts() {
+        PageClient page = mock(PageClient.class);
+
+        Forms.open(page);
+
+        verify(page).put("sizes", List.of("S", "M"));
+        verify(page).put(eq("draft"), any(Draft.class));
+    }
+    "#);
+}

@@ -293,3 +293,79 @@ fn a_helpers_parameter_is_no_condition() {
     "#;
     assert_snapshot!(Case::new(source).call("new Labels().shown()").names(), @"shownReturnsDash");
 }
+
+#[test]
+fn a_null_pointer_is_named_for_the_null_and_not_for_another_edge_case_on_its_line() {
+    let source = "
+        interface LetterClient { StringBuilder heading(int id); List<String> lines(int id); }
+        class Letters {
+            static int length(LetterClient store, int id) {
+                StringBuilder text = store.heading(id);
+                return text.append(store.lines(id)).length();
+            }
+        }
+    ";
+    let call = "Letters.length(new LetterClient() {
+        public StringBuilder heading(int id) { return null; }
+        public List<String> lines(int id) { return List.of(); } }, 7)";
+    assert_snapshot!(Case::new(source).call(call).names(), @"lengthDoesNotCrashWhenHeadingReturnsNull");
+}
+
+#[test]
+fn a_command_of_the_methods_own_name_comes_before_a_side_step() {
+    let source = "
+        interface OrderClient { void updateCounter(int by); void insertOrder(int id); void insertLine(int id); }
+        class Orders {
+            static void insertOrder(OrderClient db, int id) { db.updateCounter(1); db.insertOrder(id); db.insertLine(id); }
+        }
+    ";
+    let call = "Orders.insertOrder(new OrderClient() {
+        public void updateCounter(int by) {} public void insertOrder(int id) {} public void insertLine(int id) {} }, 7)";
+    assert_snapshot!(Case::new(source).call(call).names(), @"insertOrderInsertsOrderAndLine");
+}
+
+#[test]
+fn what_is_missing_decides_if_it_leads_into_an_else() {
+    let source = r#"
+        class Checkout {
+            static String finish(boolean confirmed, String basket) {
+                if (confirmed) {
+                    if (basket != null) {
+                        return "thanks";
+                    } else {
+                        return "error";
+                    }
+                }
+                return "form";
+            }
+        }
+    "#;
+    assert_snapshot!(Case::new(source).call("Checkout.finish(true, null)").names(), @"finishReturnsErrorWhenBasketIsNull");
+}
+
+#[test]
+fn an_answer_has_the_name_that_the_source_gives_it() {
+    let source = "
+        interface PlanRepository { Plan find(); }
+        class Plan {
+            final int seats;
+            Plan(int seats) { this.seats = seats; }
+        }
+        class Upgrades {
+            static Plan larger(PlanRepository plans, Plan plan) {
+                Plan currentPlan = plans.find();
+                return plan.seats > currentPlan.seats ? plan : currentPlan;
+            }
+        }
+    ";
+    assert_snapshot!(Case::new(source).call("Upgrades.larger(() -> new Plan(9), new Plan(4))").of_method("larger").tests(), @"
+    @Test
+    void largerReturnsPlanWhenPlanSeatsIsAtMostTheOther() {
+        PlanRepository plans = mock(PlanRepository.class);
+        Plan currentPlan = new Plan(9);
+        when(plans.find()).thenReturn(currentPlan);
+
+        assertSame(currentPlan, Upgrades.larger(plans, new Plan(4)));
+    }
+    ");
+}

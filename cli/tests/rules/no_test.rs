@@ -170,3 +170,39 @@ fn a_list_of_private_fields_from_to_string_is_not_asserted() {
     "#;
     assert_snapshot!(check(source, r#"Key.of("east")"#), @"No test (need-test): its result varies between runs or shows nothing, so there is nothing to assert. Test it by hand");
 }
+
+#[test]
+fn a_setter_is_tested_only_with_a_value_that_it_does_something_to() {
+    let source = "
+        class Label {
+            private String code;
+            String getCode() { return code; }
+            void setCode(String code) { this.code = code.trim(); }
+        }
+    ";
+    assert_snapshot!(check(source, r#"new Label().setCode("tea")"#), @"No test (need-test): with the recorded values this setter only stores its argument, so a test would not check the rest of it. Test it by hand if its effect matters");
+    assert_snapshot!(check(source, r#"new Label().setCode(" tea")"#), @r#"
+    @Test
+    void setCodeUpdatesCode() {
+        Label label = new Label();
+
+        label.setCode(" tea");
+
+        assertEquals("tea", label.getCode());
+    }
+    "#);
+}
+
+#[test]
+fn a_field_of_an_answer_that_cannot_be_set_is_named() {
+    let source = r#"
+        interface MeterRepository { Meter find(); }
+        class Meter {
+            private long total;
+            void read(long first, long second) { total += first * second + 3; }
+            static String tariff(MeterRepository meters) { return meters.find().total > 40 ? "high" : "low"; }
+        }
+    "#;
+    let calls = "var meter = new Meter(); meter.read(7, 9); Meter.tariff(() -> meter)";
+    assert_snapshot!(Case::new(source).call(calls).of_method("tariff").tests(), @"No test (need-test): the replay takes other branches than production did. No public constructor or method was found that sets the input's `total`. The tests of its callers may cover it. If not, test it by hand");
+}

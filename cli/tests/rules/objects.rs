@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::harness::check;
+use crate::harness::{Case, check};
 
 #[test]
 fn a_constructor_gets_the_fields_by_their_names() {
@@ -563,4 +563,27 @@ fn a_stream_that_cannot_be_made_is_replaced_by_one_in_memory() {
         assertArrayEquals(new byte[] {8}, out.toByteArray());
     }
     ");
+}
+
+#[test]
+fn an_adder_that_makes_each_entry_is_called_for_each() {
+    let source = r#"
+        class Basket {
+            private record Line(String sku, int count) {}
+            private final Map<String, Line> lines = new LinkedHashMap<>();
+            void addLine(String sku, int count) { lines.put(sku, new Line(sku, count)); }
+            int pieces() { return lines.values().stream().mapToInt(line -> line.count).sum(); }
+        }
+    "#;
+    let calls = r#"var basket = new Basket(); basket.addLine("tea", 2); basket.addLine("jam", 5); basket.pieces()"#;
+    assert_snapshot!(Case::new(source).call(calls).of_method("pieces").tests(), @r#"
+    @Test
+    void piecesReturnsSum() {
+        Basket basket = new Basket();
+        basket.addLine("tea", 2);
+        basket.addLine("jam", 5);
+
+        assertEquals(7, basket.pieces());
+    }
+    "#);
 }

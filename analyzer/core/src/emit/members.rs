@@ -7,11 +7,11 @@ use super::printer::Printer;
 use crate::{
     java::{
         Classes,
-        classes::{is_jdk, name_of},
+        classes::is_jdk,
         expr::{Expr, Statement, VariableId},
         types::named,
     },
-    test::{Draft, Ending, Framework, Style, junit4, jupiter, temporary_folder, testng},
+    test::{Draft, Ending, Framework, Style, injectable_bean, junit4, jupiter, temporary_folder, testng},
 };
 
 const MOCK: &str = "org.mockito.Mock";
@@ -52,7 +52,7 @@ fn hoist_folder(draft: &mut Draft, printer: &mut Printer, framework: Framework) 
 
 fn hoist_bean(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style: Style) -> GeneratedTest {
     let mut class = GeneratedTest::default();
-    let Some(bean) = bean(draft, classes) else { return class };
+    let Some(bean) = injectable_bean(&draft.setup, &draft.call, classes).cloned() else { return class };
     let mut fields = Vec::new();
     for statement in &draft.setup {
         if let Expr::Set(field, value) = statement.expr()
@@ -138,16 +138,4 @@ fn is_injectable(declaration: &Statement, draft: &Draft, style: Style) -> bool {
         }
         other => matches!(other, Expr::Mock(..)),
     }
-}
-
-/// Returns the receiver's declaration, if `@InjectMocks` would construct it as the test does. Mockito calls the largest
-/// constructor, so the class must have none with parameters.
-fn bean(draft: &Draft, classes: &Classes) -> Option<Statement> {
-    let Expr::Invoke(call) = &draft.call else { return None };
-    let declaration =
-        draft.setup.iter().find(|statement| statement.variable().is_some() && statement.variable() == call.target)?;
-    let Expr::Invoke(new) = declaration.expr() else { return None };
-    let class = classes.get(&new.member.class_name)?;
-    let has_only_that = class.methods.iter().all(|method| name_of(method) != "<init>" || method.parameters.is_empty());
-    (new.member.is_constructor() && has_only_that).then(|| declaration.clone())
 }

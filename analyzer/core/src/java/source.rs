@@ -12,6 +12,9 @@ pub trait Source {
     /// Returns what the `return` statement on a line returns.
     fn returned(&self, method: &MethodId, line: u32) -> Option<Term>;
 
+    /// Returns the local variables in which a method keeps what its calls of `callee` return.
+    fn variables_for(&self, method: &MethodId, callee: &str) -> Vec<String>;
+
     /// Lists what a method does with each time that it reads from the clock.
     fn uses_of_the_time(&self, method: &MethodId) -> Vec<TimeUse>;
 }
@@ -40,6 +43,8 @@ pub struct Condition {
     pub enters_when: bool,
     /// With that value no further condition has to hold, as the last of a chain of `&&` does not.
     pub is_decisive: bool,
+    /// The block that it guards is one of two ways to go on: it has an `else`, or ends the method.
+    pub has_alternative: bool,
     pub role: Role,
 }
 

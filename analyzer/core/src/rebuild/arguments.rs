@@ -49,6 +49,11 @@ pub fn parts_of<'a>(name: &'a str, view: View<'a>) -> Vec<Source<'a>> {
     with_parts(view.fields().map(|(name, view)| Source { name, view, depth: 0 }).chain(items).collect(), view)
 }
 
+/// Lists one entry of a collection in `owner`, with the fields and items within it.
+pub fn parts_of_entry<'a>(name: &'a str, entry: &[View<'a>], owner: View) -> Vec<Source<'a>> {
+    with_parts(entry.iter().map(|&view| Source { name, view, depth: 0 }).collect(), owner)
+}
+
 /// Returns the texts among the sources, also those that are kept as bytes.
 pub fn texts(sources: &[Source]) -> Vec<String> {
     sources.iter().filter_map(|source| text_of(source.view.value).or_else(|| text_in_bytes(source.view))).collect()

@@ -6,7 +6,7 @@ use evertest_proto::{JavaType, MethodInfo, node, value::Kind};
 
 use super::{
     Planner,
-    arguments::{self, likeness},
+    arguments::{self, Source, likeness},
     collections,
     object::{Attempt, Goal},
 };
@@ -21,6 +21,8 @@ use crate::{
 };
 
 const VERBS: [&str; 6] = ["set", "with", "add", "put", "append", "register"];
+const ADDERS: [&str; 4] = ["add", "put", "append", "register"];
+const MOST_ADDERS: usize = 2;
 const MOST_METHODS: usize = 12;
 const MOST_REPEATS: i32 = 4;
 
@@ -116,13 +118,17 @@ impl<'a> Planner<'a> {
         }
         // The other methods, such as `setPaint(0, paint)`, may take arguments that end up deep within the field.
         let parts = arguments::parts_of(field, value);
+        let mut by_adders = Vec::new();
         for method in unfit.into_iter().take(MOST_METHODS).filter(|_| !parts.is_empty()) {
-            let mut arguments = Vec::new();
-            for (guesses, parameter) in self.guesses(method, &parts).iter().zip(parameter_types(method)) {
-                let is_position = parameter.name == "int" && method.parameters.len() > 1 && arguments.is_empty();
-                arguments.push(if is_position { Expr::int(0) } else { self.argument(&guesses[0], &parameter)? });
+            let is_adder = ADDERS.iter().any(|verb| name_of(method).starts_with(verb)) && by_adders.len() < MOST_ADDERS;
+            let for_each =
+                if is_adder { self.with_call_for_each_entry(goal, from, method, field, value)? } else { None };
+            let arguments = self.arguments_among(method, &parts, 0)?;
+            let once = self.with_call(goal, from.clone(), method, arguments);
+            match for_each {
+                Some(for_each) => by_adders.push([Some(for_each), once]),
+                None => attempts.extend(once),
             }
-            attempts.extend(self.with_call(goal, from.clone(), method, arguments));
         }
         if !from.is_constant {
             let assignment = self.assignment_if(goal, from, field, value, |access| !access.reflective)?;
@@ -132,7 +138,46 @@ impl<'a> Planner<'a> {
                 );
             }
         }
+        // An adder makes its own entries, which may differ from the recorded ones, so it comes after the exact ways.
+        attempts.extend(by_adders.into_iter().flatten().flatten());
         Ok(attempts)
+    }
+
+    /// Fills a collection through a method that makes each entry from its arguments, as `addItem(product, count)` does.
+    fn with_call_for_each_entry(
+        &mut self,
+        goal: Goal<'a, '_>,
+        from: &Attempt,
+        adder: &MethodInfo,
+        field: &'a str,
+        value: View<'a>,
+    ) -> Result<Option<Attempt>, RunError> {
+        let items = Vec::from_iter(value.items());
+        let Some(width) = width_of(value).filter(|width| (2..=MOST_ITEMS).contains(&(items.len() / width))) else {
+            return Ok(None);
+        };
+        let mut attempt = Some(from.clone());
+        for (entry, position) in items.chunks(width).zip(0..) {
+            let arguments =
+                self.arguments_among(adder, &arguments::parts_of_entry(field, entry, goal.view), position)?;
+            attempt = attempt.and_then(|attempt| self.with_call(goal, attempt, adder, arguments));
+        }
+        Ok(attempt)
+    }
+
+    /// Returns the likeliest arguments among these values. A leading `int` is taken for a position.
+    fn arguments_among(
+        &mut self,
+        method: &MethodInfo,
+        parts: &[Source<'a>],
+        position: i32,
+    ) -> Result<Vec<Expr>, RunError> {
+        let mut arguments = Vec::new();
+        for (guesses, parameter) in self.guesses(method, parts).iter().zip(parameter_types(method)) {
+            let is_position = parameter.name == "int" && method.parameters.len() > 1 && arguments.is_empty();
+            arguments.push(if is_position { Expr::int(position) } else { self.argument(&guesses[0], &parameter)? });
+        }
+        Ok(arguments)
     }
 
     /// Returns the arguments for each call of a method: one call with the value, or one for each of its items.

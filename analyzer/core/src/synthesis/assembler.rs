@@ -168,8 +168,9 @@ impl Assembler<'_> {
             self.cx.before.receiver.is_some() && !self.cx.focal.writes.is_empty() && !self.cx.focal.throws_itself;
         // With no decision to leave things alone, a call that an empty body could replace has only set what was there.
         let is_body = |it: &&Mutant| it.kind() == Kind::Body && it.method == self.cx.behaviour.method;
+        let decides_nothing = self.cx.behaviour.paths.iter().all(|path| path.branches.len() == 1);
         let is_idle = !has_result
-            && self.cx.behaviour.paths.iter().all(|path| path.branches.len() == 1)
+            && decides_nothing
             && mutants.own.iter().find(is_body).is_some_and(|body| !chosen.mutants.is_own(body.id));
         match &chosen.checks[..] {
             [_, ..] if is_idle => Err(Skip::NoVisibleEffect),
@@ -177,6 +178,7 @@ impl Assembler<'_> {
                 Err(Skip::OnlyForwards)
             }
             _ if mocking.verifies_something => Ok(()),
+            [only] if decides_nothing && !has_result && self.reads_back_argument(replay, only) => Err(Skip::OnlyStores),
             [_, ..] if self.only_finds_defaults(replay, chosen) => Err(Skip::ResultShowsNothing),
             [Check::Same { expected, actual: Expr::Variable(RESULT, _) }]
                 if is_setter && *expected == replay.fixture.inputs[0].0 =>
@@ -187,6 +189,20 @@ impl Assembler<'_> {
             [] if !(AssertionPlanner { cx: self.cx }).only_has_to_pass() => Err(Skip::NoVisibleEffect),
             _ => Ok(()),
         }
+    }
+
+    /// Whether a check only finds the argument of `setName` again in `getName()`, as it would for a plain setter.
+    fn reads_back_argument(&self, replay: &Replay, check: &Check) -> bool {
+        let ([_, (argument, _)], [expected, Expr::Invoke(getter)]) = (&replay.fixture.inputs[..], check.sides()) else {
+            return false;
+        };
+        self.cx.behaviour.focal().name.starts_with("set")
+            && expected == argument
+            && self
+                .cx
+                .classes
+                .method(&getter.member)
+                .is_some_and(|it| it.plain_getter && it.reads == self.cx.focal.writes)
     }
 
     /// Whether a call is given nothing, decides nothing, and is only seen to give null, zero or something empty. A method that

@@ -4,6 +4,8 @@ use evertest_proto::{Behaviour, Contradiction, MethodId, Text};
 
 use super::Mutants;
 use crate::java::{
+    Classes,
+    classes::name_of,
     expr::{Expr, LAZY_RESULT, Statement},
     types::{NULL_POINTER, PATH, named},
 };
@@ -76,6 +78,17 @@ pub(crate) fn temporary_folder() -> Expr {
     let attributes = Expr::Array("java.nio.file.attribute.FileAttribute".into(), Vec::new());
     let member = "java.nio.file.Files#createTempDirectory(java.lang.String,java.nio.file.attribute.FileAttribute...)";
     Expr::jdk(member, None, vec![Expr::text("junit"), attributes], named(PATH))
+}
+
+/// Returns the receiver's declaration, if `@InjectMocks` would construct it as the setup does. Mockito calls the largest
+/// constructor, so the class must have none with parameters.
+pub(crate) fn injectable_bean<'s>(setup: &'s [Statement], call: &Expr, classes: &Classes) -> Option<&'s Statement> {
+    let Expr::Invoke(call) = call else { return None };
+    let declaration = setup.iter().find(|it| it.variable().is_some() && it.variable() == call.target)?;
+    let Expr::Invoke(new) = declaration.expr() else { return None };
+    let class = classes.get(&new.member.class_name)?;
+    let has_only_that = class.methods.iter().all(|method| name_of(method) != "<init>" || method.parameters.is_empty());
+    (new.member.is_constructor() && has_only_that).then_some(declaration)
 }
 
 impl Awaiting {

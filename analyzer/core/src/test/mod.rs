@@ -16,7 +16,7 @@ pub use self::{
     skip::{Divergence, DivergenceCause, Input, MissingFramework, Obstacle, Skip},
 };
 pub(crate) use self::{
-    draft::{Awaiting, Lazy, Pinned, temporary_folder},
+    draft::{Awaiting, Lazy, Pinned, injectable_bean, temporary_folder},
     framework::{junit4, jupiter, testng},
     helpers::{CRASHES_CLASS, ELEMENTS_CLASS, EXECUTOR_CLASS},
 };

@@ -69,6 +69,7 @@ pub enum Skip {
     ResultShowsNothing,
     NoVisibleEffect,
     OnlyForwards,
+    OnlyStores,
     ContractKept,
     OnlyModelSuspects,
     TooLong {
@@ -263,6 +264,11 @@ impl Skip {
                 "private_static_field",
                 "it changes a static field that a test could restore only by reflection".into(),
                 "A getter and a setter for that field would help",
+            ),
+            Skip::OnlyStores => (
+                "only_stores",
+                "with the recorded values this setter only stores its argument, so a test would not check the rest of it".into(),
+                "Test it by hand if its effect matters",
             ),
             Skip::OnlyForwards => (
                 "only_forwards",

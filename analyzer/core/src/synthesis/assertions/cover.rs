@@ -6,7 +6,10 @@ use evertest_proto::{MutantRun, Value, value::Kind};
 
 use crate::{
     java::expr::{Expr, RESULT},
-    synthesis::checks::{Found, is_status},
+    synthesis::{
+        checks::{Found, is_status},
+        mocking::call_of,
+    },
     test::Mutants,
 };
 
@@ -22,7 +25,10 @@ pub fn choose(found: &[Found], runs: &[MutantRun], mutants: &Mutants, inputs: &[
     while chosen.len() < MOST_CHECKS {
         let catches = |index: usize| {
             // That a callee's constructor leaves a list empty is no concern of this test.
-            let counts = move |run: &&&MutantRun| mutants.is_own(run.mutant) || !found[index].says_little;
+            let counts = move |run: &&&MutantRun| {
+                !found[index].says_little
+                    || (mutants.is_own(run.mutant) && !drops_the_call(found, found[index].root(), run))
+            };
             let caught = open.iter().filter(move |run| run.changed.contains(&(index as u32))).filter(counts);
             (caught.clone().filter(|run| mutants.is_own(run.mutant)).count(), caught.count())
         };
@@ -37,6 +43,13 @@ pub fn choose(found: &[Found], runs: &[MutantRun], mutants: &Mutants, inputs: &[
     add_one_for_each_root(found, &mut chosen);
     add_sizes(found, &mut chosen);
     chosen
+}
+
+/// Whether a root is an argument of a mock, and a mutant changes all checks on it. It has then most likely left out the
+/// call, which the verification notices by itself.
+pub fn drops_the_call(found: &[Found], root: usize, run: &MutantRun) -> bool {
+    let mut checks = found.iter().zip(0..).filter(|(it, _)| it.root() == root);
+    checks.clone().count() > 1 && checks.all(|(it, index)| call_of(&it.check).is_some() && run.changed.contains(&index))
 }
 
 /// No mutant passes one variable in place of another, so a value that is only handed on is checked for its own sake.

@@ -135,7 +135,10 @@ impl AssertionPlanner<'_> {
         let chosen = cover::choose(&found, &mutation.runs, mutants, &self.given_values(replay, known));
         let survives = |mutant: &&Mutant| {
             let is_unseen = |run: &MutantRun| run.changed.iter().all(|&it| !chosen.contains(&(it as usize)));
-            let changes_a_root = |run: &MutantRun| run.changed.iter().any(|&it| it as usize >= found.len());
+            let changes_a_root = |run: &MutantRun| {
+                let mut roots = run.changed.iter().filter_map(|&it| (it as usize).checked_sub(found.len()));
+                roots.any(|root| !cover::drops_the_call(&found, root, run))
+            };
             mutation
                 .runs
                 .iter()
@@ -157,7 +160,11 @@ impl AssertionPlanner<'_> {
         });
         let is_empty_result = |check: &Check| fixture.awaiting.is_some() && *check.sides()[0] == Expr::NULL;
         let has_nothing_else = returns && checks.iter().all(is_empty_result);
-        let withheld = withheld(&mutation.runs, mutants, has_nothing_else);
+        let is_uncaught = |run: &MutantRun| {
+            let is_unseen = run.changed.iter().all(|&it| !chosen.contains(&(it as usize)));
+            has_nothing_else || (replay.mock_calls.is_empty() && !run.ends_otherwise && is_unseen)
+        };
+        let withheld = withheld(&mutation.runs, mutants, &is_uncaught);
         Ok(Chosen { checks, shows_a_change, withheld, cleanup: thread_locals.cleanup, mutants: effective })
     }
 
@@ -322,15 +329,16 @@ impl AssertionPlanner<'_> {
     }
 }
 
-/// Returns the first call of a mock that a wrong condition would add. Unless the test has nothing else to assert, that
+/// Returns a call of a mock that a wrong condition would add. Unless nothing else in the test catches that condition, it
 /// must be a call which changes something outside.
-fn withheld(runs: &[MutantRun], mutants: &Mutants, has_nothing_else: bool) -> Vec<MockCall> {
+fn withheld(runs: &[MutantRun], mutants: &Mutants, is_uncaught: &dyn Fn(&MutantRun) -> bool) -> Vec<MockCall> {
     let is_condition =
         |id| mutants.own.iter().any(|it| it.id == id && [Kind::Negation, Kind::Boundary].contains(&it.kind()));
-    let calls = runs.iter().filter(|run| is_condition(run.mutant)).flat_map(|run| &run.new_calls);
-    let calls = Vec::from_iter(calls.filter(|call| call.collaborator.is_some()));
-    let writing = calls.iter().find(|call| call.method.as_ref().is_some_and(|method| writes(&method.name)));
-    writing.or(calls.last().filter(|_| has_nothing_else)).map(|&call| call.clone()).into_iter().collect()
+    let runs = runs.iter().filter(|run| is_condition(run.mutant));
+    let calls = runs.flat_map(|run| run.new_calls.iter().map(move |call| (run, call)));
+    let calls = Vec::from_iter(calls.filter(|(_, call)| call.collaborator.is_some()));
+    let writing = calls.iter().find(|(_, call)| call.method.as_ref().is_some_and(|method| writes(&method.name)));
+    Vec::from_iter(writing.or(calls.iter().rfind(|(run, _)| is_uncaught(run))).map(|&(_, call)| call.clone()))
 }
 
 fn is_sink(node: &Node) -> bool {

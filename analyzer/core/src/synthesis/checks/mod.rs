@@ -195,9 +195,10 @@ impl<'a> CheckChooser<'a> {
             if let Some(again) = again.filter(|_| !is_stable) {
                 found.extend(self.steady_parts(candidate, value, again)?);
             }
-            let is_new = old.is_none_or(|old| old.value.kind.is_none());
+            let old = old.filter(|old| old.value.kind.is_some());
+            let is_new = old.is_none();
             let chooser = CheckChooser { result: self.result.filter(|_| candidate.is_state), ..*self };
-            match chooser.inspect(candidate, value, is_stable, is_new) {
+            match chooser.inspect(candidate, value, is_stable, old) {
                 Inspection::Check(check) if shows_fields(&check) => {}
                 Inspection::Check(check) => found.push(Found {
                     position: candidate.position.clone(),
@@ -223,8 +224,8 @@ impl<'a> CheckChooser<'a> {
         Ok(next)
     }
 
-    /// A value `is_new` if the call has made it or put it there.
-    fn inspect(&self, candidate: &Candidate, value: View, is_stable: bool, is_new: bool) -> Inspection {
+    /// `old` is what was there without the call, unless the call has made the value or put it there.
+    fn inspect(&self, candidate: &Candidate, value: View, is_stable: bool, old: Option<View>) -> Inspection {
         let actual = candidate.actual.clone();
         let is_root = candidate.position.len() == 1;
         if let Some(input) = self.input(value).filter(|_| !(is_root && candidate.is_state)) {
@@ -250,7 +251,7 @@ impl<'a> CheckChooser<'a> {
                 }
             },
             (None, Some(node)) if node.kind() == node::Kind::Object => {
-                Inspection::Into(self.accessors(&actual, value, node, is_new))
+                Inspection::Into(self.accessors(&actual, value, node, old))
             }
             (None, Some(node)) => {
                 Inspection::Into(self.parts(actual, value, node).into_iter().map(|part| (part, false)).collect())

@@ -25,8 +25,8 @@ const FIRST_ELEMENTS: usize = 3;
 
 impl CheckChooser<'_> {
     /// Returns expressions that show an object's fields, each with whether it says little, as a default or a copied
-    /// value does.
-    pub(super) fn accessors(&self, actual: &Expr, value: View, node: &Node, is_new: bool) -> Vec<(Expr, bool)> {
+    /// value does. `old` is the object as it is without the call, if it exists then.
+    pub(super) fn accessors(&self, actual: &Expr, value: View, node: &Node, old: Option<View>) -> Vec<(Expr, bool)> {
         if let Some(class) = HEADER_MAP_CLASSES.entries().find(|class| self.classes.is_subtype(&node.r#type, class)) {
             return self.headers(class, actual, value);
         }
@@ -54,6 +54,11 @@ impl CheckChooser<'_> {
             readers.sort_by_key(|method| Reverse(likeness(name_of(method).trim_start_matches("get"), name)));
             let readers = readers.into_iter();
             let getter = readers.clone().find(|method| method.plain_getter).and_then(call);
+            // The unchanged fields of a wide object would use up the candidates of a round.
+            let is_unchanged = old.and_then(|old| old.field(name)).is_some_and(|old| same(old, field));
+            if is_unchanged && getter.is_some() && (field.node().is_none() || field.is(node::Kind::JdkValue)) {
+                continue;
+            }
             let owner = if self.classes.can_name(&node.r#type) {
                 self.as_type(actual.clone(), &node.r#type, 0)
             } else {
@@ -94,7 +99,7 @@ impl CheckChooser<'_> {
             shown.extend(self.read_by_outer_class(actual, node).map(|reading| (reading, false)));
         }
         if shown.iter().all(|(_, says_little)| *says_little)
-            && is_new
+            && old.is_none()
             && actual.ty().name != node.r#type
             && self.classes.can_name(&node.r#type)
         {

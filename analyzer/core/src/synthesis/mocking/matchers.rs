@@ -194,13 +194,19 @@ fn arguments_of(call: &MockCall) -> impl Iterator<Item = View<'_>> {
 }
 
 /// Merges calls that match alike. If one call of a method matches any argument, all must, since Mockito would let that
-/// stub answer the others too.
+/// stub answer the others too. Calls that a literal tells apart, such as the key of a model's attribute, are left apart.
 fn merged(singles: Vec<CallGroup>) -> Vec<CallGroup> {
     let is_same_method = |a: &CallGroup, b: &CallGroup| a.mock == b.mock && a.method.id == b.method.id;
+    let may_overlap = |a: &CallGroup, b: &CallGroup| {
+        let is_key = |index: usize| {
+            let mut all = singles.iter().filter(|other| is_same_method(a, other));
+            all.all(|other| matches!(other.matchers[index], Matcher::Equal(Expr::Literal(_))))
+        };
+        is_same_method(a, b) && (0..a.matchers.len()).all(|it| a.matchers[it] == b.matchers[it] || !is_key(it))
+    };
     let widened = |single: &CallGroup| -> Vec<Matcher> {
         let widest = |index: usize| {
-            let mut all =
-                singles.iter().filter(|other| is_same_method(single, other)).map(|other| &other.matchers[index]);
+            let mut all = singles.iter().filter(|other| may_overlap(single, other)).map(|other| &other.matchers[index]);
             match all.clone().find(|matcher| !matches!(matcher, Matcher::Equal(_))) {
                 None => single.matchers[index].clone(),
                 Some(_) if all.clone().any(|matcher| *matcher == Matcher::Equal(Expr::NULL)) => Matcher::Nullable,

@@ -26,7 +26,7 @@ pub struct Decision {
 /// How likely a decision is to be what a call is about, the likeliest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Weight {
-    /// It led into the block that it guards, at least for one element of a loop.
+    /// It led into the block that it guards, at least for one element of a loop, or something missing led into the other.
     Entered,
     /// It only found that something is missing or empty and passed a block by, or that something is there and entered one.
     Presence,
@@ -84,7 +84,7 @@ fn guards_lazy_field(term: &Term, method: &MethodInfo) -> bool {
 
 /// `taken` has the comparisons of the bytecode that held: one, or both within a loop.
 fn state(condition: &Condition, taken: &[&str], phrases: &Phrases) -> Option<(String, Weight)> {
-    let Condition { term, enters_when, is_decisive, role } = condition;
+    let Condition { term, enters_when, is_decisive, has_alternative, role } = condition;
     if matches!(term, Term::Call { name, .. } if LOG_LEVEL_CHECKS.contains(&name.as_str())) {
         return None;
     }
@@ -101,6 +101,7 @@ fn state(condition: &Condition, taken: &[&str], phrases: &Phrases) -> Option<(St
     let says = |endings: &[&str]| endings.iter().any(|ending| text.ends_with(ending));
     let is_missing = phrases.finds_nothing(term, holds);
     let weight = match weight {
+        Weight::Passed if *has_alternative && (is_missing || says(&["IsNull"])) => Weight::Entered,
         Weight::Passed if is_missing => Weight::Presence,
         Weight::Passed if says(&["IsNull", "IsEmpty", "IsBlank", "IsNotPresent", "HasNoText", "HasNoLength"]) => {
             Weight::Presence

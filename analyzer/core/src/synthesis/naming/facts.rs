@@ -80,6 +80,7 @@ pub struct Fact {
     /// It gives the value itself, and not only a size or a trait.
     pub is_exact: bool,
     pub is_number: bool,
+    pub is_null: bool,
 }
 
 impl Fact {
@@ -135,6 +136,7 @@ pub fn facts(cx: &Context, call: &Call) -> Vec<Fact> {
             is_direct: true,
             is_exact: true,
             is_number: false,
+            is_null: value.is_some_and(|it| it.value.kind.is_none()),
         }));
         owners.extend(value);
     }
@@ -173,6 +175,7 @@ fn fact(call: &Call, owner: &str, name: &str, value: View) -> Option<Fact> {
         is_direct: false,
         is_exact: call.short_form(value).is_some(),
         is_number: number_of(value.value).is_some(),
+        is_null: value.value.kind.is_none(),
     })
 }
 

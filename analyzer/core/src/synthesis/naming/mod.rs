@@ -92,6 +92,10 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
         Ending::Returns => outcome::describe(call, &phrases),
     };
     let (mut decisions, mut facts) = (decisions(cx, call, &phrases), facts(cx, call));
+    // An empty list on the line of a null pointer is not its cause.
+    if cx.ends_in_null_pointer() && facts.iter().any(|fact| fact.is_null && fact.is_direct) {
+        facts.iter_mut().for_each(|fact| (fact.is_edge_case, fact.is_a_case) = (fact.is_null, false));
+    }
     let hint_of = |fact: &Fact| cx.request.hints.iter().position(|hint| fact.is_mentioned_in(&hint.text));
     facts.sort_by_key(|fact| (hint_of(fact).unwrap_or(usize::MAX), !fact.is_edge_case, !fact.is_direct));
     let hinted = Vec::from_iter(facts.iter().filter_map(|fact| Some((hint_of(fact)?, fact))));

@@ -63,9 +63,7 @@ pub fn describe(call: &Call, phrases: &Phrases) -> String {
     if call.method.id.as_ref().is_some_and(|id| id.is_constructor()) {
         return properties(call, true).map_or("SetsInitialState".into(), |it| format!("Sets{it}"));
     }
-    let main_command = call.commands.iter().find(|command| command.writes);
-    main_command
-        .map(|it| command(&it.name, &it.object))
+    main_commands(call)
         .or_else(|| result.and_then(|result| returned(call, result, phrases)))
         .or_else(|| changes(call))
         .or_else(|| call.commands.first().map(|it| command(&it.name, &it.object)))
@@ -86,6 +84,24 @@ pub fn of_lazy(outcome: String, call: &Call) -> String {
         (Some(Lazy::Single | Lazy::Multi), Some(value)) => format!("Emits{value}"),
         _ => outcome,
     }
+}
+
+/// Says what a call changes outside. A command of the method's own name is its purpose, and since that repeats the name,
+/// the last other one is named too.
+fn main_commands(call: &Call) -> Option<String> {
+    let writing = || call.commands.iter().filter(|it| it.writes);
+    let Some(own) = writing().find(|it| it.name == name_of(call.method)) else {
+        return writing().next().map(|it| command(&it.name, &it.object));
+    };
+    let own = command(&own.name, &own.object);
+    let Some(other) = writing().map(|it| command(&it.name, &it.object)).rfind(|it| *it != own) else {
+        return Some(own);
+    };
+    let verb = words(own.to_snake_case().split('_').next()?);
+    Some(match other.strip_prefix(&verb) {
+        Some("") => own,
+        noun => format!("{own}And{}", noun.unwrap_or(&other)),
+    })
 }
 
 fn returned(call: &Call, result: View, phrases: &Phrases) -> Option<String> {
@@ -232,7 +248,8 @@ fn fraction(value: View) -> Option<String> {
 
 /// Describes the checks on state, which the call has either changed or left as it was.
 fn changes(call: &Call) -> Option<String> {
-    let properties = properties(call, false).or(call.shows_a_change.then(|| "State".into()))?;
+    let properties =
+        properties(call, false).or((call.shows_a_change && call.commands.is_empty()).then(|| "State".into()))?;
     if !call.shows_a_change {
         return Some(format!("Leaves{properties}Unchanged"));
     }

@@ -206,6 +206,14 @@ impl Phrases<'_> {
         let wants_object = !name.starts_with("is") || PREPOSITIONS.iter().any(|word| name.ends_with(word));
         match object {
             Some(object) if wants_object && object == subject => Some(format!("{subject}{predicate}TheOther")),
+            // `containsItemId(wantedItemId)` has its object in its name.
+            Some(object)
+                if name
+                    .split_once(char::is_uppercase)
+                    .is_some_and(|(_, noun)| !noun.is_empty() && object.ends_with(noun)) =>
+            {
+                Some(format!("{subject}{predicate}"))
+            }
             Some(object) if wants_object => Some(format!("{subject}{predicate}{object}")),
             // `mail.isMuted(customer)` says something about the customer.
             Some(object) if objects.len() == 1 && target.is_some_and(|it| !is_class(it)) => {

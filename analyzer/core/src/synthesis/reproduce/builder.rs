@@ -71,8 +71,17 @@ impl FixtureBuilder<'_> {
         let variables = script.variables();
         pin_properties(self.cx, &mut pinned);
         let (setup, awaiting) = ([script.statements, lists].concat(), awaiting(self.cx, &call.ty()));
-        let mut fixture =
-            Fixture { setup, pinned, stubs, call, awaiting, written_files: Vec::new(), inputs, variables };
+        let mut fixture = Fixture {
+            setup,
+            pinned,
+            stubs,
+            unset_fields: planner.unset_fields,
+            call,
+            awaiting,
+            written_files: Vec::new(),
+            inputs,
+            variables,
+        };
         relocate_files(self.cx, &mut fixture);
         make_times_relative(self.cx, &mut fixture, options.times);
         Ok(Ok(fixture))

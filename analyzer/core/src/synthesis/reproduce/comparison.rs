@@ -16,7 +16,7 @@ use crate::{
     test::{Divergence, DivergenceCause, EXECUTOR_CLASS},
     values::{
         compare::{FieldPath, View, differences, inputs, is_cached_hash, node_value, reachable, same},
-        stand_ins::StandIns,
+        stand_ins::{StandIns, text_of},
     },
 };
 
@@ -90,6 +90,8 @@ impl Comparison<'_> {
             DivergenceCause::Unrecordable { class: node.r#type.clone() }
         } else if let Some(field_path) = self.usage().read_gaps().find(|path| !path.is_empty()) {
             DivergenceCause::FieldNotRebuilt { field: field_path.join(".") }
+        } else if let Some(field) = self.replay.fixture.unset_fields.iter().find(|it| self.replay.reads(it)) {
+            DivergenceCause::FieldNotRebuilt { field: field.clone() }
         } else if self.cx.capture.calls_cut {
             DivergenceCause::TooManyCalls
         } else if self.usage().reads_stand_ins() {
@@ -223,6 +225,7 @@ impl Comparison<'_> {
                     && !self.is_in_a_librarys_cache(recorded, field_path)
                     && !self.is_untouched(recorded, field_path)
                     && !self.is_made_up_output(recorded, field_path)
+                    && !self.is_redacted_constant(recorded, replayed, field_path)
             });
             found.extend(field_paths.map(|field_path| (place, field_path)));
         }
@@ -300,6 +303,16 @@ impl Comparison<'_> {
         let keys = views.iter().filter(|view| view.is(node::Kind::Map)).flat_map(|map| map.items().step_by(2));
         let below = reachable(end.into_iter().chain(keys), &|_| true);
         views.into_iter().chain(below).any(|view| StandIns::of(self.cx.capture).is_replaced_output(view))
+    }
+
+    /// Whether a text of the program's own was redacted because a secret had the same words. The call reads no stand-in,
+    /// so it cannot have copied that one.
+    fn is_redacted_constant(&self, recorded: View, replayed: View, field_path: &FieldPath) -> bool {
+        let [recorded, replayed] =
+            [recorded, replayed].map(|start| field_path.iter().try_fold(start, |view, step| view.step(step)));
+        recorded.is_some_and(|it| StandIns::of(self.cx.capture).is_replaced_input(it))
+            && replayed.is_some_and(|it| text_of(it.value).is_some())
+            && !self.usage().reads_stand_ins()
     }
 
     fn usage(&self) -> InputUsage<'_> {

@@ -46,6 +46,8 @@ pub struct Fixture {
     pub setup: Vec<Statement>,
     pub pinned: Pinned,
     pub stubs: Vec<Stub>,
+    /// The fields that no call was found to set, in any object of the setup.
+    pub unset_fields: BTreeSet<String>,
     pub call: Expr,
     pub awaiting: Option<Awaiting>,
     /// These read the files that the call writes.

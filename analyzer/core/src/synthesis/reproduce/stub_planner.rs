@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use evertest_proto::{Change, CollaboratorCall, JavaType, MethodInfo, Node, collaborator_call::Outcome, node};
+use evertest_proto::{
+    Change, CollaboratorCall, JavaType, MethodInfo, Node, collaborator_call::Outcome, node, simple_name,
+};
 
 use super::{Pinner, ReplayOptions, Reply, callbacks::CallbackPlanner, stub::Stub};
 use crate::{
@@ -111,9 +113,17 @@ impl<'a> StubPlanner<'a> {
                     "now"
                 }
             }
-            _ => "",
+            callee => &self.role_of(View::of(self.cx.before, Some(value)), callee).unwrap_or_default(),
         };
         Ok(planner.value(value, &declared, name)?.map_or(Reply::Default, reply))
+    }
+
+    /// Returns the focal method's own name for an answer, if that is a role and a type, as `savedOrder` is.
+    fn role_of(&self, answer: View, callee: &str) -> Option<String> {
+        let class = simple_name(&answer.node().filter(|node| node.kind() == node::Kind::Object)?.r#type);
+        let mut names = self.cx.request.source.variables_for(self.cx.behaviour.focal(), callee);
+        names.retain(|name| name.ends_with(class));
+        names.pop().filter(|_| names.is_empty())
     }
 
     /// Writes a change that the collaborator made to an argument. Returns `None` if a test cannot reach the object or

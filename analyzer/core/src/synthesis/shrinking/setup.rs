@@ -15,6 +15,7 @@ use crate::{
         context::Context,
         reproduce::{Fixture, Reply},
     },
+    test::injectable_bean,
 };
 
 /// A collection keeps this many elements, since with one a test could not tell a sum from an assignment.
@@ -43,6 +44,7 @@ pub fn proposals(cx: &Context, fixture: &Fixture, position: usize) -> Vec<Propos
         Proposal { fixture, drops_elements }
     };
     match &fixture.setup[position] {
+        Statement::Do(step) if injects_a_mock(cx, fixture, step) => Vec::new(),
         Statement::Do(step) => {
             let repeats = fixture.setup.iter().filter(|other| is_same_step(other.expr(), step)).count();
             let only_the_first = edited(true, &|setup| {
@@ -69,6 +71,15 @@ pub fn proposals(cx: &Context, fixture: &Fixture, position: usize) -> Vec<Propos
             with_mock_as_argument(cx, fixture, position).into_iter().chain(others).collect()
         }
     }
+}
+
+/// Whether a step is one that `@InjectMocks` will take. The tests of a class share those mocks, so each must be proved
+/// with all of them.
+fn injects_a_mock(cx: &Context, fixture: &Fixture, step: &Expr) -> bool {
+    let Expr::Set(field, value) = step else { return false };
+    let is_the_mock = |it: &Statement| it.variable().as_ref() == Some(value) && matches!(it.expr(), Expr::Mock(..));
+    injectable_bean(&fixture.setup, &fixture.call, &cx.classes).is_some_and(|bean| field.target == bean.variable())
+        && fixture.setup.iter().any(is_the_mock)
 }
 
 /// Mocks an argument of the call that is a library's own implementation of an interface, and takes arguments to make.

@@ -23,10 +23,10 @@ final class SensitiveNames {
                             + " credential apikey accesskey secretkey privatekey signingkey encryptionkey authorization cookie"
                             + " sessionid jwt apitoken accesstoken authtoken refreshtoken bearertoken sessiontoken csrftoken"
                             + " idtoken resettoken cardnumber creditcard accountnumber accountno routingnumber cvv cvc iban ssn socialsecurity taxid passport"
-                            + " email phone telephone mobile msisdn address street postcode postalcode zipcode firstname"
+                            + " email phone telephone mobile msisdn address street postcode postalcode zip zipcode firstname"
                             + " lastname fullname surname forename givenname familyname middlename maidenname username"
                             + " login loginname customername holdername cardholder birth birthday birthdate dob nationalid"
-                            + " latitude longitude lat lon lng")
+                            + " housenumber houseno cardexpiry latitude longitude lat lon lng")
                     .split(" ", -1));
 
     /** These words may follow a sensitive word without changing its meaning, as in {@code phoneNumber}. */

@@ -76,6 +76,13 @@ class RulesTest {
     }
 
     @Test
+    void theShortNumbersOfAnAddressAndACardAreSecrets() {
+        String sent =
+                sent(new Recording("shipZip zip houseNumber cardExpiry zipCount", "22100", 75_321, 914, "09/31", 617));
+        assertHolds(sent, List.of("617"), "22100", "75321", "914", "09/31");
+    }
+
+    @Test
     void anAnswerIsSecretByItsNameByItsKeyOrByWhatWasAsked() {
         String sent = sent(new Recording("id", 7)
                 .calls("getHeader", "opensesame", "Authorization")

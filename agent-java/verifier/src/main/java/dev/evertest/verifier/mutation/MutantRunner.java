@@ -14,6 +14,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -44,6 +45,8 @@ public final class MutantRunner {
     private static final long PATIENCE_MILLIS = 1_000;
 
     private static final long CONTROL_PATIENCE_MILLIS = 10_000;
+
+    private static final long CLOCK_POLL_NANOS = 100_000;
 
     private final Supplier<ProjectClassLoader> newLoader;
     private final FieldReader fields;
@@ -122,6 +125,7 @@ public final class MutantRunner {
             if (runControl() == null || (control = runControl()) == null) {
                 return false;
             }
+            awaitNextMillisecond();
             MutantSwitch.Run run = new MutantSwitch.Run(MutantSwitch.NONE, 0, 0);
             secondControl = execute(run, CONTROL_PATIENCE_MILLIS, true);
             if (secondControl == null || secondControl.ending.isEmpty() == request.throws_) {
@@ -197,6 +201,14 @@ public final class MutantRunner {
             } catch (ExecutionException failed) {
                 return null;
             }
+        }
+    }
+
+    /** Two controls within one millisecond would agree on a timestamp, and every later mutant would seem to change it. */
+    private static void awaitNextMillisecond() {
+        long start = System.currentTimeMillis();
+        while (System.currentTimeMillis() == start) {
+            LockSupport.parkNanos(CLOCK_POLL_NANOS);
         }
     }
 
