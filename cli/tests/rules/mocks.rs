@@ -370,3 +370,30 @@ fn calls_with_different_keys_are_matched_each_in_its_own_way() {
     }
     "#);
 }
+
+#[test]
+fn an_answer_that_no_constructor_makes_is_mocked() {
+    let source = r#"
+        interface SeatRepository { Optional<Seat> find(int id); }
+        class Seat {
+            private int row;
+            private Seat() {}
+            static SeatRepository load() { Seat seat = new Seat(); seat.row = 4; return id -> Optional.of(seat); }
+            int row() { return row; }
+        }
+        class Fares {
+            static int of(SeatRepository seats, int id) { return 100 - seats.find(id).orElseThrow().row(); }
+        }
+    "#;
+    assert_snapshot!(Case::new(source).call("Fares.of(Seat.load(), 7)").of_method("of").tests(), @"
+    @Test
+    void ofReturns96WhenSeatIsFound() {
+        SeatRepository seats = mock(SeatRepository.class);
+        Seat seat = mock(Seat.class);
+        when(seats.find(7)).thenReturn(Optional.of(seat));
+        when(seat.row()).thenReturn(4);
+
+        assertEquals(96, Fares.of(seats, 7));
+    }
+    ");
+}

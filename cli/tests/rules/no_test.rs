@@ -206,3 +206,14 @@ fn a_field_of_an_answer_that_cannot_be_set_is_named() {
     let calls = "var meter = new Meter(); meter.read(7, 9); Meter.tariff(() -> meter)";
     assert_snapshot!(Case::new(source).call(calls).of_method("tariff").tests(), @"No test (need-test): the replay takes other branches than production did. No public constructor or method was found that sets the input's `total`. The tests of its callers may cover it. If not, test it by hand");
 }
+
+#[test]
+fn an_empty_answer_that_is_only_handed_on_gets_no_test() {
+    let source = "
+        interface NoteRepository { Optional<String> findFirst(int id); }
+        record Notes(NoteRepository notes) {
+            Optional<String> note(int id) { return notes.findFirst(id); }
+        }
+    ";
+    assert_snapshot!(check(source, "new Notes(id -> Optional.empty()).note(7)"), @"No test (need-test): it only returns a collaborator's answer, so a test would assert nothing but its own stub. Nothing needs doing");
+}

@@ -83,21 +83,21 @@ pub struct Planner<'a> {
     /// The nodes being planned, outermost first.
     open: Vec<u32>,
     trials: &'a Trials,
-    /// The fields in which a planned object differs from the recorded one.
-    pub unset_fields: BTreeSet<String>,
+    pub gaps: Gaps,
+}
+
+/// What could not be rebuilt as it was recorded.
+#[derive(Clone, Default)]
+pub struct Gaps {
+    /// The objects that no constructor, factory or builder gives.
+    pub objects: BTreeSet<u32>,
+    /// The fields that no call was found to set, in any of the other objects.
+    pub fields: BTreeSet<String>,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(classes: Classes<'a>, heap: &'a [Node], options: Options, trials: &'a Trials) -> Self {
-        Planner {
-            classes,
-            heap,
-            options,
-            recipes: BTreeMap::new(),
-            open: Vec::new(),
-            trials,
-            unset_fields: BTreeSet::new(),
-        }
+        Planner { classes, heap, options, recipes: BTreeMap::new(), open: Vec::new(), trials, gaps: Gaps::default() }
     }
 
     /// Plans a value that is held in a field or parameter of type `declared`, called `name`. Returns `None` if it

@@ -97,12 +97,13 @@ impl<'a> Planner<'a> {
             }
         }
         let Some(mut attempt) = best else {
+            self.gaps.objects.insert(index);
             let is_argument = self.open.len() == 1 && self.options.receiver != Some(index);
             return Ok(jdk::sink(&self.classes, goal.class_name, declared).filter(|_| is_argument).map(Recipe::of));
         };
         self.close_cycles(goal, &mut attempt)?;
         let attempt = self.with_elements(goal, attempt)?;
-        self.unset_fields.extend(attempt.wrong.iter().filter(|path| path.len() == 1).map(|path| path[0].clone()));
+        self.gaps.fields.extend(attempt.wrong.iter().filter(|path| path.len() == 1).map(|path| path[0].clone()));
         let mut recipe = self.recipe_of(&attempt);
         // The declared type arguments win over inferred ones, since `new Box<>(1)` may have been a `Box<Number>`.
         if let Some(recipe) = recipe.as_mut().filter(|it| !it.is_constant && !it.ty.arguments.is_empty())

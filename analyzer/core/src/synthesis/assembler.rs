@@ -11,7 +11,7 @@ use super::{
     misleading,
     mocking::{MockPlanner, Mocking, call_of},
     naming,
-    reproduce::{Comparison, Fixture, Moment, Replay, Reply},
+    reproduce::{Comparison, Fixture, InputUsage, Moment, Replay, Reply},
 };
 use crate::{
     java::{
@@ -174,7 +174,11 @@ impl Assembler<'_> {
             && mutants.own.iter().find(is_body).is_some_and(|body| !chosen.mutants.is_own(body.id));
         match &chosen.checks[..] {
             [_, ..] if is_idle => Err(Skip::NoVisibleEffect),
-            [only] if only_forwards && is_answer(only.sides()[0]) && mocking.commands.is_empty() => {
+            [only]
+                if only_forwards
+                    && (is_answer(only.sides()[0]) || hands_on_nothing(self.cx, replay))
+                    && mocking.commands.is_empty() =>
+            {
                 Err(Skip::OnlyForwards)
             }
             _ if mocking.verifies_something => Ok(()),
@@ -269,6 +273,16 @@ impl Assembler<'_> {
             .map(|&name| name.clone())
             .collect()
     }
+}
+
+/// Whether a call returns an empty `Optional` after a stub has answered with one.
+fn hands_on_nothing(cx: &Context, replay: &Replay) -> bool {
+    let is_empty = |value: View| {
+        value.node().is_some_and(|it| it.r#type == "java.util.Optional")
+            && value.items().all(|it| it.value.kind.is_none())
+    };
+    replay.capture.after.as_ref().is_some_and(|after| is_empty(View::result(after)))
+        && InputUsage { cx, replay }.answers().into_iter().any(is_empty)
 }
 
 /// Whether a stub answers with just what a test expects, or with a future or a sequence of that.

@@ -30,7 +30,12 @@ pub fn may_help(skip: &Skip) -> bool {
     matches!(
         skip,
         Skip::Unbuildable(_, Obstacle::NoConstructor { .. })
-            | Skip::Diverges(_, DivergenceCause::FieldNotRebuilt { .. } | DivergenceCause::Unrecordable { .. })
+            | Skip::Diverges(
+                _,
+                DivergenceCause::FieldNotRebuilt { .. }
+                    | DivergenceCause::NoConstructor { .. }
+                    | DivergenceCause::Unrecordable { .. }
+            )
     )
 }
 

@@ -174,6 +174,7 @@ pub enum DivergenceCause {
     LateCapture,
     InputCut,
     Unrecordable { class: String },
+    NoConstructor { class: String },
     TooManyCalls,
     FieldNotRebuilt { field: String },
     Redacted,
@@ -483,6 +484,11 @@ impl DivergenceCause {
                 "unrecordable_input",
                 format!("Its input holds a {class}, which cannot be recorded"),
                 mock_advice(class),
+            ),
+            DivergenceCause::NoConstructor { class } => (
+                "no_constructor",
+                format!("No constructor, factory or builder was found that makes the {class} which it uses"),
+                TEST_THE_CALLER,
             ),
             DivergenceCause::TooManyCalls => {
                 ("too_many_calls", "It calls its collaborators more often than a scenario holds".into(), BY_HAND)

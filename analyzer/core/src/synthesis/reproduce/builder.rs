@@ -75,7 +75,7 @@ impl FixtureBuilder<'_> {
             setup,
             pinned,
             stubs,
-            unset_fields: planner.unset_fields,
+            gaps: planner.gaps,
             call,
             awaiting,
             written_files: Vec::new(),

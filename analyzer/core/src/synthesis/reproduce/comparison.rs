@@ -78,6 +78,8 @@ impl Comparison<'_> {
         let used = self.usage().used();
         let unread =
             used.iter().filter_map(|value| value.node()).find(|node| node.kind() == node::Kind::Opaque && !node.cut);
+        let unmade =
+            used.iter().find(|value| value.index().is_some_and(|it| self.replay.fixture.gaps.objects.contains(&it)));
         if let Some(class) = self.cx.unmockable(&used) {
             DivergenceCause::NeedsMockito { class }
         } else if misses_a_file(&self.replay.capture) && !misses_a_file(self.cx.capture) {
@@ -86,11 +88,13 @@ impl Comparison<'_> {
             DivergenceCause::LateCapture
         } else if used.iter().any(|value| value.is_cut()) {
             DivergenceCause::InputCut
+        } else if let Some(node) = unmade.and_then(|value| value.node()) {
+            DivergenceCause::NoConstructor { class: node.r#type.clone() }
         } else if let Some(node) = unread {
             DivergenceCause::Unrecordable { class: node.r#type.clone() }
         } else if let Some(field_path) = self.usage().read_gaps().find(|path| !path.is_empty()) {
             DivergenceCause::FieldNotRebuilt { field: field_path.join(".") }
-        } else if let Some(field) = self.replay.fixture.unset_fields.iter().find(|it| self.replay.reads(it)) {
+        } else if let Some(field) = self.replay.fixture.gaps.fields.iter().find(|it| self.replay.reads(it)) {
             DivergenceCause::FieldNotRebuilt { field: field.clone() }
         } else if self.cx.capture.calls_cut {
             DivergenceCause::TooManyCalls

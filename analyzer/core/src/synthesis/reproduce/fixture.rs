@@ -11,6 +11,7 @@ use crate::{
         expr::{Expr, RESULT, Statement},
         types::named,
     },
+    rebuild::Gaps,
     test::{Awaiting, Pinned},
 };
 
@@ -46,8 +47,7 @@ pub struct Fixture {
     pub setup: Vec<Statement>,
     pub pinned: Pinned,
     pub stubs: Vec<Stub>,
-    /// The fields that no call was found to set, in any object of the setup.
-    pub unset_fields: BTreeSet<String>,
+    pub gaps: Gaps,
     pub call: Expr,
     pub awaiting: Option<Awaiting>,
     /// These read the files that the call writes.

@@ -76,7 +76,7 @@ impl ProgramReader<'_> {
             setup,
             pinned: Pinned::default(),
             stubs: Vec::new(),
-            unset_fields: Default::default(),
+            gaps: Default::default(),
             call,
             awaiting: None,
             written_files: Vec::new(),
