@@ -69,13 +69,14 @@ fn a_project_that_runs_testng_gets_tests_for_it_and_can_evolve_them() {
         [["org.testng", "testng", "7.10.2"], ["junit", "junit", "4.13.2"], ["org.mockito", "mockito-core", "5.24.0"]];
     let sandbox = project("fees", &libraries, "");
     let own =
-        "package com.acme; public class OwnTest { @org.testng.annotations.Test public void runs() { new Fees(); } }";
+        "package com.acme; public class OwnTest { @org.testng.annotations.Test public void it_runs() { new Fees(); } }";
     sandbox.write("src/test/java/com/acme/OwnTest.java", own);
     let (manifest, sources) = adopt(&sandbox, "com.acme.Main");
     assert_eq!(methods(&manifest, "tests", "expect", "fail"), ["perItem"]);
     for part in ["assertEquals(Fees.perItem(12, 4), 3);", "= expectThrows(", "@BeforeMethod", "@Ignore(\"Bug: "] {
         assert_contains(&sources, part);
     }
+    assert_contains(&sources, "void perItem_returns_");
     assert!(!sources.contains("org.junit"), "{sources}");
     assert_noticed(&sandbox, FEES, "rates.charged(zone, cents);", "// Nobody is told.");
 

@@ -39,29 +39,6 @@ pub struct Module {
 }
 
 impl Module {
-    /// Whether more of the module's own test files use TestNG than JUnit. This is `None` if none uses either.
-    pub fn runs_testng(&self) -> Result<Option<bool>> {
-        let (mut testng, mut junit) = (0, 0);
-        self.visit_own_tests(|text| {
-            testng += usize::from(text.contains("org.testng."));
-            junit += usize::from(text.contains("org.junit.") && !text.contains("org.testng."));
-        })?;
-        Ok((testng + junit > 0).then_some(testng > junit))
-    }
-
-    /// Visits the text of each test source that evertest did not write.
-    pub(crate) fn visit_own_tests(&self, mut visit: impl FnMut(&str)) -> Result<()> {
-        for root in &self.test_sources {
-            let mut tree = Tree::open(root)?;
-            for file in tree.files(".java")? {
-                if !file.ends_with("RecordedTest.java") && !file.ends_with("FindingTest.java") {
-                    visit(&String::from_utf8_lossy(&tree.read(&file)?.unwrap_or_default()));
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// Lists the source files that the build has generated, each by a path that ends in its package and name.
     pub fn generated_sources(&self) -> Result<Vec<String>> {
         let mut files = self.uploaded_generated_sources.clone();

@@ -9,7 +9,7 @@ use anyhow::{Result, bail, ensure};
 use evertest_config::{Config, ConfigError};
 use evertest_proto::{covers, digest, package_of};
 
-use crate::{BuildTool, Module, Repository, Tree};
+use crate::{BuildTool, Habits, Module, Repository, Tree};
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -96,22 +96,12 @@ impl Project {
         Ok(classes)
     }
 
-    /// Whether at least half of the project's own test files that assert anything use AssertJ.
-    pub fn prefers_assertj(&self) -> Result<bool> {
-        let (mut fluent, mut plain) = (0, 0);
-        for module in &self.modules {
-            module.visit_own_tests(|text| {
-                fluent += usize::from(text.contains("org.assertj."));
-                plain += usize::from(!text.contains("org.assertj.") && text.contains("assert"));
-            })?;
-        }
-        Ok(fluent > 0 && fluent >= plain)
-    }
-
     /// Describes what the project's own tests decide about the form of generated ones.
     pub fn test_habits(&self) -> Result<String> {
-        let testng = self.modules.iter().map(Module::runs_testng).collect::<Result<Vec<_>>>()?;
-        Ok(format!("{} {testng:?}", self.prefers_assertj()?))
+        let each = self.modules.iter().map(|module| Habits::of([module])).collect::<Result<Vec<_>>>()?;
+        let testng = Vec::from_iter(each.iter().map(Habits::runs_testng));
+        let all = each.into_iter().fold(Habits::default(), Habits::and);
+        Ok(format!("{} {testng:?} {:?}", all.prefers_assertj(), all.name_style()))
     }
 
     /// Lists the modules' encodings and JVM options, where those are not the defaults.

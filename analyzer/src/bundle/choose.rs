@@ -85,7 +85,7 @@ async fn read_tests(store: &Store, code: &Code, selection: &Selection<'_>) -> Re
             dependencies_digest: String::new(),
             ..analyses.get(&candidate.id).filter(is_as_selected)?.clone()
         };
-        rename(analysis.test.as_mut()?, names.remove(&candidate.id)?);
+        rename(&mut analysis, &names.remove(&candidate.id)?);
         Some(BundledTest {
             id: candidate.id.0.clone(),
             method: candidate.method.clone(),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use evertest_core::synthesis::naming::tell_apart;
-use evertest_proto::{Analysis, BehaviourId, GeneratedTest};
+use evertest_core::synthesis::naming::{spelled, tell_apart};
+use evertest_proto::{Analysis, BehaviourId};
 
 /// Maps each behaviour's id to its test's final name. Tests that share a name get names that say how they differ or, failing
 /// that, numbers.
@@ -24,8 +24,10 @@ pub fn distinct_names(analyses: &BTreeMap<BehaviourId, Analysis>) -> BTreeMap<&B
     names
 }
 
-/// Changes a test's name, in its code too.
-pub fn rename(test: &mut GeneratedTest, name: String) {
+/// Changes the name of an analysis's test, in its code too, and spells it in the project's style.
+pub fn rename(analysis: &mut Analysis, name: &str) {
+    let (Some(test), Some(behaviour)) = (&mut analysis.test, &analysis.behaviour) else { return };
+    let name = spelled(name, &behaviour.focal().name, test.name_style());
     test.code = test.code.replacen(&format!("void {}(", test.name), &format!("void {name}("), 1);
     test.name = name;
 }

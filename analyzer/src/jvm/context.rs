@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 use evertest_config::Redact;
-use evertest_project::{Module, Project, outline::Outline};
+use evertest_project::{Habits, Module, Project, outline::Outline};
 
 use super::{ModuleSession, VerifierFolder};
 
@@ -21,7 +21,8 @@ pub struct ModuleContext<'a> {
     pub(super) mentioned: &'a HashSet<String>,
     /// The name of one watched class of the module, which shows the Java release that the module is compiled for.
     pub(super) sample_class: String,
-    pub(super) prefers_assertj: bool,
+    /// The habits of the whole project. Only the framework may differ from one module to the next.
+    pub(super) habits: Habits,
     pub(super) runs_testng: Option<bool>,
     pub(super) generated_sources: Vec<String>,
     pub(super) verifier_folder: VerifierFolder,
@@ -50,8 +51,8 @@ impl<'a> ModuleContext<'a> {
             project,
             module,
             sample_class,
-            prefers_assertj: project.prefers_assertj()?,
-            runs_testng: module.runs_testng()?,
+            habits: Habits::of(&project.modules)?,
+            runs_testng: Habits::of([module])?.runs_testng(),
             generated_sources: module.generated_sources()?,
             verifier_folder: VerifierFolder::new(verifier_jar)?,
             helpers_are_compiled: false.into(),

@@ -48,7 +48,8 @@ impl<'a> ModuleSession<'a> {
         let framework = framework_of(&verifier, context.runs_testng);
         let style = framework.map(|framework| Style {
             framework,
-            assertj: context.prefers_assertj && verifier.class(ASSERTJ).is_some(),
+            assertj: context.habits.prefers_assertj() && verifier.class(ASSERTJ).is_some(),
+            names: context.habits.name_style(),
         });
         ensure!(!verifier.was_killed_from_outside(), "something killed the verifier as it started");
         let sources = Sources::open(context.project)?.into();

@@ -62,6 +62,7 @@ pub fn render(draft: &Draft, jvm: &dyn Jvm, style: Style, generics: bool) -> Res
         package_name: classes.package.into(),
         subject: simple_name(class_name.split('$').next().unwrap_or(class_name)).into(),
         name: draft.name.text,
+        name_style: style.names.into(),
         conditions: draft.name.conditions,
         facts: draft.name.facts,
         code: writer.lines.text(),

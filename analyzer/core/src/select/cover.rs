@@ -2,14 +2,14 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
 };
 
 use super::{Candidate, candidate::TestSummary};
 
 /// Returns the tests that add something to those in `settled`, which the project has or gets anyway.
 ///
-/// A method that decides something always gets its best test. Any other test must add a branch that the suite misses, or
+/// A method that decides something gets its best test, unless that of a wrapper says the same. Any other test must add a branch that the suite misses, or
 /// a caught mutant of its own method. A caller's test counts for what it runs of its callees, and callers choose first.
 /// A protected method gets a test only for branches that no other test takes.
 pub fn worthwhile<'a>(open: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Vec<&'a Candidate> {
@@ -58,10 +58,17 @@ pub fn worthwhile<'a>(open: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Ve
     without_repeats(without_forwarded(chosen.into_iter().map(|rank| open[rank].0).collect(), settled), settled)
 }
 
-/// Leaves out each test that says the same as that of an overload which calls its method.
+/// Leaves out each test that says the same as that of a caller: an overload, or a method that only wraps it.
 fn without_forwarded<'a>(tests: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Vec<&'a Candidate> {
     let mut namesakes = BTreeMap::<_, Vec<&Candidate>>::new();
     tests.iter().chain(settled).for_each(|it| namesakes.entry((&it.method, it.summary().name)).or_default().push(it));
+    // A wrapper takes one branch more, which is its own entry. So a sum of keys finds it without comparing all pairs.
+    let sum = |test: &Candidate| test.summary().branches.iter().fold(0, |sum: u64, key| sum.wrapping_add(*key));
+    let mut wrappers = HashMap::<u64, Vec<&Candidate>>::new();
+    for &test in tests.iter().chain(settled) {
+        let all = sum(test);
+        test.summary().branches.iter().for_each(|key| wrappers.entry(all.wrapping_sub(*key)).or_default().push(test));
+    }
     let is_run_by = |test: &Candidate, caller: &Candidate| {
         let (own, shown) = (test.summary(), HashSet::<u64>::from_iter(covers(caller)));
         // A caller's test is not run against the one mutant that empties a callee with a result.
@@ -70,8 +77,10 @@ fn without_forwarded<'a>(tests: Vec<&'a Candidate>, settled: &[&'a Candidate]) -
             && own.branches.iter().all(|branch| shown.contains(branch))
             && own.own_catches.iter().filter(|mutant| !shown.contains(mutant)).count() <= usize::from(test.has_result)
     };
-    let is_forwarded =
-        |test: &Candidate| namesakes[&(&test.method, test.summary().name)].iter().any(|caller| is_run_by(test, caller));
+    let is_forwarded = |test: &Candidate| {
+        let overloads = namesakes[&(&test.method, test.summary().name)].iter();
+        overloads.chain(wrappers.get(&sum(test)).into_iter().flatten()).any(|caller| is_run_by(test, caller))
+    };
     tests.iter().copied().filter(|test| !is_forwarded(test)).collect()
 }
 

@@ -162,6 +162,18 @@ fn a_test_is_left_out_if_that_of_an_overload_runs_its_method_and_says_the_same()
 }
 
 #[test]
+fn a_test_is_left_out_if_that_of_a_wrapper_catches_as_much() {
+    let taking = |id, method, branches: &[&str], catches: (&[u64], &[u64])| {
+        let mut candidate = catching(need_test(id, 1, id, ""), method, catches.0, catches.1);
+        candidate.analysis.test.as_mut().unwrap().branches = branches.iter().map(hash_of).collect();
+        candidate
+    };
+    let wrapper = || taking("w", "User#write", &["a", "b", "c"], (&[1], &[6, 7]));
+    assert_eq!(ids(&[wrapper(), taking("x", "Article#add", &["b", "c"], (&[6, 7], &[]))], &ROOMY), ["w"]);
+    assert_eq!(ids(&[wrapper(), taking("x", "Article#add", &["b", "c"], (&[7, 8, 9], &[]))], &ROOMY).len(), 2);
+}
+
+#[test]
 fn a_test_that_another_begins_with_is_left_out() {
     let with_body = |id, gains, body: &str| {
         let mut candidate = catching(need_test(id, 1, gains, ""), id, &[], &[]);

@@ -1,5 +1,7 @@
 //! The test frameworks and libraries that generated tests are written for.
 
+use evertest_proto::NameStyle;
+
 pub const ASSERTJ: &str = "org.assertj.core.api.Assertions";
 pub const MOCKITO: &str = "org.mockito.Mockito";
 
@@ -28,6 +30,7 @@ pub(crate) mod testng {
 pub struct Style {
     pub framework: Framework,
     pub assertj: bool,
+    pub names: NameStyle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

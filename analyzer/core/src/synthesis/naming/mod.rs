@@ -4,12 +4,14 @@ mod decisions;
 mod facts;
 mod outcome;
 mod phrases;
+mod spelling;
 
 use std::collections::BTreeSet;
 
 use evertest_proto::{CollaboratorCall, GeneratedTest, MethodId, MethodInfo, Mutant, State, node, simple_name};
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
+pub use self::spelling::spelled;
 use self::{
     decisions::{Decision, Weight, decisions},
     facts::{Fact, facts, short_form},

@@ -20,8 +20,8 @@ final class TextRewriter {
         PATTERN
     }
 
-    /** Matches an HTTP authentication scheme, which stays so that the header can still be parsed. */
-    private static final Pattern SCHEME = Pattern.compile("(?i)(?:Bearer|Basic) ");
+    /** Matches the scheme of an HTTP authentication or a URL, which stays so that the text can still be parsed. */
+    private static final Pattern SCHEME = Pattern.compile("(?i)(?:Bearer|Basic) |(?:http|ws)s?://");
 
     /** Matches the letters of a date format, such as {@code yyyyMMdd}. */
     private static final Pattern DOUBLED_LETTERS = Pattern.compile("(?:(\\p{Alpha})\\1++){1,8}");

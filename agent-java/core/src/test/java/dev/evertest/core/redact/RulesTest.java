@@ -83,6 +83,12 @@ class RulesTest {
     }
 
     @Test
+    void aSecretUrlKeepsItsScheme() {
+        String sent = sent(new Recording("address", "https://quillon.io/varga"));
+        assertHolds(sent, List.of("https://"), "quillon", "varga");
+    }
+
+    @Test
     void anAnswerIsSecretByItsNameByItsKeyOrByWhatWasAsked() {
         String sent = sent(new Recording("id", 7)
                 .calls("getHeader", "opensesame", "Authorization")

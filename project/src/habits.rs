@@ -1,0 +1,106 @@
+//! Learns from the project's own tests what form generated ones should have.
+
+use anyhow::Result;
+use evertest_proto::NameStyle;
+
+use crate::{Module, Tree};
+
+/// Counts how some modules' own tests are written.
+#[derive(Default)]
+pub struct Habits {
+    assertj_files: usize,
+    other_asserting_files: usize,
+    testng_files: usize,
+    junit_files: usize,
+    camel_names: usize,
+    snake_names: usize,
+    segmented_names: usize,
+}
+
+impl Habits {
+    /// Reads each test source of these modules that evertest did not write.
+    pub fn of<'a>(modules: impl IntoIterator<Item = &'a Module>) -> Result<Habits> {
+        let mut habits = Habits::default();
+        for root in modules.into_iter().flat_map(|module| &module.test_sources) {
+            let mut tree = Tree::open(root)?;
+            for file in tree.files(".java")? {
+                if !file.ends_with("RecordedTest.java") && !file.ends_with("FindingTest.java") {
+                    habits.count(&String::from_utf8_lossy(&tree.read(&file)?.unwrap_or_default()));
+                }
+            }
+        }
+        Ok(habits)
+    }
+
+    pub(crate) fn and(self, other: Habits) -> Habits {
+        Habits {
+            assertj_files: self.assertj_files + other.assertj_files,
+            other_asserting_files: self.other_asserting_files + other.other_asserting_files,
+            testng_files: self.testng_files + other.testng_files,
+            junit_files: self.junit_files + other.junit_files,
+            camel_names: self.camel_names + other.camel_names,
+            snake_names: self.snake_names + other.snake_names,
+            segmented_names: self.segmented_names + other.segmented_names,
+        }
+    }
+
+    /// Whether at least half of the files that assert anything use AssertJ.
+    pub fn prefers_assertj(&self) -> bool {
+        self.assertj_files > 0 && self.assertj_files >= self.other_asserting_files
+    }
+
+    /// Whether more files use TestNG than JUnit. This is `None` if none uses either.
+    pub fn runs_testng(&self) -> Option<bool> {
+        (self.testng_files + self.junit_files > 0).then_some(self.testng_files > self.junit_files)
+    }
+
+    pub fn name_style(&self) -> NameStyle {
+        if self.snake_names + self.segmented_names <= self.camel_names {
+            NameStyle::CamelCase
+        } else if self.snake_names > self.segmented_names {
+            NameStyle::SnakeCase
+        } else {
+            NameStyle::Segments
+        }
+    }
+
+    fn count(&mut self, source: &str) {
+        let (has_assertj, has_testng) = (source.contains("org.assertj."), source.contains("org.testng."));
+        self.assertj_files += usize::from(has_assertj);
+        self.other_asserting_files += usize::from(!has_assertj && source.contains("assert"));
+        self.testng_files += usize::from(has_testng);
+        self.junit_files += usize::from(!has_testng && source.contains("org.junit."));
+        for name in test_names(source) {
+            // A name in snake case may still quote a method, as in `when_findById_expect_user`.
+            match name.matches('_').count() {
+                0 => self.camel_names += 1,
+                joints if joints >= name.matches(char::is_uppercase).count() => self.snake_names += 1,
+                _ => self.segmented_names += 1,
+            }
+        }
+    }
+}
+
+/// Finds the names by their text, since parsing a large suite for each digest would take seconds.
+fn test_names(source: &str) -> impl Iterator<Item = &str> {
+    source.split("@Test").skip(1).filter_map(|rest| Some(rest.split_once("void ")?.1.split_once('(')?.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_commonest_style_of_names_wins() {
+        let style = |names: &[&str]| {
+            let mut habits = Habits::default();
+            let tests = String::from_iter(names.iter().map(|name| format!("@Test\n public void {name}() {{}}")));
+            habits.count(&format!("class T {{ void set_up() {{}} {tests} }}"));
+            habits.name_style()
+        };
+        assert_eq!(style(&[]), NameStyle::CamelCase);
+        assert_eq!(style(&["addsTax", "testBug_12"]), NameStyle::CamelCase);
+        assert_eq!(style(&["adds_tax", "when_findById_expect_user", "addsTax"]), NameStyle::SnakeCase);
+        assert_eq!(style(&["getTotal_addsTax_whenAbroad"]), NameStyle::Segments);
+    }
+}
