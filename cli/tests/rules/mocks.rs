@@ -397,3 +397,34 @@ fn an_answer_that_no_constructor_makes_is_mocked() {
     }
     ");
 }
+
+#[test]
+fn a_mock_within_an_answer_is_named_where_it_is_handed_on() {
+    let source = r#"
+        interface SeatRepository { Optional<Seat> find(int id); void delete(Seat seat); }
+        class Seat {
+            private Seat() {}
+            static SeatRepository load() {
+                return new SeatRepository() {
+                    public Optional<Seat> find(int id) { return Optional.of(new Seat()); }
+                    public void delete(Seat seat) {}
+                };
+            }
+        }
+        class Seats {
+            static void free(SeatRepository seats, int id) { seats.delete(seats.find(id).orElseThrow()); }
+        }
+    "#;
+    assert_snapshot!(Case::new(source).call("Seats.free(Seat.load(), 7)").of_method("free").tests(), @"
+    @Test
+    void freeDeletesSeatWhenSeatIsFound() {
+        SeatRepository seats = mock(SeatRepository.class);
+        Seat seat = mock(Seat.class);
+        when(seats.find(7)).thenReturn(Optional.of(seat));
+
+        Seats.free(seats, 7);
+
+        verify(seats).delete(seat);
+    }
+    ");
+}

@@ -520,7 +520,8 @@ impl DivergenceCause {
 
 /// A mock can take the place of a service or a stream, but not of a collection or a date.
 fn mock_advice(class: &str) -> &'static str {
-    if ["java.util.", "java.time.", "java.net.URL"].iter().any(|it| class.starts_with(it)) { BY_HAND } else { MOCK_IT }
+    let values = ["java.util.", "java.time.", "java.net.URL", "org.hibernate.collection."];
+    if values.iter().any(|it| class.starts_with(it)) { BY_HAND } else { MOCK_IT }
 }
 
 fn run_texts(error: &RunError) -> Texts {

@@ -69,7 +69,7 @@ impl AssertionPlanner<'_> {
         let is_built = |value: &View| value.index().is_some_and(|node| replay.fixture.variables.contains_key(&node));
         let within =
             within.into_iter().filter(|value| value.is(node::Kind::Object) && is_built(value)).take(MOST_NAMED);
-        let mocks = reachable(inputs(self.cx.before), &|_| true)
+        let mocks = reachable(inputs(self.cx.before).chain(answers.iter().copied()), &|_| true)
             .into_iter()
             .filter(|value| value.is(node::Kind::Collaborator) || value.node().is_some_and(is_sink));
         let mut seen = BTreeSet::new();
