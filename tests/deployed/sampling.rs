@@ -100,6 +100,25 @@ fn an_agent_backs_off_to_its_budget_and_catches_up_when_that_is_lifted() {
 }
 
 #[test]
+fn a_restarted_jvm_learns_a_secret_from_a_stored_behaviour_once_a_setting_names_it() {
+    let config = listen_config() + "[redact]\nmode = 'rules'\n";
+    let (project, machine) = (fleet_project(1, 1), server_sandbox(&config));
+    let daemon = Daemon::start(&machine, machine.evertest(&["collector"]));
+    let run = |options: &str, lines: &[&str]| {
+        let mut application =
+            Application::start(&project, &daemon.agents, &format!(",redact_mode=rules{options}"), &[]);
+        lines.iter().for_each(|line| drop(application.call(line)));
+        application.end();
+    };
+    run("", &["Rates label Timbuktu"]);
+    assert_contains(&daemon.stored("#label")["capture"].to_string(), "Timbuktu");
+
+    run(",redact_names=content", &["Rates label Zanzibar", "Rates check letters Zanzibar"]);
+    let capture = daemon.stored("#check")["capture"].to_string();
+    assert!(!capture.contains("Zanzibar"), "{capture}");
+}
+
+#[test]
 fn a_restarted_jvm_counts_what_is_stored_and_captures_only_what_is_new() {
     let (project, machine) = (fleet_project(1, 1), server_sandbox(&listen_config()));
     let daemon = Daemon::start(&machine, machine.evertest(&["collector"]));

@@ -9,7 +9,7 @@ use crate::root;
 const REASON_FILES: [&str; 5] = [
     "agent-java/core/src/main/java/dev/evertest/core/DropReason.java",
     "analyzer/core/src/select/exclusion.rs",
-    "analyzer/core/src/test/skip.rs",
+    "analyzer/core/src/test/skip/texts.rs",
     "analyzer/src/bundle/omission.rs",
     "metrics/src/drops.rs",
 ];

@@ -435,6 +435,11 @@ public final class Recorder extends CallTracker implements ReportSource {
     }
 
     @Override
+    public void followRedaction(int settingsHash) {
+        sampler.followRedaction(settingsHash);
+    }
+
+    @Override
     public void noteNoSecretsIn(Scenario scenario) {
         if (!scenario.capture.late) {
             sampler.allowSkipping(scenario.behaviour);

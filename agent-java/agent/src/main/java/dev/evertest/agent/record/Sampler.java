@@ -114,6 +114,13 @@ final class Sampler {
         });
     }
 
+    /** A behaviour that held no secret under earlier settings may hold one under these. */
+    void followRedaction(int settingsHash) {
+        if (stored.setRedaction(settingsHash)) {
+            states().forEach(state -> state.behaviours.get().forEach(stats -> stats.mayBeSkipped = false));
+        }
+    }
+
     boolean isStored(Behaviour behaviour) {
         return !stored.isEmpty() && statsOf(behaviour).anyMatch(stats -> stored.contains(stats.key));
     }
@@ -163,7 +170,7 @@ final class Sampler {
         for (Iterator<BehaviourStats> each = changed.iterator(); each.hasNext() && estimates.size() < limit; ) {
             BehaviourStats stats = each.next();
             each.remove();
-            long key = stats.mayBeSkipped || stored.contains(stats.key) ? stats.key.stableHash() : 0;
+            long key = stats.mayBeSkipped || stored.contains(stats.key) ? stored.hashOf(stats.key) : 0;
             estimates.add(new CallEstimate(stats.key.behaviour(), Math.round(stats.estimate), key));
         }
         return estimates;

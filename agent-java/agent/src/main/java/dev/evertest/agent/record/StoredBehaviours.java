@@ -1,5 +1,6 @@
 package dev.evertest.agent.record;
 
+import dev.evertest.core.instrument.Fingerprint;
 import dev.evertest.core.track.BehaviourKey;
 import dev.evertest.protocol.Rules;
 import java.util.Arrays;
@@ -9,8 +10,10 @@ import java.util.List;
 final class StoredBehaviours {
     private static final long[] NONE = {};
 
-    /** The behaviours' {@link BehaviourKey#stableHash}es, in ascending order. */
+    /** The behaviours' {@linkplain #hashOf hashes}, in ascending order. */
     private volatile long[] keys = NONE;
+
+    private volatile int redactionHash;
 
     /** The rules that came with the keys. They are null until then. */
     private Rules rules;
@@ -28,6 +31,21 @@ final class StoredBehaviours {
         rules = next;
     }
 
+    /** Takes a hash of the redaction settings, and tells whether they have changed. */
+    boolean setRedaction(int settingsHash) {
+        boolean hasChanged = redactionHash != settingsHash;
+        redactionHash = settingsHash;
+        return hasChanged;
+    }
+
+    /**
+     * Returns the key by which later runs know a behaviour. It depends on the redaction settings, because other
+     * settings may find a secret in the behaviour, and a JVM learns that secret only by capturing it.
+     */
+    long hashOf(BehaviourKey key) {
+        return Fingerprint.extend(key.stableHash(), redactionHash);
+    }
+
     boolean isEmpty() {
         return keys.length == 0;
     }
@@ -35,6 +53,6 @@ final class StoredBehaviours {
     /** A behaviour that throws is always captured, since its callers decide whether it is a crash. */
     boolean contains(BehaviourKey key) {
         long[] known = keys;
-        return known.length > 0 && !key.threw() && Arrays.binarySearch(known, key.stableHash()) >= 0;
+        return known.length > 0 && !key.threw() && Arrays.binarySearch(known, hashOf(key)) >= 0;
     }
 }

@@ -32,6 +32,9 @@ public interface ReportSource {
         return false;
     }
 
+    /** Runs with a hash of the redaction settings, whenever they may have changed. */
+    default void followRedaction(int settingsHash) {}
+
     /** Runs when redaction has found no named secret in a scenario. */
     default void noteNoSecretsIn(Scenario scenario) {}
 

@@ -210,6 +210,7 @@ public final class Sender implements Runnable {
             redactor = redactor == null ? new Redactor(options.redact, programVocabulary.vocabulary) : redactor;
             if (!message.rules.equals(rules)) {
                 redactor.follow(message.rules.redact_mode, message.rules.redact_names, message.rules.redact_types);
+                source.followRedaction(redactor.settingsHash());
                 source.applyRules(message.rules);
                 outbox.setLimit(message.rules.limits.queue_bytes);
                 rules = message.rules;

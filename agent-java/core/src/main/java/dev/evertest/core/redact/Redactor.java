@@ -16,6 +16,7 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import okio.ByteString;
@@ -66,6 +67,11 @@ public final class Redactor {
         SensitivityMarker next = new SensitivityMarker(rules.added_names, rules.added_types, options.keep);
         marker = next;
         secretsByFormat = new TextCache<>(text -> SensitiveText.findSecrets(text, next.names));
+    }
+
+    /** Returns a hash of the settings in force, which is the same in each JVM that has those settings. */
+    public int settingsHash() {
+        return Objects.hash(rules.mode.name(), rules.added_names, rules.added_types, options.keep);
     }
 
     /** Returns the redacted scenarios. One that cannot be redacted is left out, and its error goes to {@code onError}. */
