@@ -21,8 +21,13 @@ public final class Immutable {
         return listCopy(Arrays.asList(items));
     }
 
+    /** A list of one item takes one object, not three. The agent keeps several of those for each method. */
     public static <T> List<T> listCopy(Collection<? extends T> items) {
-        return items.isEmpty() ? Collections.emptyList() : Collections.unmodifiableList(new ArrayList<>(items));
+        if (items.isEmpty()) {
+            return Collections.emptyList();
+        }
+        List<T> copy = new ArrayList<>(items);
+        return copy.size() == 1 ? Collections.singletonList(copy.get(0)) : Collections.unmodifiableList(copy);
     }
 
     @SafeVarargs
