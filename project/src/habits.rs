@@ -83,7 +83,11 @@ impl Habits {
 
 /// Finds the names by their text, since parsing a large suite for each digest would take seconds.
 fn test_names(source: &str) -> impl Iterator<Item = &str> {
-    source.split("@Test").skip(1).filter_map(|rest| Some(rest.split_once("void ")?.1.split_once('(')?.0))
+    source.match_indices('@').filter_map(|(at, _)| {
+        let (annotation, rest) = source[at + 1..].split_once(|it: char| !it.is_alphanumeric() && it != '.')?;
+        annotation.rsplit('.').next().filter(|name| ["Test", "ParameterizedTest"].contains(name))?;
+        Some(rest.split_once("void ")?.1.split_once('(')?.0)
+    })
 }
 
 #[cfg(test)]
@@ -102,5 +106,13 @@ mod tests {
         assert_eq!(style(&["addsTax", "testBug_12"]), NameStyle::CamelCase);
         assert_eq!(style(&["adds_tax", "when_findById_expect_user", "addsTax"]), NameStyle::SnakeCase);
         assert_eq!(style(&["getTotal_addsTax_whenAbroad"]), NameStyle::Segments);
+    }
+
+    #[test]
+    fn only_test_methods_give_names() {
+        let source =
+            "@Testcontainers class A { @BeforeEach void setUp() {} @org.testng.annotations.Test public void one() {}
+            @ParameterizedTest @ValueSource(ints = 1) void two(int x) {} @Test(timeout = 5) void three() {} }";
+        assert_eq!(Vec::from_iter(test_names(source)), ["one", "two", "three"]);
     }
 }
