@@ -2,6 +2,7 @@ package dev.evertest.core.redact;
 
 import dev.evertest.core.jvm.Immutable;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -26,7 +27,7 @@ final class SensitiveNames {
                             + " email phone telephone mobile msisdn address street postcode postalcode zip zipcode firstname"
                             + " lastname fullname surname forename givenname familyname middlename maidenname username"
                             + " login loginname customername holdername cardholder birth birthday birthdate dob nationalid"
-                            + " housenumber houseno cardexpiry latitude longitude lat lon lng")
+                            + " housenumber houseno cardexpiry securitycode latitude longitude lat lon lng")
                     .split(" ", -1));
 
     /** These words may follow a sensitive word without changing its meaning, as in {@code phoneNumber}. */
@@ -90,13 +91,24 @@ final class SensitiveNames {
     /** Tells an access token from a lexer's token, which is short or has spaces. */
     private static final Pattern CREDENTIAL_TOKEN = Pattern.compile("\\S{12,}");
 
+    /** The name of the date on which something ends has one of these words. */
+    private static final Set<String> EXPIRIES = Immutable.set("exp", "expiry", "expiration", "expires", "thru");
+
+    /** Matches a month and a year as a payment card shows them. */
+    private static final Pattern CARD_DATE = Pattern.compile("(?:(?:0[1-9]|1[0-2]) ?[/-]?|[1-9] ?[/-]) ?(?:20)?\\d\\d");
+
+    private static final Pattern CARD_CLASS =
+            Pattern.compile("Card(?:Dto|DTO|Entity|Request|Form|Info|Details|Data)?$");
+
     private enum Meaning {
         HARMLESS,
         SENSITIVE,
         /** The value is sensitive if its class describes a person. */
         NAME,
         /** The value is sensitive if it looks like a credential. */
-        TOKEN
+        TOKEN,
+        /** The value is sensitive if its class is a card, or if it is written as on one. */
+        EXPIRY
     }
 
     private final Set<String> endings = new HashSet<>(BUILT_IN);
@@ -120,9 +132,14 @@ final class SensitiveNames {
         Meaning meaning = name.length() > MAX_NAME_LENGTH ? Meaning.HARMLESS : meanings.of(name);
         return meaning == Meaning.SENSITIVE
                 || (meaning == Meaning.NAME && people.of(owner))
-                || (meaning == Meaning.TOKEN
-                        && text != null
-                        && CREDENTIAL_TOKEN.matcher(text).matches());
+                || (meaning == Meaning.TOKEN && matches(CREDENTIAL_TOKEN, text))
+                || (meaning == Meaning.EXPIRY
+                        && (matches(CARD_DATE, text)
+                                || CARD_CLASS.matcher(owner).find()));
+    }
+
+    private static boolean matches(Pattern pattern, String text) {
+        return text != null && pattern.matcher(text).matches();
     }
 
     boolean isLabel(String name) {
@@ -158,7 +175,10 @@ final class SensitiveNames {
         if (last.equals("name")) {
             return words.size() > 1 && PEOPLE.contains(words.get(words.size() - 2)) ? Meaning.SENSITIVE : Meaning.NAME;
         }
-        return last.equals("token") ? Meaning.TOKEN : Meaning.HARMLESS;
+        if (last.equals("token")) {
+            return Meaning.TOKEN;
+        }
+        return Collections.disjoint(words, EXPIRIES) ? Meaning.HARMLESS : Meaning.EXPIRY;
     }
 
     /** Whether a word is one of the sensitive endings, or the plural of one. */

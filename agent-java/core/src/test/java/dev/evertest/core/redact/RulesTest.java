@@ -82,6 +82,18 @@ class RulesTest {
         assertHolds(sent, List.of("617"), "22100", "75321", "914", "09/31");
     }
 
+    static final class CreditCard {
+        int expYear = 2931;
+        int uses = 617;
+    }
+
+    @Test
+    void anExpiryIsSecretOnACardOrInItsForm() {
+        String names = "card expiryDate validThru securityCode expiresIn";
+        String sent = sent(new Recording(names, new CreditCard(), "12/2029", "08/33", "7481", "3600"));
+        assertHolds(sent, List.of("617", "3600"), "2931", "12/2029", "08/33", "7481");
+    }
+
     @Test
     void aSecretUrlKeepsItsScheme() {
         String sent = sent(new Recording("address", "https://quillon.io/varga"));
