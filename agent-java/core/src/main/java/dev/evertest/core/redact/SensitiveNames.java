@@ -68,7 +68,7 @@ final class SensitiveNames {
             "principal",
             "authentication");
 
-    /** These words may follow in the name of a class that describes a person, as in {@code CustomerDto}. */
+    /** These words may follow what a class describes in its name, as in {@code CustomerDto}. */
     private static final Set<String> DATA_CLASS_SUFFIXES = Immutable.set(
             "dto", "entity", "record", "request", "response", "form", "info", "details", "profile", "data");
 
@@ -97,9 +97,6 @@ final class SensitiveNames {
     /** Matches a month and a year as a payment card shows them. */
     private static final Pattern CARD_DATE = Pattern.compile("(?:(?:0[1-9]|1[0-2]) ?[/-]?|[1-9] ?[/-]) ?(?:20)?\\d\\d");
 
-    private static final Pattern CARD_CLASS =
-            Pattern.compile("Card(?:Dto|DTO|Entity|Request|Form|Info|Details|Data)?$");
-
     private enum Meaning {
         HARMLESS,
         SENSITIVE,
@@ -113,7 +110,7 @@ final class SensitiveNames {
 
     private final Set<String> endings = new HashSet<>(BUILT_IN);
     private final TextCache<Meaning> meanings = new TextCache<>(this::meaningOf);
-    private final TextCache<Boolean> people = new TextCache<>(SensitiveNames::isPerson);
+    private final TextCache<String> subjects = new TextCache<>(SensitiveNames::subjectOf);
 
     private final TextCache<String> lastWords = new TextCache<>(name -> {
         List<String> words = words(name);
@@ -131,11 +128,10 @@ final class SensitiveNames {
     boolean isSensitive(String name, String owner, String text) {
         Meaning meaning = name.length() > MAX_NAME_LENGTH ? Meaning.HARMLESS : meanings.of(name);
         return meaning == Meaning.SENSITIVE
-                || (meaning == Meaning.NAME && people.of(owner))
+                || (meaning == Meaning.NAME && PEOPLE.contains(subjects.of(owner)))
                 || (meaning == Meaning.TOKEN && matches(CREDENTIAL_TOKEN, text))
                 || (meaning == Meaning.EXPIRY
-                        && (matches(CARD_DATE, text)
-                                || CARD_CLASS.matcher(owner).find()));
+                        && (matches(CARD_DATE, text) || subjects.of(owner).equals("card")));
     }
 
     private static boolean matches(Pattern pattern, String text) {
@@ -188,13 +184,14 @@ final class SensitiveNames {
                 || (word.endsWith("es") && endings.contains(word.substring(0, word.length() - 2)));
     }
 
-    private static boolean isPerson(String className) {
+    /** Returns the word for what a class describes, such as "card" for {@code CreditCardDto}. */
+    private static String subjectOf(String className) {
         List<String> words = words(className.substring(className.lastIndexOf('.') + 1));
         int last = words.size() - 1;
         while (last > 0 && DATA_CLASS_SUFFIXES.contains(words.get(last))) {
             last--;
         }
-        return last >= 0 && PEOPLE.contains(words.get(last));
+        return last < 0 ? "" : words.get(last);
     }
 
     private static List<String> words(String name) {
