@@ -13,6 +13,7 @@ mod generated_tests;
 mod incremental;
 mod intent;
 mod model;
+mod parameterized;
 mod privacy;
 mod projects;
 mod sandbox;

@@ -328,12 +328,10 @@ impl Sandbox {
                 let name = format!(
                     "{}#{}",
                     case.attribute("classname").unwrap(),
-                    case.attribute("name").unwrap().trim_end_matches("()")
+                    case.attribute("name").unwrap().split('(').next().unwrap()
                 );
-                results.insert(
-                    name,
-                    !case.children().any(|child| ["failure", "error"].contains(&child.tag_name().name())),
-                );
+                let has_failed = case.children().any(|child| ["failure", "error"].contains(&child.tag_name().name()));
+                *results.entry(name).or_insert(true) &= !has_failed;
             }
         }
         results

@@ -16,6 +16,7 @@ const ONLY_IN_KOTLIN: [&str; 8] = ["?", "!!", "->", "===", "..", " in ", " is ",
 const SHORT_NAME: usize = 3;
 /// A method whose name starts with one of these looks something up, and so does a getter with an argument.
 const LOOKUPS: [&str; 8] = ["fetch", "find", "load", "lookup", "query", "retrieve", "search", "select"];
+const LOOPS: [&str; 4] = ["do_statement", "enhanced_for_statement", "for_statement", "while_statement"];
 const DEEPEST: usize = 6;
 
 impl SourceFile {
@@ -187,12 +188,14 @@ impl SourceFile {
         }
     }
 
-    /// Returns the value of a local variable, if that is a call, a field or an element, and is never replaced.
+    /// Returns the value of a local variable, if that is a call, a field or an element, and is not replaced before this use.
     fn initialiser<'a>(&'a self, identifier: Node<'a>) -> Option<Node<'a>> {
         let name = self.syntax.text_of(identifier);
         let method = std::iter::successors(Some(identifier), Node::parent)
             .find(|it| it.kind().ends_with("_declaration") && it.child_by_field_name("body").is_some())?;
+        let is_in_loop = std::iter::successors(Some(identifier), Node::parent).any(|it| LOOPS.contains(&it.kind()));
         let mut writes = descendants(method).filter(|node| match node.kind() {
+            _ if node.start_byte() > identifier.start_byte() && !is_in_loop => false,
             "variable_declarator" => self.syntax.name_of(*node) == name,
             "assignment_expression" => self.syntax.field(*node, "left") == name,
             "update_expression" => children(*node).any(|it| self.syntax.text_of(it) == name),
@@ -215,8 +218,8 @@ fn is_lookup(term: &Term, variable: &str) -> bool {
     {
         return is_lookup(found, variable);
     }
-    let looks_up =
-        LOOKUPS.iter().any(|verb| name.starts_with(verb)) || (name.starts_with("get") && !arguments.is_empty());
+    let looks_up = LOOKUPS.iter().any(|verb| name.starts_with(verb))
+        || ((name.starts_with("get") || name == "remove") && !arguments.is_empty());
     let is_in_name = variable.len() == SHORT_NAME && name.to_lowercase().contains(variable);
     looks_up && (variable.len() > SHORT_NAME || is_in_name)
 }

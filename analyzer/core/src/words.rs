@@ -39,7 +39,7 @@ pub fn seen_counted(calls: u64, is_exact: bool) -> String {
 pub fn third_person(verb: &str) -> String {
     match verb.strip_suffix('y') {
         Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
-        _ if verb.ends_with(['s', 'h', 'x', 'o']) => format!("{verb}es"),
+        _ if verb.ends_with(['s', 'h', 'x']) || verb.ends_with("do") || verb.ends_with("go") => format!("{verb}es"),
         _ => format!("{verb}s"),
     }
 }

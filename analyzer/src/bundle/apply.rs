@@ -1,7 +1,7 @@
 //! Merges a bundle into the project, test by test. Nothing is written until every file has been merged in memory.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs,
     io::Write,
     os::unix::fs::PermissionsExt,
@@ -56,7 +56,7 @@ fn apply_folder(config: &Config, bundle: &Path) -> Result<Applied> {
     refuse_links(bundle)?;
     let project = Project::locate(config)?;
     let adopted = adopted_ids(&project.all(|module| &module.test_sources))?;
-    let mut applied = Applied::default();
+    let (mut applied, mut added) = (Applied::default(), BTreeSet::new());
     let (mut offered, mut classes, mut files) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
     // As in the bundle's own classes, the tests of one method stand together.
     let mut by_method = Vec::from_iter(&manifest.tests);
@@ -71,7 +71,13 @@ fn apply_folder(config: &Config, bundle: &Path) -> Result<Applied> {
             offered.insert(class_name, tests_in(bundle, class_name, entry)?);
         }
         // A reviewer may have deleted the test from the bundle.
-        let Some(test) = offered[class_name].iter().find(|test| test.id.0 == entry.id) else { continue };
+        let Some(test) = offered[class_name].iter().find(|test| ids_in(&test.code).any(|id| id.0 == entry.id)) else {
+            continue;
+        };
+        // The rows of a parameterized test come in together. If the project has some, a reviewer has deleted the others.
+        if ids_in(&test.code).any(|id| adopted.contains(&id)) {
+            continue;
+        }
         let module = module_of(&project, entry)?;
         let (encoding, (sources, resources)) = (module.encoding(), folders_of(module)?);
         let test = as_applied(test.clone(), entry, encoding);
@@ -86,7 +92,9 @@ fn apply_folder(config: &Config, bundle: &Path) -> Result<Applied> {
             };
             classes.insert(path.clone(), (read(&path, encoding)?.unwrap_or_else(new), encoding));
         }
-        classes.entry(path).and_modify(|(file, _)| drop(file.add(&test)));
+        if added.insert(test.id.clone()) {
+            classes.entry(path).and_modify(|(file, _)| drop(file.add(&test)));
+        }
         files.extend(support_files(bundle, sources, &resources, &test)?);
         *(if entry.expect == Expect::Fail { &mut applied.findings } else { &mut applied.tests }) += 1;
     }

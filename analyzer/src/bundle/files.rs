@@ -18,23 +18,27 @@ use textwrap::{Options, WordSplitter};
 use super::{
     Files, REPORT,
     manifest::{self, CatchEntry, ContradictionEntry, Expect, Manifest, SkippedEntry, TestEntry, source_path},
+    tables::tables,
 };
 
 /// The most columns that a Javadoc line may have, without the indentation within its class.
 const JAVADOC_WIDTH: usize = 116;
+
+/// The method of each test, by its id. The rows of a parameterized test share one.
+type Methods<'a> = BTreeMap<&'a String, TestMethod>;
 
 pub fn files(bundle: &Bundle) -> Result<Files> {
     let entries = |list: &[LeftOut]| {
         let entry = |LeftOut { id, method, code, reason, advice }| SkippedEntry { id, method, code, reason, advice };
         list.iter().cloned().map(entry).collect()
     };
-    let mut files = Files::new();
+    let (mut files, methods) = (Files::new(), methods_of(bundle));
     let manifest = Manifest {
         format: manifest::FORMAT,
         service: bundle.service.clone(),
         week: bundle.week.clone(),
         revision: bundle.revision.clone(),
-        tests: add_tests(bundle, &mut files),
+        tests: add_tests(bundle, &methods, &mut files),
         skipped: entries(&bundle.skipped),
         waiting: bundle.waiting,
         not_analyzed: bundle.not_analyzed,
@@ -42,15 +46,15 @@ pub fn files(bundle: &Bundle) -> Result<Files> {
         retired: entries(&bundle.retired),
         passing_findings: bundle.passing_findings.clone(),
     };
-    files.insert(REPORT.into(), report(&manifest, bundle).html()?.into());
+    files.insert(REPORT.into(), report(&manifest, bundle, &methods).html()?.into());
     files.insert(manifest::FILE.into(), (serde_json::to_string_pretty(&manifest)? + "\n").into());
     Ok(files)
 }
 
 /// Adds the test classes, with their helpers and resources, to `files`. Returns the manifest's entry for each test.
-fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
+fn add_tests(bundle: &Bundle, methods: &Methods, files: &mut Files) -> Vec<TestEntry> {
     let mut classes = BTreeMap::new();
-    let mut entries = BTreeMap::new();
+    let (mut entries, mut names) = (BTreeMap::new(), BTreeMap::new());
     // In a class the tests of one method stand together.
     let mut by_method = Vec::from_iter(bundle.tests.iter().enumerate());
     by_method.sort_by_key(|(_, bundled)| &bundled.method);
@@ -64,7 +68,8 @@ fn add_tests(bundle: &Bundle, files: &mut Files) -> Vec<TestEntry> {
         let is_public = Framework::of(&test.imports).needs_public_tests();
         let file =
             classes.entry(class_name.clone()).or_insert_with(|| TestFile::empty(&test.package_name, &class, is_public));
-        let name = file.add(&method_of(bundled));
+        let method = &methods[&bundled.id];
+        let name = names.entry(&method.id).or_insert_with(|| file.add(method));
         files.extend(
             test.resources.iter().map(|resource| (format!("resources/{}", resource.path), resource.content.clone())),
         );
@@ -115,6 +120,24 @@ fn test_of(bundled: &BundledTest) -> GeneratedTest {
     analysis_of(bundled).test.unwrap_or_default()
 }
 
+fn methods_of(bundle: &Bundle) -> Methods<'_> {
+    let mut methods = Methods::from_iter(bundle.tests.iter().map(|bundled| (&bundled.id, method_of(bundled))));
+    for table in tables(&bundle.tests) {
+        let calls = table.rows.iter().fold(0, |sum: u64, (bundled, _)| sum.saturating_add(bundled.calls));
+        let method = table.method(&javadoc(&format!("{}.", seen_in_production(calls, false))));
+        methods.extend(table.rows.iter().map(|(bundled, _)| (&bundled.id, method.clone())));
+    }
+    methods
+}
+
+fn seen_in_production(calls: u64, is_exact: bool) -> String {
+    match calls {
+        0 => "Not seen in production".into(),
+        2.. if is_exact => format!("Seen in production {} times", thousands(calls)),
+        _ => format!("Seen in production {}", times(calls)),
+    }
+}
+
 /// Returns a test method with a Javadoc that says how often production ran it, and which failure it is about. That is still
 /// true once the test is merged and the code has moved on.
 fn method_of(bundled: &BundledTest) -> TestMethod {
@@ -126,11 +149,7 @@ fn method_of(bundled: &BundledTest) -> TestMethod {
         ("", None) => String::new(),
         (problem, _) => format!("; written to reproduce {}", without_line_numbers(problem)),
     };
-    let seen = match bundled.calls {
-        0 => "Not seen in production".into(),
-        calls @ 2.. if bundled.calls_are_exact => format!("Seen in production {} times", thousands(calls)),
-        calls => format!("Seen in production {}", times(calls)),
-    };
+    let seen = seen_in_production(bundled.calls, bundled.calls_are_exact);
     let by = match (test.by_model, suspected) {
         (true, _) => ", and written by a language model",
         (_, true) => ", and suspected by a language model",
@@ -170,7 +189,7 @@ fn javadoc(text: &str) -> String {
     format!("/**\n{}\n */", text.replace("* @", "* &#64;"))
 }
 
-fn report(manifest: &Manifest, bundle: &Bundle) -> Report {
+fn report(manifest: &Manifest, bundle: &Bundle, methods: &Methods) -> Report {
     let catch = |it: &CatchEntry| ReportedCatch {
         place: it.place.clone(),
         before: it.before.clone(),
@@ -193,7 +212,7 @@ fn report(manifest: &Manifest, bundle: &Bundle) -> Report {
         },
         change: entry.change.clone(),
         problem: entry.problem.clone(),
-        code: method_of(bundled).code,
+        code: methods[&bundled.id].code.clone(),
         mutants_caught: entry.mutants_caught,
         catches: entry.catches.iter().map(catch).collect(),
         production_text: test_of(bundled).production_text,

@@ -7,12 +7,14 @@ mod files;
 mod manifest;
 mod names;
 mod omission;
+mod tables;
 
 pub use archive::{archive, check_destination, report_in, unpack};
 pub(crate) use archive::{with_archive, zip};
 pub use choose::{choose, why_not_pending};
 pub use manifest::FILE as MANIFEST;
 pub use manifest::Manifest;
+pub use tables::parameterized_test;
 
 /// Maps each path within a bundle to the file's content.
 type Files = std::collections::BTreeMap<String, Vec<u8>>;

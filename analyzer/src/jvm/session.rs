@@ -50,6 +50,9 @@ impl<'a> ModuleSession<'a> {
             framework,
             assertj: context.habits.prefers_assertj() && verifier.class(ASSERTJ).is_some(),
             names: context.habits.name_style(),
+            mock_fields: context.habits.prefers_mock_fields(),
+            given: context.habits.prefers_given(),
+            var: context.habits.prefers_var() && release >= 10,
         });
         ensure!(!verifier.was_killed_from_outside(), "something killed the verifier as it started");
         let sources = Sources::open(context.project)?.into();

@@ -132,7 +132,7 @@ fn a_class_that_a_neighbour_hides_is_written_in_full() {
     ";
     assert_snapshot!(check(source, r#"Finder.has(java.util.Optional.of("key"))"#), @r#"
     @Test
-    void hasReturnsTrue() {
+    void hasReturnsTrueWhenFoundIsPresent() {
         assertTrue(Finder.has(java.util.Optional.of("key")));
     }
     "#);

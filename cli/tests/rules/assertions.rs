@@ -255,7 +255,7 @@ fn a_result_with_no_state_is_checked_by_its_class() {
     void chooseReturnsNewLenientWhenStrikesIsBelow3() {
         Policy result = Policies.choose(1);
 
-        assertEquals(Lenient.class, result.getClass());
+        assertInstanceOf(Lenient.class, result);
     }
     ");
 }
@@ -437,7 +437,7 @@ fn a_new_object_with_nothing_to_read_is_asserted_by_its_class() {
 
         form.tighten();
 
-        assertEquals(Strict.class, form.rule.getClass());
+        assertInstanceOf(Strict.class, form.rule);
     }
     ");
 }

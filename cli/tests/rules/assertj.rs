@@ -47,7 +47,7 @@ fn collections_are_asserted_by_their_content() {
 
         assertThat(results.list).containsExactly("a", "b");
         assertThat(results.empty).isEmpty();
-        assertThat(results.set).containsExactlyInAnyOrder(1);
+        assertThat(results.set).containsExactly(1);
         assertThat(results.found).contains("c");
         assertThat(results.locks).hasSize(1);
     }

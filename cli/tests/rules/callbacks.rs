@@ -92,7 +92,7 @@ fn an_anonymous_listener_is_called_back() {
     "#;
     assert_snapshot!(check(source, r#"new Errors(listener -> { listener.onLine("E1"); listener.onLine("W2"); }).all()"#), @r#"
     @Test
-    void allReturnsErrorsWhenLineStartsWithKeyword() {
+    void allReturnsErrorsWhenLineHasTheExpectedPrefix() {
         FeedClient feed = mock(FeedClient.class);
         Errors errors = new Errors(feed);
         doAnswer(invocation -> {

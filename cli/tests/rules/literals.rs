@@ -100,7 +100,7 @@ fn dates_and_times_use_their_factories() {
     "#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void entryReturnsText() {
+    void entryReturnsTextWithZone() {
         String result = Diary.entry(
                 LocalDate.of(2094, 3, 15),
                 LocalTime.of(9, 30),
@@ -146,7 +146,7 @@ fn locales_and_charsets_use_constants_where_the_jdk_has_them() {
     "#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void allReturnsText() {
+    void allReturnsTextWithRareAndMoney() {
         String result = Show.all(
                 Locale.GERMANY,
                 Locale.forLanguageTag("nb-NO"),
@@ -171,7 +171,7 @@ fn locations_and_patterns_are_made_from_their_text() {
     let call = r#"Show.all(Path.of("a/b"), new File("c"), java.net.URI.create("urn:d"), Pattern.compile("e+"), Pattern.compile("f", 2))"#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void allReturnsText() {
+    void allReturnsTextWithPathAndLink() {
         String result = Show.all(
                 Paths.get("a/b"), new File("c"), URI.create("urn:d"), Pattern.compile("e+"), Pattern.compile("f", 2));
 
@@ -257,7 +257,7 @@ fn an_exception_keeps_its_message_and_its_cause() {
     let call = r#"Errors.explain(new IllegalStateException("closed", new IOException("disk")))"#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void explainReturnsText() {
+    void explainReturnsTextWithError() {
         IllegalStateException error = new IllegalStateException("closed", new IOException("disk"));
 
         assertEquals("closed: disk", Errors.explain(error));
@@ -314,7 +314,7 @@ fn reflective_objects_are_looked_up_again() {
     let call = r#"Members.names(Members.class.getDeclaredField("count"), String.class.getMethod("charAt", int.class), int[].class)"#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void namesReturnsText() throws Exception {
+    void namesReturnsTextWithFieldAndMethod() throws Exception {
         String result = Members.names(
                 Members.class.getDeclaredField("count"),
                 String.class.getDeclaredMethod("charAt", int.class),

@@ -19,6 +19,7 @@ mod contracts;
 mod descriptions;
 mod exceptions;
 mod generics;
+mod habits;
 mod jdk_values;
 mod junit4;
 mod layout;

@@ -428,3 +428,102 @@ fn a_mock_within_an_answer_is_named_where_it_is_handed_on() {
     }
     ");
 }
+
+#[test]
+fn an_argument_is_written_as_an_equal_object_only_if_equals_reads_all_of_it() {
+    let source = "
+        class Email {
+            final String address;
+            Email(String address) { this.address = address; }
+            public boolean equals(Object other) { return other instanceof Email it && address.equals(it.address); }
+        }
+        class Member {
+            final int number;
+            final String role;
+            Member(int number, String role) { this.number = number; this.role = role; }
+            public boolean equals(Object other) { return other instanceof Member it && number == it.number; }
+        }
+        interface MailService { void send(Email to, Member from); }
+        record Invitations(MailService mail) {
+            void invite(String address, int by) { mail.send(new Email(address.trim()), new Member(by, \"host\")); }
+        }
+    ";
+    assert_snapshot!(check(source, r#"new Invitations((to, from) -> {}).invite(" a@b", 7)"#), @r#"
+    @Test
+    void inviteSendsEmail() {
+        MailService mail = mock(MailService.class);
+        Invitations invitations = new Invitations(mail);
+
+        invitations.invite(" e@a", 7);
+
+        ArgumentCaptor<Member> memberCaptor = ArgumentCaptor.forClass(Member.class);
+        verify(mail).send(eq(new Email("e@a")), memberCaptor.capture());
+        assertEquals(7, memberCaptor.getValue().number);
+        assertEquals("host", memberCaptor.getValue().role);
+    }
+    "#);
+}
+
+#[test]
+fn a_default_method_of_a_proxy_runs_on_a_mock_of_its_interface() {
+    let source = "
+        interface Prices {
+            int cents(String item);
+            default int euros(String item) { return cents(item) / 100; }
+        }
+    ";
+    let call = r#"
+        ((Prices) java.lang.reflect.Proxy.newProxyInstance(Prices.class.getClassLoader(), new Class<?>[] {Prices.class},
+            (proxy, method, given) -> method.isDefault() ? java.lang.reflect.InvocationHandler.invokeDefault(proxy, method, given) : 450))
+        .euros("tea")"#;
+    assert_snapshot!(check(source, call), @r#"
+    @Test
+    void eurosReturns4() {
+        Prices prices = mock(Prices.class, CALLS_REAL_METHODS);
+        when(prices.cents("tea")).thenReturn(450);
+
+        assertEquals(4, prices.euros("tea"));
+    }
+    "#);
+}
+
+#[test]
+fn an_object_that_is_mocked_for_want_of_a_constructor_still_knows_itself_and_leaves_the_context_alone() {
+    let source = r#"
+        class TenantContextHolder {
+            private static final ThreadLocal<TenantService> CURRENT = new ThreadLocal<>();
+            static TenantService getTenant() { return CURRENT.get(); }
+            static void setTenant(TenantService tenant) { CURRENT.set(tenant); }
+            static void clear() { CURRENT.remove(); }
+        }
+        interface TenantService { String name(); }
+        class User {
+            private final int rank;
+            private User(String line) { rank = line.length(); }
+            static class Parser { User next() { return new User("abc"); } }
+            int rankOn(Post post) { return post.author() == this ? rank : 0; }
+        }
+        record Post(User author) {}
+        class Labels {
+            static String label(User user, Post post) { return TenantContextHolder.getTenant().name() + user.rankOn(post); }
+        }
+    "#;
+    let call = r#"TenantContextHolder.setTenant(() -> "acme"); User user = new User.Parser().next(); Labels.label(user, new Post(user))"#;
+    assert_snapshot!(check(source, call), @r#"
+    @Test
+    void labelReturnsAcme3() {
+        User user = mock(User.class);
+        Post post = new Post(user);
+        TenantService tenantService = mock(TenantService.class);
+        when(tenantService.name()).thenReturn("acme");
+        when(user.rankOn(post)).thenReturn(3);
+        TenantContextHolder.setTenant(tenantService);
+
+        try {
+            assertEquals("acme3", Labels.label(user, post));
+        } finally {
+            TenantContextHolder.clear();
+        }
+    }
+    "#);
+}

@@ -217,3 +217,14 @@ fn an_empty_answer_that_is_only_handed_on_gets_no_test() {
     ";
     assert_snapshot!(check(source, "new Notes(id -> Optional.empty()).note(7)"), @"No test (need-test): it only returns a collaborator's answer, so a test would assert nothing but its own stub. Nothing needs doing");
 }
+
+#[test]
+fn a_fluent_call_whose_change_nobody_can_see_gets_no_test() {
+    let source = "
+        class Member {
+            private final Set<String> followed = new HashSet<>();
+            Member follow(String other) { followed.add(other); return this; }
+        }
+    ";
+    assert_snapshot!(check(source, r#"new Member().follow("a")"#), @"No test (need-test): it returns nothing and changes nothing that a test can see, so there is nothing to assert. Test it by hand if its effect matters");
+}

@@ -530,7 +530,7 @@ fn setters_are_preferred_to_a_constructor_full_of_nulls() {
     "#;
     assert_snapshot!(check(source, r#"new Mail(null, null, null, null, "Re", null).isReply()"#), @r#"
     @Test
-    void isReplyReturnsTrue() {
+    void isReplyReturnsTrueWhenSubjectStartsWithRe() {
         Mail mail = new Mail();
         mail.setSubject("Re");
 
@@ -584,6 +584,31 @@ fn an_adder_that_makes_each_entry_is_called_for_each() {
         basket.addLine("jam", 5);
 
         assertEquals(7, basket.pieces());
+    }
+    "#);
+}
+
+#[test]
+fn a_value_is_wrapped_for_a_constructor_or_a_method_that_unwraps_it() {
+    let source = "
+        record Code(String text) {}
+        record Route(List<String> stops) {}
+        class Parcel {
+            private final String code;
+            private List<String> route = List.of();
+            Parcel(Code code) { this.code = code.text(); }
+            void assignToRoute(Route route) { this.route = route.stops(); }
+            String label() { return code + route.size(); }
+        }
+    ";
+    let call = r#"Parcel parcel = new Parcel(new Code("P-")); parcel.assignToRoute(new Route(List.of("a", "b"))); parcel.label()"#;
+    assert_snapshot!(check(source, call), @r#"
+    @Test
+    void labelReturnsP2() {
+        Parcel parcel = new Parcel(new Code("P-"));
+        parcel.assignToRoute(new Route(List.of("a", "b")));
+
+        assertEquals("P-2", parcel.label());
     }
     "#);
 }

@@ -121,7 +121,7 @@ fn a_long_text_that_is_only_handed_on_becomes_a_word() {
     assert_snapshot!(check(source, call), @r#"
     @Test
     void forwardedReturnsLetterWithSubject() {
-        Letter letter = new Letter("a", "text".getBytes(StandardCharsets.UTF_8), new Date(1000L));
+        Letter letter = new Letter("a", "body".getBytes(StandardCharsets.UTF_8), new Date(1000L));
 
         Letter result = letter.forwarded();
 
@@ -139,7 +139,7 @@ fn a_long_text_that_the_call_looks_into_stays() {
     "#;
     assert_snapshot!(check(source, r#"Codes.isIban("a line that is far too long to be the number of any account at all")"#), @r#"
     @Test
-    void isIbanReturnsFalse() {
+    void isIbanReturnsFalseWhenTextDoesNotMatchPattern() {
         assertFalse(Codes.isIban("a line that is far too long to be the number of any account at all"));
     }
     "#);

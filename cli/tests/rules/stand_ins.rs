@@ -14,8 +14,8 @@ fn unknown_words_are_replaced_and_give_the_test_no_name() {
     let case = Case::new(source).call(r#"Greeter.greet("Ingeborg")"#).with_user_input();
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void greetReturnsText() {
-        assertEquals("Hello Anywhere", Greeter.greet("Anywhere"));
+    void greetReturnsTextWithName() {
+        assertEquals("Hello Name", Greeter.greet("Name"));
     }
     "#);
 }
@@ -46,7 +46,7 @@ fn a_stand_in_gets_the_prefix_that_the_code_compares_with() {
     let case = Case::new(source).call(r#"Router.queueOf("EXPORTED")"#).with_user_input();
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void queueOfReturns1WhenCodeStartsWithKeyword() {
+    void queueOfReturns1WhenCodeHasTheExpectedPrefix() {
         assertEquals(1, Router.queueOf("EXP"));
     }
     "#);
@@ -94,7 +94,7 @@ fn a_result_that_decides_without_a_branch_is_repaired_too() {
     let case = Case::new(source).call(r#"Router.isUrgent("nonurgently")"#).with_user_input();
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void isUrgentReturnsTrue() {
+    void isUrgentReturnsTrueWhenCommentContainsKeyword() {
         assertTrue(Router.isUrgent("urgent"));
     }
     "#);
@@ -159,7 +159,7 @@ fn the_answer_of_a_collaborator_is_repaired_like_an_argument() {
     let case = Case::new(source).call(r#"new Router(id -> "EXPORTED").queueOf(4)"#).with_user_input();
     assert_snapshot!(case.tests(), @r#"
     @Test
-    void queueOfReturns1WhenFindStartsWithKeyword() {
+    void queueOfReturns1WhenFindHasTheExpectedPrefix() {
         CodeRepository codes = mock(CodeRepository.class);
         Router router = new Router(codes);
         when(codes.find(4)).thenReturn("EXP");
@@ -178,4 +178,45 @@ fn a_secret_is_never_repaired_into_the_one_in_the_code() {
     "#;
     let case = Case::new(source).call(r#"Door.open("Kestrelwing")"#).with_user_input();
     assert_snapshot!(case.tests(), @"No test (need-test): the replay takes other branches than production did. It may depend on a value that was redacted. List that in `redact.keep` if it is harmless, or test it by hand");
+}
+
+#[test]
+fn stand_ins_and_times_give_way_to_values_that_say_what_they_are_for() {
+    let source = r#"
+        record Draft(String title, String body, String email, Instant written) {}
+        record Post(String slug, String body, String email, Instant written) {
+            static Post of(Draft draft) {
+                return new Post(draft.title().toLowerCase().replace(' ', '-'), draft.body(), draft.email(), draft.written());
+            }
+        }
+    "#;
+    let call = r#"Post.of(new Draft("Herbst am Wannsee", "Wunderbar, nicht wahr?", "ingeborg@gmx.de", Instant.now().truncatedTo(java.time.temporal.ChronoUnit.DAYS).plusMillis(34_567_891)))"#;
+    let test = Case::new(source).call(call).with_user_input().tests();
+    let (_, time) = test.split_once("Instant.parse(\"").unwrap();
+    assert_snapshot!(test.replace(&time[..10], "TODAY"), @r#"
+    @Test
+    void ofReturnsNewPost() {
+        Draft draft = new Draft("Some title", "Some body", "user@example.com", Instant.parse("TODAYT09:00:00Z"));
+
+        Post result = Post.of(draft);
+
+        assertEquals(
+                new Post("some-title", "Some body", "user@example.com", Instant.parse("TODAYT09:00:00Z")), result);
+    }
+    "#);
+}
+
+#[test]
+fn a_stand_in_stays_if_the_call_measures_it() {
+    let source = r#"
+        class Rules {
+            static boolean fits(String title) { return title.length() < 20; }
+        }
+    "#;
+    assert_snapshot!(Case::new(source).call(r#"Rules.fits("Herbst am Wannsee")"#).with_user_input().tests(), @r#"
+    @Test
+    void fitsReturnsTrueWhenTitleLengthIsBelow20() {
+        assertTrue(Rules.fits("Foobar am Foxtrot"));
+    }
+    "#);
 }

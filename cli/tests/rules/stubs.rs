@@ -276,7 +276,7 @@ fn a_late_capture_borrows_the_answers_of_an_exact_one() {
     }
 
     @Test
-    void greetReturnsTextWhenLoudIsTrue() {
+    void greetReturnsTextWithNameWhenLoudIsTrue() {
         UserRepository users = mock(UserRepository.class);
         Greeter greeter = new Greeter(users);
         when(users.findName(1)).thenReturn("ada");

@@ -115,7 +115,7 @@ fn a_thread_local_is_set_and_removed() {
     "#;
     assert_snapshot!(check(source, r#"Tenants.TENANT.set("acme"); Tenants.path("home")"#), @r#"
     @Test
-    void pathReturnsText() {
+    void pathReturnsTextWithPage() {
         Tenants.TENANT.set("acme");
 
         try {
@@ -142,7 +142,7 @@ fn a_context_holder_is_set_and_cleared() {
     "#;
     assert_snapshot!(check(source, r#"TenantContextHolder.setTenant("acme"); Pages.path("home")"#), @r#"
     @Test
-    void pathReturnsText() {
+    void pathReturnsTextWithTenantAndPage() {
         TenantContextHolder.setTenant("acme");
 
         try {

@@ -14,6 +14,13 @@ use crate::{
 const ITERABLE: &str = "java.lang.Iterable";
 
 pub fn of(check: &Check, style: Style, classes: &Classes) -> Expr {
+    if let [Expr::Literal(Value { kind: Some(Kind::ClassName(class)) }), Expr::Invoke(getter)] = check.sides()
+        && let (Some(object), "getClass") = (&getter.target, &*getter.member.name)
+        // AssertJ's `assertThat` is ambiguous for a type that is both `Comparable` and `Iterable`.
+        && !classes.is_subtype(&object.ty().name, ITERABLE)
+    {
+        return instance_of(class, object.clone(), style, classes);
+    }
     if style.assertj { fluent(check, classes) } else { plain(check, style.framework, classes) }
 }
 
@@ -21,9 +28,8 @@ pub fn call(class: &str, name: &str, arguments: Vec<Expr>) -> Expr {
     Expr::imported(class, name, arguments, named("void"))
 }
 
-/// Asserts the class of an exception.
-pub fn instance_of(exception: &str, actual: Expr, style: Style, classes: &Classes) -> Expr {
-    let (class, assertions) = (Expr::class(exception), style.framework.assertions());
+pub fn instance_of(class_name: &str, actual: Expr, style: Style, classes: &Classes) -> Expr {
+    let (class, assertions) = (Expr::class(class_name), style.framework.assertions());
     if style.assertj {
         call(ASSERTJ, "assertThat", vec![actual]).then("isInstanceOf", vec![class], named("void"))
     } else if classes.offers(assertions, "assertInstanceOf", "(") {
@@ -116,11 +122,17 @@ fn fluent(check: &Check, classes: &Classes) -> Expr {
             }
             Some(Kind::DoubleValue(number)) if number.is_nan() && is("java.lang.Double") => ("isNaN", Vec::new()),
             Some(Kind::FloatValue(number)) if number.is_nan() && is("java.lang.Float") => ("isNaN", Vec::new()),
+            Some(Kind::Text(_)) if *expected == Expr::text("") && is(types::STRING) => ("isEmpty", Vec::new()),
             Some(Kind::IntValue(0) | Kind::LongValue(0)) if is("java.lang.Integer") || is("java.lang.Long") => {
                 ("isZero", Vec::new())
             }
             _ => ("isEqualTo", vec![expected.clone()]),
         },
+        (_, Expr::Array(_, items))
+            if given.name == "java.lang.String[]" && !items.is_empty() && !items.contains(&Expr::NULL) =>
+        {
+            ("containsExactly", items.clone())
+        }
         (_, Expr::Invoke(made))
             if made.member.class_name.starts_with("java.util.") && given.name.starts_with("java.util.") =>
         {
@@ -129,7 +141,7 @@ fn fluent(check: &Check, classes: &Classes) -> Expr {
                 ([Expr::Array(_, items)], LIST | SET) if items.is_empty() => ("isEmpty", Vec::new()),
                 ([Expr::Array(_, items)], LIST) if is_typed && is(COLLECTION) => ("containsExactly", items.clone()),
                 ([Expr::Array(_, items)], SET) if is_typed && is(COLLECTION) => {
-                    ("containsExactlyInAnyOrder", items.clone())
+                    (if items.len() == 1 { "containsExactly" } else { "containsExactlyInAnyOrder" }, items.clone())
                 }
                 ([held], "java.util.Optional") if is_typed => ("contains", vec![held.clone()]),
                 _ => ("isEqualTo", vec![expected.clone()]),

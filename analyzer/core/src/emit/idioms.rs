@@ -1,4 +1,4 @@
-//! Merges assertions where the project's assertion library can say the same in one.
+//! Rewrites assertions and stubs in the forms that the project's libraries offer, and that its tests use.
 
 use evertest_proto::MethodId;
 
@@ -7,8 +7,10 @@ use crate::{
         expr::{Check, Expr, Invoke, Statement},
         types::{LIST, OBJECT},
     },
-    test::{Draft, Style},
+    test::{Draft, MOCKITO, Style},
 };
+
+const BDD_MOCKITO: &str = "org.mockito.BDDMockito";
 
 /// With AssertJ, replaces the size of a list and one property of each of its elements by `extracting`.
 pub fn use_idioms(draft: &mut Draft, style: Style) {
@@ -19,6 +21,26 @@ pub fn use_idioms(draft: &mut Draft, style: Style) {
                 extract(statements, &list, size, getter);
             }
         }
+    }
+}
+
+/// Turns `when(…).thenReturn(…)` into `given(…).willReturn(…)`, and `doThrow(…).when(…)` into `willThrow(…).given(…)`.
+pub(super) fn stub_with_given(stubbing: &mut Expr) {
+    let Expr::Invoke(link) = stubbing else { return };
+    link.target.iter_mut().for_each(stub_with_given);
+    // The links of a fluent chain have no class.
+    if !["", MOCKITO].contains(&&*link.member.class_name) {
+        return;
+    }
+    let name = &link.member.name;
+    link.member.name = match name.strip_prefix("then").or(name.strip_prefix("do")) {
+        Some("Nothing") => "willDoNothing".into(),
+        Some(verb @ ("Return" | "Throw" | "Answer")) => format!("will{verb}"),
+        _ if name == "when" => "given".into(),
+        _ => return,
+    };
+    if link.target.is_none() {
+        link.member.class_name = BDD_MOCKITO.into();
     }
 }
 

@@ -5,8 +5,9 @@ const WIDTH: usize = 116;
 const INDENT: usize = 4;
 const CONTINUATION: usize = 8;
 
-/// Items up to this length share lines.
+/// Items up to this length share lines, if all are so small or more than `MANY_ITEMS` are.
 const SMALL_ITEM: usize = 12;
+const MANY_ITEMS: usize = 5;
 
 #[derive(Clone, Debug)]
 pub enum Doc {
@@ -127,10 +128,14 @@ impl Doc {
             Doc::Group { open, items, close } => {
                 out.push_str(open);
                 let in_one_line = deeper + flat.len() - open.len() + tail <= WIDTH;
-                let share_lines = in_one_line || items.iter().all(|item| item.flat().len() <= SMALL_ITEM);
+                let is_small = |item: &Doc| item.flat().len() <= SMALL_ITEM;
+                let has_many_small =
+                    items.iter().filter(|item| is_small(item)).count() > MANY_ITEMS.min(items.len().saturating_sub(1));
                 for (position, item) in items.iter().enumerate() {
                     let after = if position + 1 == items.len() { close.len() + tail } else { 1 };
-                    if position > 0 && share_lines && fits(out, 1 + item.flat().len() + after) {
+                    let shares_line = position > 0
+                        && (in_one_line || (has_many_small && items[position - 1..=position].iter().all(is_small)));
+                    if shares_line && fits(out, 1 + item.flat().len() + after) {
                         out.push(' ');
                     } else {
                         new_line(out);

@@ -1,17 +1,19 @@
-//! Moves to the test class what JUnit or Mockito sets up there: a temporary folder, and a bean with injected fields.
+//! Moves to the test class what JUnit or Mockito sets up there: a temporary folder, and a bean with its mocks.
 
 use evertest_proto::{GeneratedTest, simple_name};
 use heck::{ToLowerCamelCase, ToUpperCamelCase};
 
-use super::printer::Printer;
+use super::{
+    injection::{Injection, by_constructor, by_fields},
+    printer::Printer,
+};
 use crate::{
     java::{
         Classes,
-        classes::is_jdk,
         expr::{Expr, Statement, VariableId},
         types::named,
     },
-    test::{Draft, Ending, Framework, Style, injectable_bean, junit4, jupiter, temporary_folder, testng},
+    test::{Draft, Ending, Framework, Style, junit4, jupiter, temporary_folder, testng},
 };
 
 const MOCK: &str = "org.mockito.Mock";
@@ -52,29 +54,14 @@ fn hoist_folder(draft: &mut Draft, printer: &mut Printer, framework: Framework) 
 
 fn hoist_bean(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style: Style) -> GeneratedTest {
     let mut class = GeneratedTest::default();
-    let Some(bean) = injectable_bean(&draft.setup, &draft.call, classes).cloned() else { return class };
-    let mut fields = Vec::new();
-    for statement in &draft.setup {
-        if let Expr::Set(field, value) = statement.expr()
-            && field.target == bean.variable()
-            && let Some(mock) = draft
-                .setup
-                .iter()
-                .find(|other| other.variable().as_ref() == Some(value) && is_injectable(other, draft, style))
-        {
-            fields.push((statement.clone(), mock.clone(), field.name.clone()));
-        }
-    }
-    if !fields.iter().any(|(_, mock, _)| matches!(mock.expr(), Expr::Mock(..))) {
-        return class;
-    }
-    draft.setup.retain(|statement| {
-        *statement != bean && fields.iter().all(|(set, mock, _)| statement != set && statement != mock)
-    });
+    let injection =
+        by_fields(draft, classes, style).or_else(|| by_constructor(draft, classes).filter(|_| style.mock_fields));
+    let Some(Injection { bean, mocks, steps }) = injection else { return class };
+    draft.setup.retain(|it| *it != bean && !steps.contains(it) && mocks.iter().all(|(mock, _)| it != mock));
     let bean_name = simple_name(&bean.expr().ty().name).to_lower_camel_case();
     let kind = |mock: &Statement| if matches!(mock.expr(), Expr::Mock(..)) { MOCK } else { "org.mockito.Spy" };
     let is_finding = matches!(draft.ending, Ending::Crashes { .. }) || draft.contradiction.is_some();
-    let mocks = fields.into_iter().map(|(_, mock, name)| (kind(&mock), mock, name));
+    let mocks = mocks.into_iter().map(|(mock, name)| (kind(&mock), mock, name));
     for (annotation, declaration, name) in mocks.chain([("org.mockito.InjectMocks", bean, bean_name.clone())]) {
         if let Statement::Let { variable, ty, .. } = declaration {
             // All findings of a class share its fields, so they must declare them alike.
@@ -119,23 +106,4 @@ fn hoist_bean(draft: &mut Draft, printer: &mut Printer, classes: &Classes, style
         }
     }
     class
-}
-
-/// Whether Mockito can inject this object: it is a mock, or a bean that can be a spy because its constructor takes no
-/// arguments and the setup does nothing else with it. Under TestNG a spy would keep its state from one test to the next.
-fn is_injectable(declaration: &Statement, draft: &Draft, style: Style) -> bool {
-    let uses = || {
-        draft
-            .setup
-            .iter()
-            .flat_map(|statement| statement.expr().all())
-            .filter(|part| declaration.variable().as_ref() == Some(part))
-            .count()
-    };
-    match declaration.expr() {
-        Expr::Invoke(new) if style.framework != Framework::TestNg => {
-            new.member.is_constructor() && new.arguments.is_empty() && !is_jdk(&new.ty.name) && uses() == 1
-        }
-        other => matches!(other, Expr::Mock(..)),
-    }
 }

@@ -4,10 +4,12 @@ mod assertions;
 mod exceptions;
 mod idioms;
 mod imports;
+mod injection;
 mod layout;
 mod members;
 mod printer;
 mod step_verifier;
+mod table;
 mod tidy;
 mod variables;
 
@@ -15,7 +17,10 @@ use std::ops::RangeInclusive;
 
 use evertest_proto::{GeneratedTest, package_of, simple_name};
 
-pub use self::idioms::use_idioms;
+pub use self::{
+    idioms::use_idioms,
+    table::{TABLE_NAME, UnprovedRow},
+};
 use self::{
     layout::Lines,
     printer::{Printer, infers_mocks},
@@ -36,29 +41,35 @@ pub struct Rendered {
     pub test: GeneratedTest,
     /// For each assertion that may be dropped, its lines in `test.code`, counted from 1.
     pub check_lines: Vec<RangeInclusive<usize>>,
+    pub row: Option<UnprovedRow>,
 }
 
 pub fn render(draft: &Draft, jvm: &dyn Jvm, style: Style, generics: bool) -> Result<Rendered, Skip> {
     let class_name = &draft.behaviour.focal().class_name;
     let classes = Classes { jvm, package: package_of(class_name), generics };
-    let (mut draft, mut printer) = (draft.clone(), Printer::new(classes, style));
-    printer.mocks_answer_anything = draft.mocks_answer_anything();
-    let class = members::hoist(&mut draft, &mut printer, &classes, style);
+    let (mut draft, mut writer) = (draft.clone(), Writer::new(classes, style));
+    writer.printer.mocks_answer_anything = draft.mocks_answer_anything();
+    let class = members::hoist(&mut draft, &mut writer.printer, &classes, style);
     let mut draft = tidy::inline_variables(draft);
+    tidy::declare_late(&mut draft.setup);
+    if style.given {
+        draft.setup.iter_mut().map(Statement::expr_mut).for_each(idioms::stub_with_given);
+    }
     tidy::name_shared_parts(&mut draft, &classes);
     variables::name_by_role(&mut draft);
     let returned = draft.call.clone();
     if let Some(awaiting) = &draft.awaiting {
         draft.call = awaiting.applied_to(&returned);
     }
-    let mut writer = Writer { printer, classes, style, lines: Lines::default(), check_lines: Vec::new() };
-    writer.header(&draft);
+    let row = class.members.is_empty().then(|| table::row(&draft, classes, style)).flatten();
+    writer.annotations(&draft);
+    writer.signature(&draft, "");
     writer.body(&draft, &returned);
     writer.lines.close("}");
     if writer.lines.count() > MOST_LINES {
         return Err(Skip::TooLong { lines: writer.lines.count() });
     }
-    let test = GeneratedTest {
+    let mut test = GeneratedTest {
         package_name: classes.package.into(),
         subject: simple_name(class_name.split('$').next().unwrap_or(class_name)).into(),
         name: draft.name.text,
@@ -71,7 +82,8 @@ pub fn render(draft: &Draft, jvm: &dyn Jvm, style: Style, generics: bool) -> Res
         class_annotations: class.class_annotations,
         ..writer.printer.needs()
     };
-    Ok(Rendered { test, check_lines: writer.check_lines })
+    test.production_text.retain(|text| !draft.made_up_texts.contains(text));
+    Ok(Rendered { test, check_lines: writer.check_lines, row })
 }
 
 struct Writer<'a> {
@@ -82,8 +94,18 @@ struct Writer<'a> {
     check_lines: Vec<RangeInclusive<usize>>,
 }
 
-impl Writer<'_> {
-    fn header(&mut self, draft: &Draft) {
+impl<'a> Writer<'a> {
+    fn new(classes: Classes<'a>, style: Style) -> Self {
+        Writer {
+            printer: Printer::new(classes, style),
+            classes,
+            style,
+            lines: Lines::default(),
+            check_lines: Vec::new(),
+        }
+    }
+
+    fn annotations(&mut self, draft: &Draft) {
         let classes = &self.classes.clone();
         let annotation = self.printer.class(self.style.framework.test_annotation());
         self.lines.line(&format!("@{annotation}"));
@@ -93,6 +115,9 @@ impl Writer<'_> {
         } else if draft.setup.iter().map(Statement::expr).any(is_generic_mock) && !infers_mocks(classes) {
             self.lines.line("@SuppressWarnings(\"unchecked\")");
         }
+    }
+
+    fn signature(&mut self, draft: &Draft, parameters: &str) {
         // A lambda may throw anything, so a call within one needs no `throws`.
         let in_lambda = match &draft.ending {
             Ending::Returns => false,
@@ -114,7 +139,7 @@ impl Writer<'_> {
             false => " throws Exception",
         };
         let visibility = if self.style.framework.needs_public_tests() { "public " } else { "" };
-        self.lines.open(&format!("{visibility}void {}(){throws} {{", draft.name.text));
+        self.lines.open(&format!("{visibility}void {}({parameters}){throws} {{", draft.name.text));
     }
 
     /// `returned` is the call itself, without what waits for its result.

@@ -82,7 +82,7 @@ impl<'a> Printer<'a> {
     }
 
     pub fn static_import(&mut self, class: &str, member: &str) -> String {
-        self.uses_mocks |= class == MOCKITO;
+        self.uses_mocks |= class.starts_with("org.mockito.");
         self.imports.static_member(class, member)
     }
 
@@ -113,6 +113,13 @@ impl<'a> Printer<'a> {
         let value = self.expr(statement.expr());
         match statement {
             Statement::Do(_) => value,
+            Statement::Let { variable, ty, name, value: made }
+                if self.style.var && has_just_that_type(&self.classes, made, ty) =>
+            {
+                let name = self.fresh_name(&plain_name(name, ty));
+                self.variables.insert(*variable, name.clone());
+                Doc::prefixed(format!("var {name} = "), value)
+            }
             Statement::Let { variable, ty, name, .. } => {
                 Doc::prefixed(format!("{} = ", self.declare(*variable, ty, name)), value)
             }
@@ -360,6 +367,23 @@ impl<'a> Printer<'a> {
         let file = format!("{}.{extension}", digest([content]));
         self.resources.insert(format!("{}/{file}", evertest_proto::package_of(HELPER_CLASS)), content.into());
         self.helper(method, vec![Doc::Atom(literal::quoted(&file))])
+    }
+}
+
+/// Whether javac is sure to give `var` the declared type. Without that type it could not infer all type arguments.
+fn has_just_that_type(classes: &Classes, value: &Expr, ty: &JavaType) -> bool {
+    let is_plain = ty.arguments.is_empty() && ty.name != types::OBJECT && value.ty() == *ty;
+    match value {
+        Expr::Mock(..) | Expr::Cast(..) => is_plain,
+        Expr::Invoke(call) if call.member.is_constructor() => is_plain && call.member.class_name == ty.name,
+        Expr::Invoke(call) => match (call.member.class_name.as_str(), call.member.name.as_str()) {
+            ("org.mockito.ArgumentCaptor", "forClass") => ty.arguments.iter().all(|it| it.arguments.is_empty()),
+            // This is the value of a captor.
+            ("", "getValue") => true,
+            (class, _) if class.starts_with("java.time.") => is_plain,
+            _ => classes.method(&call.member).is_some_and(|method| method.returns.as_ref() == Some(ty)),
+        },
+        _ => false,
     }
 }
 

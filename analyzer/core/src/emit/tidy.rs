@@ -37,6 +37,23 @@ pub fn inline_variables(mut draft: Draft) -> Draft {
     draft
 }
 
+/// Moves a new object's declaration past the steps that complete the object before it.
+pub fn declare_late(setup: &mut [Statement]) {
+    for position in 1..setup.len() {
+        let [declaration @ Statement::Let { variable, value: Expr::Invoke(made), .. }, Statement::Do(step)] =
+            &setup[position - 1..=position]
+        else {
+            continue;
+        };
+        let is_independent = made.member.is_constructor()
+            && declaration.expr().all().iter().all(|part| !matches!(part, Expr::Variable(..)))
+            && step.all().iter().all(|part| !is(part, *variable) && !matches!(part, Expr::Invoke(it) if it.imported));
+        if is_independent {
+            setup.swap(position - 1, position);
+        }
+    }
+}
+
 /// Returns every top-level expression of the test.
 pub fn expressions(draft: &Draft) -> Vec<&Expr> {
     let statements = [&draft.setup, &draft.pinned.enter, &draft.pinned.inside, &draft.checks, &draft.verifications];

@@ -1,7 +1,7 @@
 //! Names a test's variables for their roles, so that none needs a number.
 
 use evertest_proto::{JavaType, simple_name};
-use heck::{ToLowerCamelCase, ToUpperCamelCase};
+use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
 
 use crate::{
     java::{
@@ -101,7 +101,8 @@ fn property(value: &Expr) -> Option<String> {
             let noun = |verb: &&str| {
                 invoke.member.name.strip_prefix(*verb).filter(|rest| rest.starts_with(char::is_uppercase))
             };
-            ["get", "create", "compute", "calculate", "build"].iter().find_map(noun).map(|it| it.to_lower_camel_case())
+            let noun = ["get", "create", "compute", "calculate", "build"].iter().find_map(noun)?.to_snake_case();
+            Some(noun.split("_by_").next()?.to_lower_camel_case())
         }
         _ => None,
     }

@@ -63,10 +63,18 @@ pub fn author_of(classes: &Classes, class: &ClassInfo, method: &MethodInfo, sour
 impl SourceFacts<'_> {
     fn show_a_generator(&self) -> bool {
         let preamble = self.preamble.to_lowercase();
+        // A class's own Javadoc may well say that its values are generated, so there a line must speak of the code.
+        let (header, javadoc) = match preamble.rfind("/**") {
+            Some(start) if preamble[..start].contains("package ") => preamble.split_at(start),
+            _ => (preamble.as_str(), ""),
+        };
+        let is_about_the_code =
+            |line: &&str| ["class", "code", "edit", "file", "modify"].iter().any(|word| line.contains(word));
+        let signed = Vec::from_iter(javadoc.lines().filter(is_about_the_code).chain([header]));
         self.is_marked
             || self.is_in_build_folder
             || self.is_undeclared
-            || SIGNATURES.iter().any(|signature| preamble.contains(signature))
+            || SIGNATURES.iter().any(|signature| signed.iter().any(|text| text.contains(signature)))
     }
 }
 

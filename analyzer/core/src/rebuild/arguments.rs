@@ -1,13 +1,14 @@
 //! Guesses, from an object's state, the arguments that it was made with.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, rc::Rc};
 
 use evertest_proto::{JavaType, MethodInfo, Value, node, value::Kind};
 
 use super::{Planner, collections};
 use crate::{
     java::{
-        RunError,
+        ClassScope, RunError,
+        classes::{flag, id_of, is_jdk, parameter_types},
         expr::{Expr, default_value, literal_type},
         types::{self, COLLECTION, LIST, OBJECT, SET, STRING, generic, named},
     },
@@ -35,6 +36,8 @@ pub enum Guess<'a> {
     Invented(Value),
     /// An object for a parameter that must not be null, although the state keeps nothing of it.
     Made(Expr),
+    /// An object that the constructor makes of a recorded value, for a method that keeps only that value of it.
+    Wrapped(Source<'a>, Rc<MethodInfo>),
 }
 
 /// Lists the object's fields, and the fields and items within those. An item goes by the name of the field that holds
@@ -130,8 +133,13 @@ impl<'a> Planner<'a> {
             let decoded = sources.iter().filter(|_| ty.name == STRING).find_map(|it| text_in_bytes(it.view));
             let decoded = decoded.and_then(|text| as_type(&text, STRING)).map(Guess::Invented);
             let made = self.any_instance(&ty).map(Guess::Made);
-            for guess in piece.into_iter().chain(recorded).chain(decoded).chain(invented).chain(made) {
-                if guesses.len() < MOST_GUESSES && guesses.iter().all(|known| known.value() != guess.value()) {
+            let namesakes = sources.iter().filter(|it| it.depth == 0 && likeness(&parameter.name, it.name) > 0);
+            let wrapped =
+                namesakes.filter_map(|it| Some(Guess::Wrapped(*it, self.wrapper(it.view, &ty)?.into()))).take(1);
+            for guess in piece.into_iter().chain(wrapped).chain(recorded).chain(decoded).chain(invented).chain(made) {
+                if guesses.len() < MOST_GUESSES
+                    && guesses.iter().all(|known| guess.value().is_none_or(|value| known.value() != Some(value)))
+                {
                     guesses.push(guess);
                 }
             }
@@ -150,6 +158,9 @@ impl<'a> Planner<'a> {
             }
             Guess::Invented(value) => Expr::Literal(value.clone()),
             Guess::Made(expr) => expr.clone(),
+            Guess::Wrapped(source, constructor) => {
+                self.wrapped(source.view, constructor, source.name)?.unwrap_or(Expr::NULL)
+            }
             Guess::Recorded(source) => match self.emptied(source, parameter) {
                 Some(empty) => empty,
                 None => self.passed(source.view, parameter, source.name)?.unwrap_or(Expr::NULL),
@@ -197,6 +208,30 @@ impl<'a> Planner<'a> {
         Ok(collections::constant(kind, items, ty, self.options.release))
     }
 
+    /// Finds the constructor that makes the project's type of a parameter from just this value, which is of another type.
+    pub(super) fn wrapper(&self, view: View, parameter: &JavaType) -> Option<MethodInfo> {
+        let is_wrappable = view.value.kind.is_some() && !self.fits(view, parameter) && !view.is(node::Kind::Opaque);
+        let is_own = is_wrappable && self.classes.jvm.scope_of(&parameter.name) == ClassScope::Watched;
+        let class =
+            self.classes.get(&parameter.name).filter(|class| is_own && class.modifiers & flag::ABSTRACT == 0)?;
+        let takes_it = |method: &&MethodInfo| {
+            id_of(method).is_constructor()
+                && self.classes.can_use(&class.name, method.modifiers)
+                && matches!(&parameter_types(method)[..], [only] if only.name != OBJECT && self.fits(view, only))
+        };
+        class.methods.iter().find(takes_it).cloned()
+    }
+
+    pub(super) fn wrapped(
+        &mut self,
+        view: View<'a>,
+        constructor: &MethodInfo,
+        name: &str,
+    ) -> Result<Option<Expr>, RunError> {
+        let content = self.passed(view, &parameter_types(constructor)[0], name)?;
+        Ok(content.and_then(|content| self.classes.call(constructor, None, vec![content])))
+    }
+
     pub(super) fn fits(&self, view: View, parameter: &JavaType) -> bool {
         let holds_items = view.node().is_some_and(|node| {
             matches!(node.kind(), node::Kind::List | node::Kind::Set | node::Kind::Array) && node.data.is_empty()
@@ -220,7 +255,7 @@ impl<'a> Planner<'a> {
 
     /// Returns a constant of this type, or a call that makes such an object without arguments.
     fn any_instance(&self, ty: &JavaType) -> Option<Expr> {
-        let class = self.classes.get(&ty.name).filter(|class| !crate::java::classes::is_jdk(&class.name))?;
+        let class = self.classes.get(&ty.name).filter(|class| !is_jdk(&class.name))?;
         let starts = super::starts::find(&self.classes, &class, &class.name, &[]);
         let plain = starts.creators.iter().find(|creator| creator.parameters.is_empty());
         starts.constants.first().cloned().or_else(|| self.classes.call(plain?, None, Vec::new()))
@@ -244,12 +279,9 @@ impl<'a> Planner<'a> {
                 let fields = self
                     .classes
                     .get(name)
-                    .filter(|class| class.modifiers & crate::java::classes::flag::ENUM != 0)
+                    .filter(|class| class.modifiers & flag::ENUM != 0)
                     .map(|class| class.fields.clone());
-                let constants = fields
-                    .into_iter()
-                    .flatten()
-                    .filter(|field| field.modifiers & crate::java::classes::flag::ENUM != 0);
+                let constants = fields.into_iter().flatten().filter(|field| field.modifiers & flag::ENUM != 0);
                 constants
                     .map(|field| Kind::Constant(evertest_proto::EnumConstant { r#type: name.into(), name: field.name }))
                     .collect()
@@ -269,7 +301,7 @@ impl Guess<'_> {
         match self {
             Guess::Recorded(source) => Some(source.view.value),
             Guess::Invented(value) => Some(value),
-            Guess::Made(_) => None,
+            Guess::Made(_) | Guess::Wrapped(..) => None,
         }
     }
 }

@@ -51,7 +51,7 @@ pub struct Recipe {
     pub is_constant: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Options {
     /// Whether any private field may be set by reflection, or only those that a framework sets.
     pub reflection: bool,

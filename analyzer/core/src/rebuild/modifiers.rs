@@ -209,6 +209,9 @@ impl<'a> Planner<'a> {
             _ if takes_items => {
                 self.items(value, &parameters)?.map(|items| items.chunks(parameters.len()).map(Vec::from).collect())
             }
+            [only] if let Some(constructor) = self.wrapper(value, only) => {
+                self.wrapped(value, &constructor, field)?.map(|whole| vec![vec![whole]])
+            }
             [only] => match held.filter(|held| self.is_instance(*held, &only.name)) {
                 Some(held) => self.value(held.value, only, field)?.map(|held| vec![vec![held]]),
                 None => None,

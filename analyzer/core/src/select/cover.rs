@@ -7,6 +7,11 @@ use std::{
 
 use super::{Candidate, candidate::TestSummary};
 
+/// A method without a decision is trivial if its test catches no more of its mutants than this, as a getter's does.
+const MOST_TRIVIAL_CATCHES: usize = 3;
+/// This many of the tests that run a trivial method are compared with its own.
+const MOST_CALLERS: usize = 16;
+
 /// Returns the tests that add something to those in `settled`, which the project has or gets anyway.
 ///
 /// A method that decides something gets its best test, unless that of a wrapper says the same. Any other test must add a branch that the suite misses, or
@@ -58,7 +63,8 @@ pub fn worthwhile<'a>(open: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Ve
     without_repeats(without_forwarded(chosen.into_iter().map(|rank| open[rank].0).collect(), settled), settled)
 }
 
-/// Leaves out each test that says the same as that of a caller: an overload, or a method that only wraps it.
+/// Leaves out each test that says the same as that of a caller: an overload, a method that only wraps it or, if the method is
+/// trivial, any.
 fn without_forwarded<'a>(tests: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Vec<&'a Candidate> {
     let mut namesakes = BTreeMap::<_, Vec<&Candidate>>::new();
     tests.iter().chain(settled).for_each(|it| namesakes.entry((&it.method, it.summary().name)).or_default().push(it));
@@ -68,6 +74,14 @@ fn without_forwarded<'a>(tests: Vec<&'a Candidate>, settled: &[&'a Candidate]) -
     for &test in tests.iter().chain(settled) {
         let all = sum(test);
         test.summary().branches.iter().for_each(|key| wrappers.entry(all.wrapping_sub(*key)).or_default().push(test));
+    }
+    let is_trivial = |test: &Candidate| !test.has_branches && test.summary().own_catches.len() <= MOST_TRIVIAL_CATCHES;
+    let trivial = tests.iter().filter(|it| is_trivial(it)).filter_map(|it| it.summary().branches.first());
+    let mut callers = HashMap::<u64, Vec<&Candidate>>::from_iter(trivial.map(|branch| (*branch, Vec::new())));
+    for &test in tests.iter().chain(settled) {
+        for branch in &test.summary().branches {
+            callers.get_mut(branch).filter(|all| all.len() < MOST_CALLERS).into_iter().for_each(|all| all.push(test));
+        }
     }
     let is_run_by = |test: &Candidate, caller: &Candidate| {
         let (own, shown) = (test.summary(), HashSet::<u64>::from_iter(covers(caller)));
@@ -79,7 +93,10 @@ fn without_forwarded<'a>(tests: Vec<&'a Candidate>, settled: &[&'a Candidate]) -
     };
     let is_forwarded = |test: &Candidate| {
         let overloads = namesakes[&(&test.method, test.summary().name)].iter();
-        overloads.chain(wrappers.get(&sum(test)).into_iter().flatten()).any(|caller| is_run_by(test, caller))
+        let others = test.summary().branches.first().filter(|_| is_trivial(test)).and_then(|it| callers.get(it));
+        overloads
+            .chain(wrappers.get(&sum(test)).into_iter().chain(others).flatten())
+            .any(|caller| is_run_by(test, caller))
     };
     tests.iter().copied().filter(|test| !is_forwarded(test)).collect()
 }

@@ -12,6 +12,7 @@ use super::{
     mocking::{MockPlanner, Mocking, call_of},
     naming,
     reproduce::{Comparison, Fixture, InputUsage, Moment, Replay, Reply},
+    roles,
 };
 use crate::{
     java::{
@@ -102,6 +103,7 @@ impl Assembler<'_> {
             shows_a_change: chosen.shows_a_change,
             fields_read: &replay.fields_read,
             stand_ins: StandIns::of(self.cx.capture),
+            given_texts: roles::texts(self.cx, &replay.fixture),
         };
         let name = naming::test_name(self.cx, &call, &ending);
         let paths = Comparison { cx: self.cx, replay: &replay }.expected_paths();
@@ -127,6 +129,7 @@ impl Assembler<'_> {
             checks,
             verifications,
             spares,
+            made_up_texts: replay.fixture.made_up_texts,
             contradiction: None,
             null_from: replay.last_null_from.filter(|_| self.cx.ends_in_null_pointer()),
             returns_null: lazy.is_none() && after.result.is_some_and(|result| result.kind.is_none()),
@@ -164,8 +167,11 @@ impl Assembler<'_> {
         let only_forwards =
             replay.mock_calls.len() == 1 && self.cx.focal.parameters.len() <= 1 && mutants.all().all(is_plain);
         // That a fluent setter returns its receiver says nothing of what it set.
-        let is_setter =
-            self.cx.before.receiver.is_some() && !self.cx.focal.writes.is_empty() && !self.cx.focal.throws_itself;
+        let receivers = [&replay.capture.before, &replay.capture.after].map(|it| it.iter().flat_map(inputs).next());
+        let has_changed = matches!(receivers, [Some(was), Some(is)] if !same(was, is));
+        let is_setter = self.cx.before.receiver.is_some()
+            && (has_changed || !self.cx.focal.writes.is_empty())
+            && !self.cx.focal.throws_itself;
         // With no decision to leave things alone, a call that an empty body could replace has only set what was there.
         let is_body = |it: &&Mutant| it.kind() == Kind::Body && it.method == self.cx.behaviour.method;
         let decides_nothing = self.cx.behaviour.paths.iter().all(|path| path.branches.len() == 1);
@@ -222,7 +228,9 @@ impl Assembler<'_> {
         };
         let decides =
             if is_constructor { chosen.mutants.own.iter().any(is_logic) } else { chosen.mutants.all().any(is_logic) };
-        (is_constructor || (self.cx.focal.parameters.is_empty() && self.cx.before.receiver.is_some()))
+        let starts_a_builder = replay.fixture.result().ty().name.ends_with("Builder");
+        (is_constructor
+            || (self.cx.focal.parameters.is_empty() && (self.cx.before.receiver.is_some() || starts_a_builder)))
             && replay.mock_calls.is_empty()
             && !chosen.shows_a_change
             && !decides

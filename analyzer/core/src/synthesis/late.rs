@@ -36,27 +36,32 @@ fn with_answers_of(late: &Capture, donor: &Capture) -> Option<Capture> {
     let (own, theirs) = (late.before.as_ref()?, donor.before.as_ref()?);
     let mut same_collaborators = BTreeMap::new();
     inputs(theirs).zip(inputs(own)).for_each(|(theirs, own)| pair_up(theirs, own, DEEPEST, &mut same_collaborators));
-    let offset = heap_of(own).len() as u32;
+    let mut capture = Capture { collaborator_calls: Vec::new(), static_reads: Vec::new(), ..late.clone() };
+    take_answers(&mut capture, donor.clone(), &same_collaborators)?;
+    Some(capture)
+}
+
+/// Puts the calls and the static reads of `donor` before a capture's own, with the objects that they refer to.
+/// `same_collaborators` maps the nodes of the donor to those that the capture has already.
+pub fn take_answers(capture: &mut Capture, mut donor: Capture, same_collaborators: &BTreeMap<u32, u32>) -> Option<()> {
+    let offset = heap_of(capture.before.as_ref()?).len() as u32;
     let place = |node: u32| same_collaborators.get(&node).copied().unwrap_or(node + offset);
     let shift = |value: &mut Value| {
         if let Some(Kind::Node(node)) = &mut value.kind {
             *node = place(*node);
         }
     };
-    let mut capture = Capture {
-        collaborator_calls: donor.collaborator_calls.clone(),
-        static_reads: donor.static_reads.clone(),
-        ..late.clone()
-    };
-    for mut node in heap_of(theirs).iter().cloned() {
+    for mut node in heap_of(donor.before.as_ref()?).iter().cloned() {
         node.items.iter_mut().chain(node.fields.iter_mut().flat_map(|field| &mut field.value)).for_each(shift);
         push(capture.before.as_mut()?, node);
     }
-    for call in &mut capture.collaborator_calls {
+    for call in &mut donor.collaborator_calls {
         call.collaborator = call.collaborator.map(place);
     }
-    capture.later_values_mut().into_iter().for_each(shift);
-    Some(capture)
+    donor.later_values_mut().into_iter().for_each(shift);
+    capture.collaborator_calls.splice(..0, donor.collaborator_calls);
+    capture.static_reads.splice(..0, donor.static_reads);
+    Some(())
 }
 
 /// Maps each collaborator of the donor to the one in the same place of the late capture.

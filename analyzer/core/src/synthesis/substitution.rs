@@ -5,11 +5,12 @@
 
 use std::collections::BTreeMap;
 
-use evertest_proto::{Capture, Expression, MethodId, Program, State, Statement, expression::Kind};
+use evertest_proto::{Capture, Expression, MethodId, Program, State, Statement, expression::Kind, node};
 
 use super::{
     context::Context,
-    reproduce::{Fidelity, Fixture, Moment, ReplayOptions, Reproducer},
+    late::take_answers,
+    reproduce::{Fidelity, Fixture, Moment, Pinner, ReplayOptions, Reproducer},
 };
 use crate::{
     java::{
@@ -18,7 +19,7 @@ use crate::{
         expr::{self, Expr},
         types::named,
     },
-    test::{DivergenceCause, Obstacle, Skip},
+    test::{Divergence, DivergenceCause, Obstacle, Skip},
     values::compare::{View, heap_of},
 };
 
@@ -46,16 +47,26 @@ pub fn with_mocks(cx: &Context) -> Result<Option<Capture>, RunError> {
         return Ok(None);
     }
     cx.trials.renew();
-    let mut needed = Some(cx.focal.reads.iter().cloned().collect());
-    let options = ReplayOptions { fidelity: Fidelity::Reflective, needed: needed.clone(), ..ReplayOptions::default() };
-    let Ok(replay) = Reproducer::new(cx).reproduce(options, &mut needed)? else { return Ok(None) };
+    let reproduce = |mut needed: Option<_>| {
+        let options =
+            ReplayOptions { fidelity: Fidelity::Reflective, needed: needed.clone(), ..ReplayOptions::default() };
+        Reproducer::new(cx).reproduce(options, &mut needed)
+    };
+    let outcome = match reproduce(Some(cx.focal.reads.iter().cloned().collect()))? {
+        // A result may hold fields that the call never reads.
+        Err(Skip::Diverges(Divergence::Result { .. }, _)) => reproduce(None)?,
+        outcome => outcome,
+    };
+    let Ok(replay) = outcome else { return Ok(None) };
     let mocked = types_to_mock(cx, &replay.fixture);
     if mocked.is_empty() {
         return Ok(None);
     }
     let program = with_forwarding_mocks(replay.fixture.program(Moment::AfterTheCall), &mocked);
     let scenario = cx.request.jvm.replay(program)?.scenario.unwrap_or_default();
-    let takes_same_path = scenario.behaviour.is_some_and(|it| it.paths == replay.behaviour.paths);
+    let takes_same_path = scenario.behaviour.is_some_and(|it| {
+        it.paths == replay.behaviour.paths && it.thrown.is_some() == replay.behaviour.thrown.is_some()
+    });
     Ok(scenario.capture.filter(|_| takes_same_path).map(|replayed| as_recorded(cx, replayed)))
 }
 
@@ -115,6 +126,8 @@ fn hand_on_mocks(expression: &mut Expression, mocked: &BTreeMap<u32, String>) {
 /// Gives a replay's capture the form of a recorded one. Its values come from the recording, so the same are stand-ins.
 fn as_recorded(cx: &Context, replayed: Capture) -> Capture {
     let Capture { mut before, mut after, mut collaborator_calls, .. } = replayed;
+    let nodes = before.iter().flat_map(heap_of).zip(0..).filter(|(it, _)| it.kind() == node::Kind::Collaborator);
+    let same_collaborators = nodes.filter_map(|(node, index)| Some((node.recorded?, index))).collect();
     let forget_origins = |state: &mut State| {
         state.heap.iter_mut().flat_map(|heap| &mut heap.nodes).for_each(|node| node.recorded = None);
     };
@@ -126,7 +139,23 @@ fn as_recorded(cx: &Context, replayed: Capture) -> Capture {
             cx.capture.collaborator_calls.iter().any(|it| it.answer_unused && it.method == call.method);
     }
     let static_reads = Vec::new();
-    Capture { before, after, collaborator_calls, static_reads, late: false, calls_cut: false, ..cx.capture.clone() }
+    let mut capture = Capture {
+        before,
+        after,
+        collaborator_calls,
+        static_reads,
+        late: false,
+        calls_cut: false,
+        ..cx.capture.clone()
+    };
+    // The replay has really read its context holders, properties and files, so only the recording has those calls.
+    let mut pinned = Capture { static_reads: Vec::new(), ..cx.capture.clone() };
+    pinned.collaborator_calls.retain(|call| call.collaborator.is_none() && !Pinner { cx }.needs_static_mock(call));
+    pinned.collaborator_calls.iter_mut().for_each(|call| call.parent = None);
+    if !pinned.collaborator_calls.is_empty() {
+        take_answers(&mut capture, pinned, &same_collaborators);
+    }
+    capture
 }
 
 /// Names a method by an interface that declares it, if there is one, since a test had better mock that.

@@ -24,6 +24,8 @@ pub struct Draft {
     pub(crate) checks: Vec<Statement>,
     pub(crate) verifications: Vec<Statement>,
     pub(crate) spares: Vec<Statement>,
+    /// The texts in the test that do not come from production.
+    pub(crate) made_up_texts: Vec<String>,
     /// This is present if the test is a finding that asserts what the call should have done.
     pub contradiction: Option<Contradiction>,
     /// See `Symptom.null_from`.

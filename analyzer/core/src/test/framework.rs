@@ -13,11 +13,13 @@ pub(crate) mod junit4 {
     pub const TEMPORARY_FOLDER: &str = "org.junit.rules.TemporaryFolder";
 }
 
-/// The classes that give a test class its mocks and its folder under JUnit 5 and 6.
+/// The classes that give a test class its mocks, its folder and its parameters under JUnit 5 and 6.
 pub(crate) mod jupiter {
     pub const BEFORE_EACH: &str = "org.junit.jupiter.api.BeforeEach";
+    pub const CSV_SOURCE: &str = "org.junit.jupiter.params.provider.CsvSource";
     pub const EXTEND_WITH: &str = "org.junit.jupiter.api.extension.ExtendWith";
     pub const MOCKITO_EXTENSION: &str = "org.mockito.junit.jupiter.MockitoExtension";
+    pub const PARAMETERIZED_TEST: &str = "org.junit.jupiter.params.ParameterizedTest";
     pub const TEMP_DIR: &str = "org.junit.jupiter.api.io.TempDir";
 }
 
@@ -31,6 +33,12 @@ pub struct Style {
     pub framework: Framework,
     pub assertj: bool,
     pub names: NameStyle,
+    /// A bean's mocks are `@Mock` fields, even if its constructor takes them.
+    pub mock_fields: bool,
+    /// Stubs are written with `BDDMockito.given`.
+    pub given: bool,
+    /// Local variables are declared with `var`.
+    pub var: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

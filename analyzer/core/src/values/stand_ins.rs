@@ -69,6 +69,11 @@ impl<'a> StandIns<'a> {
         self.in_inputs().is_empty() || self.is_recorded(text)
     }
 
+    /// Whether an input's text holds a stand-in.
+    pub(crate) fn is_in(&self, text: &str) -> bool {
+        self.in_inputs().iter().any(|word| has_word(text, word))
+    }
+
     /// Whether a text holds no stand-in.
     pub(crate) fn is_absent_from(&self, text: &str) -> bool {
         !self.in_inputs().iter().chain(&self.redaction.output_stand_ins).any(|word| has_word(text, word))

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 use evertest_proto::GeneratedTest;
 
-use super::test_class::{Expected, TestClass};
+use super::test_class::{Expected, TestClass, compile_what_compiles};
 use crate::ModuleSession;
 
 const FILES_PER_COMPILATION: usize = 500;
@@ -37,7 +37,8 @@ fn run_together(session: &ModuleSession, tests: &[&GeneratedTest]) -> Result<Vec
     let classes: Vec<_> = tests.iter().map(|test| TestClass::write(verifier, test)).collect::<Result<_>>()?;
     let uncompiled = classes.iter().filter(|class| !class.is_compiled(verifier)).map(|class| class.file.clone());
     for files in Vec::from_iter(BTreeSet::from_iter(uncompiled)).chunks(FILES_PER_COMPILATION) {
-        compile_what_compiles(session, files.into())?;
+        // A test that was proved on other code may no longer compile.
+        compile_what_compiles(verifier, files.into())?;
     }
     verifier.relocated(|| {
         let mut results = vec![Isolation::Independent; tests.len()];
@@ -52,15 +53,4 @@ fn run_together(session: &ModuleSession, tests: &[&GeneratedTest]) -> Result<Vec
         }
         results
     })
-}
-
-/// A test that was proved on other code may no longer compile. It then has no class, and fails to run.
-fn compile_what_compiles(session: &ModuleSession, mut files: Vec<String>) -> Result<()> {
-    while !files.is_empty() {
-        let (errors, count) = (session.verifier.compile(files.clone())?, files.len());
-        let Some(first) = errors.first() else { break };
-        files.retain(|file| errors.iter().all(|error| error.file != *file));
-        ensure!(files.len() < count, "cannot compile against the project's class path: {}", first.message);
-    }
-    Ok(())
 }

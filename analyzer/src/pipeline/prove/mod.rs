@@ -6,6 +6,7 @@
 mod catches;
 mod isolation;
 pub mod reply;
+mod rows;
 mod test_class;
 
 use std::collections::BTreeSet;
@@ -26,6 +27,7 @@ use evertest_proto::{GeneratedTest, RunTest, TestResult};
 pub use self::isolation::{Isolation, check_isolation};
 use self::{
     catches::MutationTester,
+    rows::prove_rows,
     test_class::{Expected, TestClass, failed_assertion, line_in_test, message_of},
 };
 use super::Types;
@@ -95,6 +97,7 @@ impl<'a> Prover<'a> {
             self.run_with_probes(&mut candidates);
             self.run_in_each_environment(&mut candidates);
             self.run_under_mutants(&mut candidates)?;
+            prove_rows(&self.session.verifier, sound(&mut candidates).map(|it| &mut it.rendered))?;
             pending = candidates.into_iter().filter_map(Candidate::settle_or_repair).collect();
         }
         Ok(proofs.into_iter().flatten().collect())

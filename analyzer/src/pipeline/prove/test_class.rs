@@ -2,7 +2,7 @@
 
 use std::{io::Write, path::Path};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use evertest_catalog::ASSERTION_ERRORS;
 use evertest_core::java::environments;
 use evertest_proto::{CompileError, GeneratedTest, RunTest, TestResult, digest};
@@ -73,6 +73,17 @@ impl TestClass {
             focal: None,
         }
     }
+}
+
+/// Leaves out each file that javac rejects. Its test then has no class, and fails to run.
+pub fn compile_what_compiles(verifier: &Verifier, mut files: Vec<String>) -> Result<()> {
+    while !files.is_empty() {
+        let (errors, count) = (verifier.compile(files.clone())?, files.len());
+        let Some(first) = errors.first() else { break };
+        files.retain(|file| errors.iter().all(|error| error.file != *file));
+        ensure!(files.len() < count, "cannot compile against the project's class path: {}", first.message);
+    }
+    Ok(())
 }
 
 /// Converts a line of the class's file to a line of the test's code, counted from 1. Returns 0 for a line before the code.

@@ -60,6 +60,8 @@ pub enum Libraries {
     AssertJ,
     /// JUnit 5 and Mockito, with Reactor, Mutiny and RxJava.
     Reactive,
+    /// JUnit 5 and Mockito. The project's own tests have `@Mock` fields, and use `given` and `var`.
+    Habits,
 }
 
 pub struct Project {
@@ -82,7 +84,7 @@ type Task = Box<dyn FnOnce(&ModuleSession) + Send>;
 impl Project {
     /// Opens the project when its first case asks for it.
     pub fn shared(libraries: Libraries) -> &'static Project {
-        static PROJECTS: [OnceLock<Project>; 4] = [const { OnceLock::new() }; 4];
+        static PROJECTS: [OnceLock<Project>; 5] = [const { OnceLock::new() }; 5];
         PROJECTS[libraries as usize].get_or_init(|| Project::open(libraries).unwrap())
     }
 
@@ -120,6 +122,13 @@ impl Project {
             Libraries::Jupiter => ("11", with_mockito(JUNIT.into())),
             Libraries::Reactive => ("11", [with_mockito(JUNIT.into()), recorder::REACTIVE.map(jar).into()].concat()),
             Libraries::JUnit4 => ("8", with_mockito(jar("junit:junit:4.13.2"))),
+            Libraries::Habits => {
+                fs::write(
+                    tests.join("OwnTest.java"),
+                    "import org.mockito.Mock; @Mock\nvar a = given(b).willReturn(c);",
+                )?;
+                ("11", with_mockito(JUNIT.into()))
+            }
             Libraries::AssertJ => {
                 fs::write(tests.join("OwnTest.java"), "import org.assertj.core.api.Assertions;")?;
                 ("11", vec![JUNIT.into(), jar("org.assertj:assertj-core:3.27.3")])

@@ -297,7 +297,8 @@ pub fn is_status(name: &str) -> bool {
 fn shows_fields(check: &Check) -> bool {
     let [Expr::Literal(expected), Expr::Invoke(call)] = check.sides() else { return false };
     let is_own = call.member.name == "toString" && !is_jdk(&call.member.class_name);
-    let lists_fields = |text: String| text.contains('=') && text.ends_with([']', '}', ')']);
+    let lists_fields =
+        |text: String| (text.contains('=') && text.ends_with([']', '}', ')'])) || text.matches(": ").count() > 2;
     is_own && text_of(expected).is_some_and(lists_fields)
 }
 

@@ -3,6 +3,7 @@
 
 use evertest_proto::{JavaType, MethodInfo, MockCall, node};
 
+use super::value_objects::equal_object;
 use crate::{
     java::{
         RunError,
@@ -94,19 +95,23 @@ impl MatcherPlanner<'_> {
                 };
                 let is_spread =
                     method.as_ref().is_some_and(|it| is_variable(it, index)) && value.items().next().is_some();
-                match (chooser.input(value).cloned().or_else(equal), self.cx.type_of(value)) {
+                let mut expected = chooser.input(value).cloned().or_else(equal);
+                if expected.is_none() && is_stable && lasts && !self.cx.request.is_finding() {
+                    expected = equal_object(self.cx, replay, known, value, argument(position, index))?;
+                }
+                Ok(match (expected, self.cx.type_of(value)) {
                     (Some(expected), _) => Matcher::Equal(expected),
                     _ if is_spread => Matcher::Elements(value.items().enumerate().map(element).collect()),
                     (None, Some(ty)) if !value.is(node::Kind::Opaque) && ty.name != OBJECT => Matcher::ByField(ty),
                     _ => Matcher::Any,
-                }
+                })
             };
             let mock = call.collaborator.and_then(|node| replay.fixture.variables.get(&node)).cloned();
             if let Some(method) = method.clone() {
                 singles.push(CallGroup {
                     mock,
                     method,
-                    matchers: arguments_of(call).enumerate().map(matcher).collect(),
+                    matchers: arguments_of(call).enumerate().map(matcher).collect::<Result<_, RunError>>()?,
                     calls: vec![position],
                 });
             }

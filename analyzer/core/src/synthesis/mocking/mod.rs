@@ -1,6 +1,7 @@
 //! Turns a replay's calls of mocks into stubs and verifications.
 
 mod matchers;
+mod value_objects;
 mod writer;
 
 pub use self::writer::{Command, Mocking, writes};

@@ -18,6 +18,8 @@ use crate::{
 };
 
 const CAPTOR: &str = "org.mockito.ArgumentCaptor";
+/// A captor for a class with a longer name is named after the last word only.
+const LONGEST_CAPTURED_NAME: usize = 16;
 /// A method whose name starts with one of these is a command, which is verified even if its answer is used.
 const COMMANDS: [&str; 12] = [
     "delete", "execute", "insert", "merge", "notify", "persist", "publish", "remove", "save", "send", "update", "write",
@@ -295,7 +297,11 @@ impl<'a> MockitoWriter<'a> {
             true => Expr::jdk(&format!("{CAPTOR}#forClass()"), None, vec![Expr::class(&ty.name)], captor.clone()),
             false => Expr::jdk(&format!("{CAPTOR}#captor()"), None, Vec::new(), captor.clone()),
         };
-        let name = simple_name(ty.name.trim_end_matches("[]")).to_lower_camel_case() + "Captor";
+        let class = simple_name(ty.name.trim_end_matches("[]"));
+        let last_word = class
+            .rfind(char::is_uppercase)
+            .filter(|&start| class.len() > LONGEST_CAPTURED_NAME && start + 2 < class.len());
+        let name = class[last_word.unwrap_or(0)..].to_lower_camel_case() + "Captor";
         let (declaration, variable) = self.variables.declare(&name, captor, make);
         self.mocking.verifications.push(declaration);
         variable

@@ -3,11 +3,15 @@
 use std::collections::BTreeSet;
 
 use evertest_catalog::SINGLE_PUBLISHERS;
-use evertest_proto::{MethodId, collaborator_call::Outcome, node, simple_name, value::Kind};
+use evertest_proto::{MethodId, Value, collaborator_call::Outcome, node, simple_name, value::Kind};
 
-use super::{Call, phrases::found, words};
+use super::{
+    Call,
+    phrases::{self, found},
+    words,
+};
 use crate::java::{
-    classes::return_type,
+    classes::{name_of, return_type},
     types::{CONTINUATION, VOID},
 };
 use crate::synthesis::{context::Context, mocking::writes};
@@ -18,7 +22,7 @@ use crate::values::{
 
 const MAX_TEXT_CHARS: usize = 20;
 /// Replaces a redacted text in a name, as in `WhenEmailIsGiven`.
-const GIVEN: &str = "IsGiven";
+pub const GIVEN: &str = "IsGiven";
 
 // The short forms that rules look for.
 const NULL: &str = "Null";
@@ -155,6 +159,27 @@ pub fn facts(cx: &Context, call: &Call) -> Vec<Fact> {
     let mut seen = BTreeSet::new();
     facts.retain(|fact| seen.insert(fact.text.clone()));
     facts
+}
+
+/// Says of each argument that is an object that it is there, which tells the call from one that gets null.
+pub fn given_objects(call: &Call) -> Vec<String> {
+    let arguments = call.method.parameters.iter().zip(&call.before.arguments);
+    let objects =
+        arguments.filter(|(parameter, value)| parameter.name.len() > 2 && matches!(value.kind, Some(Kind::Node(_))));
+    objects.map(|(parameter, _)| format!("{}{GIVEN}", words(&parameter.name))).collect()
+}
+
+/// States the answer of the last collaborator that was asked, if that is true or false.
+pub fn last_question(call: &Call) -> Option<String> {
+    let last =
+        call.answers.iter().rfind(|it| it.collaborator.is_some() && !it.answer_unused && it.outcome.is_some())?;
+    let (Some(method), Some(Outcome::Answer(Value { kind: Some(Kind::BooleanValue(truth)) }))) =
+        (&last.method, &last.outcome)
+    else {
+        return None;
+    };
+    let is_asked = method.name != name_of(call.method) && !method.descriptor.starts_with("()");
+    phrases::predicate(&method.name, *truth).filter(|_| is_asked).map(|it| words(simple_name(&method.class_name)) + &it)
 }
 
 /// Makes the fact about one value. `owner` is the class that has the field `name`, or empty if that is not worth

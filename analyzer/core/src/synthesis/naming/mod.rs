@@ -8,7 +8,9 @@ mod spelling;
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{CollaboratorCall, GeneratedTest, MethodId, MethodInfo, Mutant, State, node, simple_name};
+use evertest_proto::{
+    CollaboratorCall, GeneratedTest, MethodId, MethodInfo, Mutant, NameStyle, State, node, simple_name, value::Kind,
+};
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
 pub use self::spelling::spelled;
@@ -17,7 +19,7 @@ use self::{
     facts::{Fact, facts, short_form},
     phrases::Phrases,
 };
-use super::{context::Context, mocking::Command};
+use super::{context::Context, mocking::Command, roles::Text};
 use crate::{
     java::{
         Term,
@@ -29,6 +31,7 @@ use crate::{
 };
 
 const MAX_CLAUSE_WORDS: usize = 7;
+const MOST_COLUMNS_IN_A_NAME: usize = 3;
 const MOST_FACTS: usize = 24;
 
 /// A line of source that helps to explain a call.
@@ -68,6 +71,8 @@ pub(crate) struct Call<'a> {
     pub shows_a_change: bool,
     pub fields_read: &'a BTreeSet<String>,
     pub stand_ins: StandIns<'a>,
+    /// The texts that the test gives to the call.
+    pub given_texts: Vec<Text>,
 }
 
 impl Call<'_> {
@@ -104,6 +109,12 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
     let condition = match ending {
         _ if cx.is_hash_code() && cx.behaviour.thrown.is_none() => None,
         _ if cx.behaviour.thrown.is_some() => cause_of_exception(cx, call, ending, &decisions, &hinted),
+        _ if decisions.iter().all(|it| it.weight != Weight::Entered)
+            && !facts.iter().any(|it| it.text.ends_with("Found"))
+            && let Some(question) = returned_question(call, &phrases) =>
+        {
+            Some(question)
+        }
         _ => cause_of_result(cx, &decisions, &hinted),
     };
     // A zero among several inputs, or an edge case that is only stored in a new object, explains nothing.
@@ -125,6 +136,8 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
         in_line.or(only).map(|fact| fact.text.clone())
     };
     let lookup = || facts.iter().find(|fact| fact.text.ends_with("Found")).map(|fact| fact.text.clone());
+    // Without a branch, as in `filter`, a collaborator's last yes or no is what decides.
+    let last_answer = || facts::last_question(call);
     let accepts = outcome == "DoesNotThrow" || outcome.starts_with("DoesNotReject");
     let guards = BTreeSet::from_iter(decisions.iter().map(|decision| decision.hint)).len();
     let condition = match condition {
@@ -136,11 +149,15 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
         _ if let Some(fact) = facts.iter().find(|fact| fact.text.ends_with("IsNaN")) => Some(fact.text.clone()),
         // None of several guards is the reason why the input passes them all.
         _ if accepts && guards > 1 => Some("InputIsValid".into()),
-        condition => condition.or_else(edge_case).or_else(only_input).or_else(lookup),
+        condition => condition.or_else(edge_case).or_else(last_answer).or_else(only_input).or_else(lookup),
     };
     decisions.sort_by_key(|decision| decision.weight);
     let (deciding, others): (Vec<_>, Vec<_>) = decisions.into_iter().partition(|it| it.weight == Weight::Entered);
-    let others = others.into_iter().map(|decision| decision.text).chain(facts.into_iter().map(|fact| fact.text));
+    let others = others
+        .into_iter()
+        .map(|decision| decision.text)
+        .chain(facts::given_objects(call))
+        .chain(facts.into_iter().map(|fact| fact.text));
     Name {
         text: format!(
             "{subject}{}{}",
@@ -152,13 +169,28 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
     }
 }
 
+/// Names a parameterized test for the parameters in which its rows differ.
+pub fn table_name(method: &str, deciding: &[&str], style: NameStyle) -> String {
+    let is_telling = deciding.len() <= MOST_COLUMNS_IN_A_NAME && deciding.iter().all(|name| name.len() > 2);
+    let inputs = if is_telling {
+        Vec::from_iter(deciding.iter().map(|it| words(it))).join("And")
+    } else {
+        "ItsArguments".into()
+    };
+    spelled(&format!("{method}DependsOn{inputs}"), method, style)
+}
+
 /// Renames tests that share a name. Each gets a deciding condition that the others lack in place of the shared one, or
 /// else the fact that sets it apart as a second condition. Some names may still be the same.
 pub fn tell_apart(name: &str, tests: &[&GeneratedTest]) -> Vec<String> {
     let sharing =
         |fact: &String| tests.iter().filter(|it| it.conditions.contains(fact) || it.facts.contains(fact)).count();
+    // That an input is there is news only beside a test in which it is null.
+    let is_news =
+        |fact: &String| fact.strip_suffix(facts::GIVEN).is_none_or(|input| sharing(&format!("{input}IsNull")) > 0);
     let rarest = |facts: &[String]| {
-        let telling = facts.iter().filter(|fact| !name.ends_with(*fact) && sharing(fact) < tests.len());
+        let telling =
+            facts.iter().filter(|fact| !name.ends_with(*fact) && sharing(fact) < tests.len() && is_news(fact));
         telling.min_by_key(|fact| sharing(fact)).cloned()
     };
     let stem = name.rsplit_once("When").map_or(name, |(stem, _)| stem);
@@ -191,6 +223,20 @@ fn cause_of_exception(
         _ => None,
     };
     decided.or(in_line.map(|(_, fact)| fact.text.clone())).or(message)
+}
+
+/// States the call whose answer a method returns as its own, as in `return items.containsKey(id)`.
+fn returned_question(call: &Call, phrases: &Phrases) -> Option<String> {
+    let (Some(term @ (Term::Call { .. } | Term::InstanceOf(..))), Some(Kind::BooleanValue(holds))) =
+        (&call.returned, &call.after.result.as_ref()?.kind)
+    else {
+        return None;
+    };
+    let statement = phrases.statement(term, *holds)?;
+    let only_delegates = matches!(term, Term::Call { name, .. } if name == name_of(call.method) && name != "equals");
+    let only_restates =
+        statement.starts_with("ItIs") || statement.ends_with("IsTrue") || statement.ends_with("IsFalse");
+    (!only_delegates && !only_restates).then_some(statement)
 }
 
 /// A decision of the focal method itself counts for more than one of a helper.

@@ -12,13 +12,13 @@ use super::{
 use crate::{
     java::{
         Term,
-        classes::{is_jdk, name_of},
+        classes::{id_of, is_jdk, name_of},
         expr::{Check, Expr, RESULT},
-        types::{LIST, MAP, OBJECT, SET},
+        types::{LIST, MAP, SET},
     },
     synthesis::checks::is_status,
     test::Lazy,
-    values::compare::View,
+    values::{compare::View, stand_ins::text_of},
     words::third_person,
 };
 
@@ -115,22 +115,27 @@ fn returned(call: &Call, result: View, phrases: &Phrases) -> Option<String> {
         return Some(text);
     }
     let is_computed = form.as_ref().is_none_or(|form| form.starts_with(|it: char| it.is_ascii_digit()));
+    let is_new_container = matches!(written, Some(Term::New(_))) && result.node().is_some_and(|it| is_jdk(&it.r#type));
     let noun = written
-        .filter(|term| (is_computed || !is_plain) && is_simple(term, result))
+        .filter(|term| (is_computed || !is_plain) && is_simple(term, result) && !is_new_container)
         .and_then(|term| phrases.noun(term));
     // A name such as `getTotalReturnsTotal` would say nothing.
     let noun = noun.filter(|noun| !name_of(call.method).to_lowercase().ends_with(&noun.to_lowercase()));
     let value = match result.node().filter(|node| node.kind() == node::Kind::Object && node.earlier.is_none()) {
         Some(_) => {
             let status = result.fields().find(|(name, value)| name.starts_with("status") && value.value.kind.is_some());
-            let class = call.result_class.as_deref().filter(|it| *it != OBJECT).map(simple_name);
+            let class = call.result_class.as_deref().filter(|it| !is_jdk(it)).map(simple_name);
             let class = class.filter(|it| it.starts_with(char::is_uppercase) && !it.ends_with("Impl"));
             let class = words(class.unwrap_or(simple_name(&call.result_type)));
+            let is_new = |side: &Term| *side == Term::New(class.clone()) && call.answers.is_empty();
+            let makes_it = matches!(written, Some(Term::New(_) | Term::Either(..)))
+                || matches!(&call.returned, Some(Term::Either(one, other)) if is_new(one) || is_new(other));
             status
                 .and_then(|(_, status)| call.short_form(status))
+                .map(|it| if it.starts_with(|it: char| it.is_ascii_digit()) { format!("Status{it}") } else { it })
                 .or_else(|| with_answer(call))
                 .or_else(|| with_properties(call, &class))
-                .or(matches!(written, Some(Term::New(_) | Term::Either(..))).then(|| format!("New{class}")))
+                .or(makes_it.then(|| format!("New{class}")))
         }
         None if form.as_deref() == Some(EMPTY) => form,
         None => noun.or(form),
@@ -207,7 +212,12 @@ fn view_or_words(text: &str, call: &Call) -> Option<String> {
         Some(target) => {
             Some(plain(target.split(['{', '?']).next()?).map_or("Redirects".into(), |it| format!("RedirectsTo{it}")))
         }
-        None if call.texts.contains(&text) => Some(format!("Returns{}", plain(text.rsplit('/').next()?)?)),
+        None if call.texts.contains(&text) => {
+            let name = plain(text.rsplit('/').next()?)?;
+            let is_a_view = id_of(call.method).class_name.ends_with("Controller") && !text.contains(' ');
+            let says_so = ["Form", "Page", "View"].iter().any(|kind| name.ends_with(kind));
+            Some(format!("Returns{name}{}", if is_a_view && !says_so { "View" } else { "" }))
+        }
         None => None,
     }
 }
@@ -225,6 +235,7 @@ fn plain_result(call: &Call, result: View) -> String {
             short_form(held)
                 .filter(|_| call.stand_ins.may_name(held))
                 .or(class(held).map(|it| words(simple_name(&it))))
+                .or_else(|| text_by_its_source(call, held))
                 .unwrap_or("AValue".into())
         ),
         _ if is_collection && count == 1 => format!("ReturnsOne{elements}"),
@@ -232,9 +243,32 @@ fn plain_result(call: &Call, result: View) -> String {
         _ if let Some(digits) = fraction(result).filter(|_| call.stand_ins.may_name(result)) => {
             format!("Returns{digits}")
         }
-        (_, Some(Kind::Text(_))) => "ReturnsText".into(),
+        (_, Some(Kind::Text(_))) => format!("Returns{}", text_by_its_source(call, result).unwrap_or("Text".into())),
         _ => format!("Returns{}", words(simple_name(&call.result_type).replace("[]", "s").as_str())),
     }
+}
+
+/// Names a text by the inputs that it is, holds or is cut from.
+fn text_by_its_source(call: &Call, value: View) -> Option<String> {
+    let text = text_of(value.value).filter(|text| text.len() > 2)?;
+    let inputs =
+        call.given_texts.iter().filter_map(|it| Some((str::from_utf8(&it.content).ok()?, words(it.role.as_ref()?))));
+    let inputs = Vec::from_iter(inputs.filter(|(input, _)| input.len() > 2));
+    let roles = |relates: &dyn Fn(&str) -> bool| {
+        let mut related =
+            Vec::from_iter(inputs.iter().filter(|(input, _)| relates(input)).map(|(_, role)| role.as_str()));
+        related.dedup();
+        related.truncate(MOST_PROPERTIES);
+        Some(related.join("And")).filter(|it| !it.is_empty())
+    };
+    let is_argument = call.before.arguments.contains(value.value);
+    let form = roles(&|input| input == text)
+        .map(|role| if is_argument { format!("{role}Unchanged") } else { role })
+        .or_else(|| roles(&|input| text.contains(input)).map(|roles| format!("TextWith{roles}")))
+        .or_else(|| roles(&|input| input.starts_with(&text)).map(|roles| format!("StartOf{roles}")))
+        .or_else(|| roles(&|input| input.ends_with(&text)).map(|roles| format!("EndOf{roles}")))
+        .or_else(|| roles(&|input| input.contains(&text)).map(|roles| format!("PartOf{roles}")));
+    form.filter(|it| it.len() <= LONGEST_OUTCOME)
 }
 
 /// Spells a short positive `BigDecimal` for a name, as in `49Point72`.
@@ -315,6 +349,9 @@ fn property(call: &Call, actual: &Expr) -> Option<String> {
                 Some(words(&key.to_string()))
             }
             ([copied], "<init>") => property(call, copied),
+            ([], name) if name.ends_with("String") && matches!(invoke.target, Some(Expr::Invoke(_))) => {
+                property(call, invoke.target.as_ref()?)
+            }
             (_, name) if VAGUE_ACCESSORS.contains(&name) || name == "contains" => match &invoke.target {
                 Some(target) => property(call, target),
                 None => Some(words(simple_name(&invoke.member.class_name))),

@@ -27,6 +27,7 @@ const COMPARISONS: [(&str, &str, &str); 6] = [
 const ARITHMETIC: [(&str, &str); 5] =
     [("+", "Plus"), ("-", "Minus"), ("*", "Times"), ("/", "DividedBy"), ("%", "Modulo")];
 const PREPOSITIONS: [&str; 9] = ["After", "Before", "From", "In", "Instance", "Of", "Than", "To", "With"];
+const ENDS: [(&str, &str); 2] = [("startsWith", "Prefix"), ("endsWith", "Suffix")];
 const SIZES: [&str; 3] = ["size", "length", "count"];
 /// These methods only unwrap or normalise their target, which then names the result too.
 const TRANSPARENT: [&str; 9] =
@@ -184,6 +185,16 @@ impl Phrases<'_> {
         if let (Some(Term::Found(sought)), "isEmpty" | "isPresent") = (subject, name) {
             return Some(found(sought, holds == (name == "isPresent")));
         }
+        if subject.is_none()
+            && let Some(statement) = about_own_state(name, holds)
+        {
+            return Some(statement);
+        }
+        let name = match name {
+            "containsKey" => "contains",
+            _ if name.ends_with("As") && (name.starts_with("same") || name.starts_with("isSame")) => "equals",
+            _ => name,
+        };
         let subject = subject.map_or("It".into(), |subject| self.subject(subject));
         let object = objects.first().and_then(|object| self.noun(object));
         if name.starts_with("equals")
@@ -219,8 +230,11 @@ impl Phrases<'_> {
             Some(object) if objects.len() == 1 && target.is_some_and(|it| !is_class(it)) => {
                 Some(format!("{object}{predicate}"))
             }
+            None if let Some((_, part)) = ENDS.iter().find(|(own, _)| *own == name) => {
+                Some(format!("{subject}Has{}{part}", if holds { "TheExpected" } else { "Another" }))
+            }
             None if wants_object && matches!(objects, [Term::Text(_), ..]) => {
-                Some(format!("{subject}{predicate}Keyword"))
+                Some(format!("{subject}{predicate}{}", if name == "matches" { "Pattern" } else { "Keyword" }))
             }
             None if !objects.is_empty() && PREPOSITIONS.iter().any(|word| name.ends_with(word)) => None,
             _ => Some(format!("{subject}{predicate}")),
@@ -269,6 +283,14 @@ fn sought(variable: &str) -> Option<String> {
     Some(words(&Vec::from_iter(parts).join("_"))).filter(|noun| !noun.is_empty())
 }
 
+/// States a question such as `isRetryEnabled`, which has its subject in its name.
+fn about_own_state(name: &str, holds: bool) -> Option<String> {
+    let name = name.to_snake_case();
+    let (subject, state) = name.strip_prefix("is_")?.rsplit_once('_').filter(|(_, state)| is_participle(state))?;
+    let is_adverb = subject.ends_with("ly") || ["already", "not"].contains(&subject);
+    (!is_adverb).then(|| format!("{}Is{}{}", words(subject), if holds { "" } else { "Not" }, words(state)))
+}
+
 fn matching(subject: &str, holds: bool) -> String {
     format!("{subject}{}", if holds { "Matches" } else { "Differs" })
 }
@@ -287,7 +309,7 @@ fn is_class(term: &Term) -> bool {
 }
 
 /// Turns a name that starts with a verb into a predicate: `hasErrors` gives `HasErrors` or `HasNoErrors`.
-fn predicate(name: &str, holds: bool) -> Option<String> {
+pub fn predicate(name: &str, holds: bool) -> Option<String> {
     let (verb, rest) = name.split_at(name.find(char::is_uppercase).unwrap_or(name.len()));
     let rest = words(rest);
     Some(match verb {

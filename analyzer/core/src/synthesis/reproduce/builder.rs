@@ -81,6 +81,7 @@ impl FixtureBuilder<'_> {
             written_files: Vec::new(),
             inputs,
             variables,
+            made_up_texts: Vec::new(),
         };
         relocate_files(self.cx, &mut fixture);
         make_times_relative(self.cx, &mut fixture, options.times);

@@ -139,6 +139,17 @@ impl Comparison<'_> {
     /// Compares the values that the two calls produced, if the recording is exact. What varies between two replays
     /// anyway, or was left out of the input, does not count.
     pub fn result_divergence(&self) -> Result<Option<Divergence>, RunError> {
+        // A stand-in for encoded text decodes to noise, which nobody would want in a test.
+        let is_garbled = |capture: &Capture| {
+            capture
+                .after
+                .as_ref()
+                .and_then(|after| text_of(after.result.as_ref()?))
+                .is_some_and(|it| it.contains(char::REPLACEMENT_CHARACTER))
+        };
+        if is_garbled(&self.replay.capture) && self.cx.capture.after.is_some() && !is_garbled(self.cx.capture) {
+            return Ok(Some(Divergence::Result { field: String::new() }));
+        }
         let is_inexact =
             |value: &View| value.is_cut() || value.node().is_some_and(|node| node.r#type == "java.time.Clock");
         let is_exact = !self.cx.capture.late
@@ -219,18 +230,22 @@ impl Comparison<'_> {
             };
             let is_input = matches!(place, Place::Output(1..));
             let is_known = |view: View| view.node().is_some_and(|node| node.earlier.or(node.recorded).is_some());
-            if !is_input && is_known(recorded) && is_known(replayed) {
+            let origins = recorded.node().and_then(|it| it.earlier).zip(replayed.node().and_then(|it| it.recorded));
+            let is_another = recorded.is(node::Kind::Object) && origins.is_some_and(|(was, is)| was != is);
+            if !is_input && is_known(recorded) && is_known(replayed) && !is_another {
                 continue;
             }
             let left_out = if let Place::Output(position @ 1..) = place { gaps.get(position - 1) } else { None };
-            let field_paths = differences(recorded, replayed, &|_| false).into_iter().filter(|field_path| {
-                !is_cached_hash(field_path)
-                    && !left_out.is_some_and(|gaps| overlaps(field_path, gaps))
-                    && !self.is_in_a_librarys_cache(recorded, field_path)
-                    && !self.is_untouched(recorded, field_path)
-                    && !self.is_made_up_output(recorded, field_path)
-                    && !self.is_redacted_constant(recorded, replayed, field_path)
-            });
+            let field_paths = differences(recorded, replayed, &|node| self.is_untouched_element(recorded, node))
+                .into_iter()
+                .filter(|field_path| {
+                    !is_cached_hash(field_path)
+                        && !left_out.is_some_and(|gaps| overlaps(field_path, gaps))
+                        && !self.is_in_a_librarys_cache(recorded, field_path)
+                        && !self.is_untouched(recorded, field_path)
+                        && !self.is_made_up_output(recorded, field_path)
+                        && !self.is_redacted_constant(recorded, replayed, field_path)
+                });
             found.extend(field_paths.map(|field_path| (place, field_path)));
         }
         found
@@ -273,6 +288,16 @@ impl Comparison<'_> {
             value = is.unwrap_or(value);
             was.zip(is).is_some_and(|(was, is)| same(was, is))
         })
+    }
+
+    /// Whether a node of an output is an object that came into the call, is left as it was, and is now in a set. It may
+    /// have been rebuilt without the fields that the call never reads, and a set's elements have no paths to tell those by.
+    fn is_untouched_element(&self, output: View, node: u32) -> bool {
+        let (own, is_lean) = (&output.heap[node as usize], self.replay.options.needed.is_some());
+        let Some(earlier) = own.earlier.filter(|_| is_lean && own.kind() == node::Kind::Object) else { return false };
+        let (was, is) = (node_value(earlier), node_value(node));
+        output.heap.iter().any(|holder| holder.kind() == node::Kind::Set && holder.items.contains(&is))
+            && same(View::of(self.cx.before, Some(&was)), View { heap: output.heap, value: &is })
     }
 
     /// Whether other branches are acceptable. A finding is about its crash, so stand-ins need only give the same

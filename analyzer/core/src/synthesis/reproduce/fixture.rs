@@ -56,6 +56,8 @@ pub struct Fixture {
     pub inputs: Vec<(Expr, bool)>,
     /// The variable of each node that has one.
     pub variables: BTreeMap<u32, Expr>,
+    /// The texts that have taken the place of recorded ones.
+    pub made_up_texts: Vec<String>,
 }
 
 /// Says when an observed expression is evaluated.

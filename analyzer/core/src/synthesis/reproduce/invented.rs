@@ -82,6 +82,7 @@ impl ProgramReader<'_> {
             written_files: Vec::new(),
             inputs,
             variables,
+            made_up_texts: Vec::new(),
         })
     }
 

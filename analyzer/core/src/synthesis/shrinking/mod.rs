@@ -2,6 +2,7 @@
 
 mod clock;
 mod sameness;
+mod samples;
 mod setup;
 mod stubs;
 mod values;
@@ -17,7 +18,7 @@ use super::{
     reproduce::{EVERY_FIELD, Fidelity, Fixture, Replay, ReplayOptions, Reply, Reproducer, Stub},
 };
 use crate::{
-    java::RunError,
+    java::{RunError, expr::Expr},
     test::Mutants,
     values::compare::{FieldPath, heap_of},
 };
@@ -74,18 +75,33 @@ impl<'a> Shrinker<'a> {
     /// Lets the stubs leave their arguments alone if the call does nothing with the changes, such as a new id.
     fn without_unused_effects(&self, full: &Replay) -> Result<Option<Replay>, RunError> {
         let is_unread = |change: &Change| !change.field.is_empty() && !full.reads(&change.field);
+        // The call may have read a field of that name only in another object, which is worth a try to save reflection.
+        let is_reflective = |effect: &Expr| matches!(effect, Expr::Set(field, _) if field.reflective);
         let is_unused = |stub: &&mut Stub| {
             !stub.effects.is_empty()
                 && !stub.calls_back()
-                && self.cx.capture.collaborator_calls[stub.position].changes.iter().all(is_unread)
+                && (stub.effects.iter().all(is_reflective)
+                    || self.cx.capture.collaborator_calls[stub.position].changes.iter().all(is_unread))
         };
-        let (mut fixture, mut is_smaller) = (full.fixture.clone(), false);
+        let (mut fixture, mut dropped) = (full.fixture.clone(), Vec::new());
         for stub in fixture.stubs.iter_mut().filter(is_unused) {
-            (stub.effects, is_smaller) = (Vec::new(), true);
+            stub.effects.clear();
+            dropped.extend(
+                self.cx.capture.collaborator_calls[stub.position]
+                    .changes
+                    .iter()
+                    .filter(|it| is_unread(it))
+                    .map(|it| it.field.as_str()),
+            );
             stub.reply = if stub.answer_unused { Reply::Default } else { stub.reply.clone() };
         }
-        let smaller = if is_smaller { self.run(full, without_unused_variables(fixture))? } else { None };
-        Ok(smaller.filter(|it| self.takes_same_path(full, it) && self.answers_the_same(full, it)))
+        let smaller = if fixture.stubs.iter().map(|it| &it.effects).eq(full.fixture.stubs.iter().map(|it| &it.effects))
+        {
+            None
+        } else {
+            self.run(full, without_unused_variables(fixture))?
+        };
+        Ok(smaller.filter(|it| self.takes_same_path(full, it) && self.answers_the_same(full, it, &dropped)))
     }
 
     /// Tries to do without each statement, from the last to the first. The mutants in `kept` must keep their effect.

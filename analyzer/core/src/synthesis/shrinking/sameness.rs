@@ -8,7 +8,7 @@ use super::Shrinker;
 use crate::{
     java::classes::is_lazy_getter,
     synthesis::reproduce::{Moment, Replay},
-    values::compare::{FieldPath, View, differences, inputs},
+    values::compare::{FieldPath, View, differences, differences_in, inputs},
 };
 
 const LOOKUP_METHODS: [&str; 3] = ["compareTo", "equals", "hashCode"];
@@ -36,15 +36,15 @@ impl Shrinker<'_> {
             kept.iter().any(|(other, own)| path.starts_with(other) && (path != other || value == own))
                 || self.varies(path)
         };
-        self.answers_the_same(old, new) && changes(old).iter().all(is_kept)
+        self.answers_the_same(old, new, &[]) && changes(old).iter().all(is_kept)
     }
 
     /// Whether two calls have the same result and message, and tell their mocks the same. An object of the setup counts as
-    /// the same whatever it now holds.
-    pub(super) fn answers_the_same(&self, old: &Replay, new: &Replay) -> bool {
+    /// the same whatever it now holds, and the `ignored` fields do not count.
+    pub(super) fn answers_the_same(&self, old: &Replay, new: &Replay, ignored: &[&str]) -> bool {
         let is_same = |(old, new): (View, View)| {
             let is_given = |node: u32| old.heap[node as usize].recorded.is_some();
-            differences(old, new, &is_given).iter().all(|path| self.varies(path))
+            differences_in(old, new, &is_given, &|field| !ignored.contains(&field)).iter().all(|path| self.varies(path))
                 && given_objects(old) == given_objects(new)
         };
         let told = |replay: &'_ Replay| Vec::from_iter(replay.mock_calls.iter().map(|call| call.method.clone()));

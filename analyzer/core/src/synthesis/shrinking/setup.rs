@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{JavaType, MethodInfo, node};
+use evertest_proto::{JavaType, MethodId, MethodInfo, node};
 
 use crate::{
     java::{
         ClassScope, Classes,
         classes::{flag, id_of, is_jdk, parameter_types},
-        expr::{Expr, Statement, VariableId},
+        expr::{Expr, Invoke, Statement, VariableId},
     },
     rebuild::collections,
     synthesis::{
@@ -22,6 +22,8 @@ use crate::{
 const FEWEST_ELEMENTS: usize = 2;
 /// An argument that the call does not need stays if it takes no more calls than this to make.
 const MOST_CALLS_IN_UNUSED_ARGUMENT: usize = 2;
+/// A mock with this many stubs is too long to have twice in a list.
+const MANY_STUBS: usize = 4;
 const MOST_CONSTRUCTORS: usize = 3;
 /// This is the node number of a mock that stands for no collaborator. No recording has so many nodes.
 const UNUSED_MOCK: u32 = 6 << 24;
@@ -59,7 +61,9 @@ pub fn proposals(cx: &Context, fixture: &Fixture, position: usize) -> Vec<Propos
             (is_last && repeats > FEWEST_ELEMENTS + 1).then_some(only_the_first).into_iter().chain([without]).collect()
         }
         Statement::Let { value, .. } => {
-            let shorter = shorter_lists(value, &fewer_elements).into_iter().map(|value| (true, value));
+            let fewest = if holds_long_mocks(fixture, value) { 1 } else { FEWEST_ELEMENTS };
+            let shorter =
+                shorter_lists(value, &|items| fewer_elements(items, fewest)).into_iter().map(|value| (true, value));
             let alike = [
                 shorter_lists(value, &at_most_one_element),
                 shorter_chains(value),
@@ -68,7 +72,7 @@ pub fn proposals(cx: &Context, fixture: &Fixture, position: usize) -> Vec<Propos
             ];
             let all = shorter.chain(alike.into_iter().flatten().map(|value| (false, value)));
             let others = all.map(|(drops, value)| edited(drops, &|setup| *setup[position].expr_mut() = value.clone()));
-            with_mock_as_argument(cx, fixture, position).into_iter().chain(others).collect()
+            with_plainer_argument(cx, fixture, position).into_iter().chain(others).collect()
         }
     }
 }
@@ -82,8 +86,9 @@ fn injects_a_mock(cx: &Context, fixture: &Fixture, step: &Expr) -> bool {
         && fixture.setup.iter().any(is_the_mock)
 }
 
-/// Mocks an argument of the call that is a library's own implementation of an interface, and takes arguments to make.
-fn with_mock_as_argument(cx: &Context, fixture: &Fixture, position: usize) -> Option<Proposal> {
+/// Replaces an argument of the call that is a library's own subtype of the parameter's: by that type itself if it is made
+/// alike, or by a mock if it takes several arguments to make.
+fn with_plainer_argument(cx: &Context, fixture: &Fixture, position: usize) -> Option<Proposal> {
     let (old, Statement::Let { variable, name, value: Expr::Invoke(made), .. }) =
         (fixture.setup[position].variable()?, &fixture.setup[position])
     else {
@@ -93,15 +98,25 @@ fn with_mock_as_argument(cx: &Context, fixture: &Fixture, position: usize) -> Op
     let ty = parameter_types(&cx.focal).into_iter().zip(&call.arguments).find(|(_, given)| **given == old)?.0;
     let is_foreign = cx.request.jvm.scope_of(&made.member.class_name) != ClassScope::Watched;
     let is_plain = made.arguments.len() <= MOST_CALLS_IN_UNUSED_ARGUMENT || is_jdk(&made.member.class_name);
-    let mock =
-        placeholder(cx, ty.clone(), &old).filter(|it| is_foreign && !is_plain && matches!(it, Expr::Mock(..)))?;
-    let mut fixture = fixture.clone();
-    fixture.setup[position] = Statement::Let { variable: *variable, ty: ty.clone(), name: name.clone(), value: mock };
+    let mock = || placeholder(cx, ty.clone(), &old).filter(|it| !is_plain && matches!(it, Expr::Mock(..)));
+    let value = is_foreign.then(|| as_superclass(&cx.classes, made, &ty).or_else(mock))??;
+    let (mut fixture, is_mock) = (fixture.clone(), matches!(value, Expr::Mock(..)));
+    fixture.setup[position] = Statement::Let { variable: *variable, ty: ty.clone(), name: name.clone(), value };
     fixture.setup.retain(|it| !matches!(it, Statement::Do(step) if read(step).first() == Some(variable)));
-    fixture.variables.retain(|_, other| *other != old);
     let new = Expr::Variable(*variable, ty);
+    fixture.variables.retain(|_, other| *other != old || !is_mock);
+    fixture.variables.values_mut().filter(|other| **other == old).for_each(|other| other.clone_from(&new));
     fixture.exprs_mut().for_each(|expr| expr.replace(&mut |part| (*part == old).then(|| new.clone())));
     Some(Proposal { fixture, drops_elements: false })
+}
+
+fn as_superclass(classes: &Classes, made: &Invoke, ty: &JavaType) -> Option<Expr> {
+    let class =
+        classes.get(&ty.name).filter(|it| it.modifiers & flag::ABSTRACT == 0 && it.type_variables.is_empty())?;
+    let is_subclass = made.member.is_constructor() && made.member.class_name != class.name && !is_jdk(&class.name);
+    let constructor = classes.method(&MethodId { class_name: class.name.clone(), ..made.member.clone() });
+    let constructor = constructor.filter(|it| is_subclass && classes.can_use(&class.name, it.modifiers))?;
+    classes.call(&constructor, None, made.arguments.clone())
 }
 
 /// Takes out the variables that neither the call nor a stub needs, with the statements that complete their objects.
@@ -164,11 +179,19 @@ fn shorter_lists(value: &Expr, parts: &dyn Fn(&[Expr]) -> Vec<&[Expr]>) -> Vec<E
     }
 }
 
-fn fewer_elements(items: &[Expr]) -> Vec<&[Expr]> {
-    if items.len() <= FEWEST_ELEMENTS {
+fn holds_long_mocks(fixture: &Fixture, list: &Expr) -> bool {
+    let stubs_of = |element: &Expr| {
+        let is_its = |node: u32| fixture.variables.get(&node) == Some(element);
+        fixture.stubs.iter().filter(|stub| stub.collaborator.is_some_and(is_its)).count()
+    };
+    list.all().into_iter().any(|element| stubs_of(element) >= MANY_STUBS)
+}
+
+fn fewer_elements(items: &[Expr], fewest: usize) -> Vec<&[Expr]> {
+    if items.len() <= fewest {
         return Vec::new();
     }
-    let mut kept = vec![&items[..FEWEST_ELEMENTS], &items[..items.len().div_ceil(2)], &items[..items.len() - 1]];
+    let mut kept = vec![&items[..fewest], &items[..items.len().div_ceil(2)], &items[..items.len() - 1]];
     kept.dedup();
     kept.push(&items[1..]);
     kept

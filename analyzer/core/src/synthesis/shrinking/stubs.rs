@@ -22,7 +22,7 @@ impl Shrinker<'_> {
             if start.fixture.stubs[..position].iter().any(|earlier| is_same_question(earlier, first)) {
                 continue;
             }
-            let unanswered = self.may_only_be_logged(first).then_some(Reply::Default);
+            let unanswered = self.may_go_unanswered(first).then_some(Reply::Default);
             for reply in unanswered.into_iter().chain(repeated_answer(&current.fixture, first)) {
                 let mut fixture = current.fixture.clone();
                 let stubs = fixture.stubs.iter_mut().filter(|stub| is_same_question(stub, first));
@@ -39,11 +39,11 @@ impl Shrinker<'_> {
         Ok(best)
     }
 
-    /// Whether a stub is of a getter of text that no condition mentions, such as a request's address for a log line.
-    fn may_only_be_logged(&self, stub: &Stub) -> bool {
+    /// Whether a stub is of a getter that no condition mentions, and gives a default or a text that may be only logged.
+    fn may_go_unanswered(&self, stub: &Stub) -> bool {
         stub.collaborator.is_some()
             && stub.method.parameters.is_empty()
-            && matches!(&stub.reply, Reply::Returns(text @ Expr::Literal(_)) if text.ty().name == STRING)
+            && matches!(&stub.reply, Reply::Returns(it @ Expr::Literal(_)) if it.ty().name == STRING || it.is_default())
             && self.cx.request.hints.iter().all(|hint| !hint.text.contains(name_of(&stub.method)))
     }
 }

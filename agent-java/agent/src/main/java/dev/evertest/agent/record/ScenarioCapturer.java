@@ -19,6 +19,7 @@ import dev.evertest.protocol.Capture;
 import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.Scenario;
 import dev.evertest.protocol.State;
+import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Optional;
@@ -55,7 +56,7 @@ final class ScenarioCapturer {
     InputsAtEntry atEntry(WatchedMethod method, CallReport call, Limits limits) {
         Snapshot snapshot = Snapshot.ofNearObjects(fields, collaborators, limits);
         Object receiver = method.isConstructor() ? null : call.values[0];
-        if (receiver != null && isFunctionWithDefault(receiver.getClass(), method)) {
+        if (receiver != null && hasOnlyItsInterface(receiver.getClass(), method)) {
             snapshot.addCollaborator(receiver, method.id.class_name);
         }
         return new InputsAtEntry(snapshot, copy(snapshot, method, call, false), fields);
@@ -135,10 +136,11 @@ final class ScenarioCapturer {
         });
     }
 
-    /** Whether the method is a default one, and its receiver a lambda or an anonymous object, which no test can rebuild. */
-    private static boolean isFunctionWithDefault(Class<?> receiver, WatchedMethod method) {
-        return receiver.getSuperclass() == Object.class
-                && (receiver.isSynthetic() || Jvm.CURRENT.isAnonymous(receiver))
+    /** Whether the method is a default one, and its receiver a lambda, a proxy or an anonymous object, which no test can rebuild. */
+    private static boolean hasOnlyItsInterface(Class<?> receiver, WatchedMethod method) {
+        boolean isFunction = receiver.getSuperclass() == Object.class
+                && (receiver.isSynthetic() || Jvm.CURRENT.isAnonymous(receiver));
+        return (isFunction || receiver.getSuperclass() == Proxy.class)
                 && !receiver.getName().equals(method.id.class_name);
     }
 

@@ -42,6 +42,7 @@ public final class ReplayMocks implements CollaboratorPredicate {
     private final IdentityHashMap<Object, Integer> nodeByMock = new IdentityHashMap<>();
 
     private final IdentityHashMap<Object, String> typeByMock = new IdentityHashMap<>();
+    private final DelegateCopies copies = new DelegateCopies();
     private final List<Stub> stubs;
     private final BitSet usedStubs = new BitSet();
 
@@ -205,6 +206,9 @@ public final class ReplayMocks implements CollaboratorPredicate {
             isForwarding = true;
             isAnswering = wasAnswering;
             try {
+                if (callListener != null && copies.holdsStateOf(call.mock, delegate)) {
+                    return call.realAnswer();
+                }
                 call.method.setAccessible(true);
                 return call.method.invoke(delegate, call.arguments);
             } finally {

@@ -160,6 +160,10 @@ public final class Replayer {
     /** Describes the mock call that has just been answered, as the agent records the call of a collaborator. */
     private CollaboratorCall collaboratorCall(
             MockitoBridge.Invocation invocation, MethodId method, Object outcome, boolean threw) {
+        // A mock that only a context holder has is not among the inputs. The mock of a static method is its class.
+        if (!(invocation.mock instanceof Class)) {
+            before.add(invocation.mock, method.class_name);
+        }
         CollaboratorCall.Builder call = new CollaboratorCall.Builder()
                 .collaborator(before.collaboratorNode(invocation.mock))
                 .method(method)
