@@ -470,6 +470,7 @@ fn a_default_method_of_a_proxy_runs_on_a_mock_of_its_interface() {
         interface Prices {
             int cents(String item);
             default int euros(String item) { return cents(item) / 100; }
+            default int of(String item) { return cents(item); }
         }
     ";
     let call = r#"
@@ -485,6 +486,7 @@ fn a_default_method_of_a_proxy_runs_on_a_mock_of_its_interface() {
         assertEquals(4, prices.euros("tea"));
     }
     "#);
+    assert_snapshot!(check(source, &call.replace("euros", "of")), @"No test (need-test): it only returns a collaborator's answer, so a test would assert nothing but its own stub. Nothing needs doing");
 }
 
 #[test]

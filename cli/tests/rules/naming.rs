@@ -369,3 +369,32 @@ fn an_answer_has_the_name_that_the_source_gives_it() {
     }
     ");
 }
+
+#[test]
+fn a_name_says_what_is_rejected_or_invalidated_and_not_which_page_follows() {
+    let source = r#"
+        interface ErrorsService { void rejectValue(String field, String code); boolean hasErrors(); }
+        interface SessionService { void invalidate(); }
+        interface HeaderService { void setHeader(String name, String value); }
+        class Forms {
+            static String submit(ErrorsService errors, String name) {
+                if (name == null) {
+                    errors.rejectValue("name", "required");
+                    errors.rejectValue("birthDate", "required");
+                }
+                if (errors.hasErrors()) {
+                    return "form";
+                }
+                return "home";
+            }
+            static String leave(SessionService session) { session.invalidate(); return "home"; }
+            static void stamp(HeaderService response) { response.setHeader("Retry-After", "5"); }
+        }
+    "#;
+    let case = Case::new(source).call("Forms.submit(new ErrorsService() { public void rejectValue(String field, String code) {} public boolean hasErrors() { return true; } }, null)").call("Forms.leave(() -> {})");
+    assert_snapshot!(case.call("Forms.stamp((name, value) -> {})").names(), @"
+    submitRejectsNameAndBirthDateWhenNameIsNull
+    leaveInvalidatesSession
+    stampSetsRetryAfterHeader
+    ");
+}

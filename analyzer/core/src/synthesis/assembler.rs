@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Behaviour, Failure, Mutant, mutant::Kind};
+use evertest_proto::{Behaviour, Failure, Mutant, mutant::Kind, node};
 
 use super::{
     assertions::{AssertionPlanner, Chosen},
@@ -178,7 +178,13 @@ impl Assembler<'_> {
         let is_idle = !has_result
             && decides_nothing
             && mutants.own.iter().find(is_body).is_some_and(|body| !chosen.mutants.is_own(body.id));
+        // An interface's default method that only picks one of its other methods would be tested against a stub of itself.
+        let only_calls_itself = View::of(self.cx.before, self.cx.before.receiver.as_ref()).is(node::Kind::Collaborator)
+            && decides_nothing
+            && replay.mock_calls.len() == 1
+            && mutants.own.iter().all(|it| [Kind::Body, Kind::Result, Kind::Sibling, Kind::Call].contains(&it.kind()));
         match &chosen.checks[..] {
+            _ if only_calls_itself => Err(Skip::OnlyForwards),
             [_, ..] if is_idle => Err(Skip::NoVisibleEffect),
             [only]
                 if only_forwards

@@ -15,6 +15,7 @@ use crate::{
         reproduce::{Replay, Reply, Stub},
     },
     test::MOCKITO,
+    values::stand_ins::text_of,
 };
 
 const CAPTOR: &str = "org.mockito.ArgumentCaptor";
@@ -44,6 +45,8 @@ pub struct Command {
     pub name: String,
     /// What its first argument is, such as `Owner`. It is empty if that is a plain value.
     pub object: String,
+    /// Its first argument, if that is a text. In `rejectValue("name", …)` it says which value is meant.
+    pub key: Option<String>,
     /// It changes something outside the application, as `save` and `send` do.
     pub writes: bool,
 }
@@ -123,7 +126,20 @@ impl<'a> MockitoWriter<'a> {
                 _ => String::new(),
             };
             let object = Some(&object).filter(|it| it.contains('.') && !is_jdk(it)).map_or("", |it| simple_name(it));
-            let command = Command { name: name.into(), object: object.replace("[]", "s"), writes: writes(name) };
+            // A command without arguments, such as `session.invalidate()`, is about its receiver.
+            let receiver = group
+                .mock
+                .as_ref()
+                .filter(|_| group.matchers.is_empty())
+                .map(|it| simple_name(&it.ty().name).to_snake_case());
+            let object = receiver
+                .and_then(|it| Some(it.rsplit('_').find(|word| *word != "service")?.to_upper_camel_case()))
+                .unwrap_or(object.into());
+            let key = match group.matchers.first() {
+                Some(Matcher::Equal(Expr::Literal(value))) => text_of(value),
+                _ => None,
+            };
+            let command = Command { name: name.into(), object: object.replace("[]", "s"), key, writes: writes(name) };
             self.mocking.commands.extend((is_command || has_checks).then_some(command));
             self.verify(group, group.mock.clone().or_else(|| static_mock(replay, group))?, captured)?;
         }

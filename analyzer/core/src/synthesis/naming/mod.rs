@@ -99,6 +99,8 @@ pub(super) fn test_name(cx: &Context, call: &Call, ending: &Ending) -> Name {
         Ending::Returns => outcome::describe(call, &phrases),
     };
     let (mut decisions, mut facts) = (decisions(cx, call, &phrases), facts(cx, call));
+    // That there are errors follows from a rejection, and is not its cause.
+    decisions.retain(|it| !(outcome.starts_with("Rejects") && it.text.ends_with("HasErrors")));
     // An empty list on the line of a null pointer is not its cause.
     if cx.ends_in_null_pointer() && facts.iter().any(|fact| fact.is_null && fact.is_direct) {
         facts.iter_mut().for_each(|fact| (fact.is_edge_case, fact.is_a_case) = (fact.is_null, false));

@@ -16,7 +16,7 @@ use crate::{
         expr::{Check, Expr, RESULT},
         types::{LIST, MAP, SET},
     },
-    synthesis::checks::is_status,
+    synthesis::{checks::is_status, mocking::Command},
     test::Lazy,
     values::{compare::View, stand_ins::text_of},
     words::third_person,
@@ -47,7 +47,7 @@ const VAGUE_ACCESSORS: [&str; 16] = [
 ];
 /// A command whose name starts with one of these reads well as what the call does.
 const VERBS: &str = "accept add append apply cancel clear close commit create delete emit evict execute flush insert \
-    merge notify persist publish put record register reject release remove reset save schedule send set start stop store \
+    invalidate merge notify persist publish put record register reject release remove reset save schedule send set start stop store \
     submit update write";
 
 /// Returns the words between a test's method and its condition, such as `SavesOwner` or `ReturnsNull`.
@@ -64,9 +64,10 @@ pub fn describe(call: &Call, phrases: &Phrases) -> String {
         return properties(call, true).map_or("SetsInitialState".into(), |it| format!("Sets{it}"));
     }
     main_commands(call)
+        .or_else(|| refusals(call))
         .or_else(|| result.and_then(|result| returned(call, result, phrases)))
         .or_else(|| changes(call))
-        .or_else(|| call.commands.first().map(|it| command(&it.name, &it.object)))
+        .or_else(|| call.commands.first().map(|it| command(call, it)))
         .or_else(|| result.map(|result| plain_result(call, result)))
         .or_else(|| {
             call.withheld.map(|name| {
@@ -91,10 +92,10 @@ pub fn of_lazy(outcome: String, call: &Call) -> String {
 fn main_commands(call: &Call) -> Option<String> {
     let writing = || call.commands.iter().filter(|it| it.writes);
     let Some(own) = writing().find(|it| it.name == name_of(call.method)) else {
-        return writing().next().map(|it| command(&it.name, &it.object));
+        return writing().next().map(|it| command(call, it));
     };
-    let own = command(&own.name, &own.object);
-    let Some(other) = writing().map(|it| command(&it.name, &it.object)).rfind(|it| *it != own) else {
+    let own = command(call, own);
+    let Some(other) = writing().map(|it| command(call, it)).rfind(|it| *it != own) else {
         return Some(own);
     };
     let verb = words(own.to_snake_case().split('_').next()?);
@@ -102,6 +103,18 @@ fn main_commands(call: &Call) -> Option<String> {
         Some("") => own,
         noun => format!("{own}And{}", noun.unwrap_or(&other)),
     })
+}
+
+/// Says what a call rejects or invalidates. That tells more than its result, which is often just the next page.
+fn refusals(call: &Call) -> Option<String> {
+    let verb =
+        ["reject", "invalidate"].into_iter().find(|verb| call.commands.iter().any(|it| it.name.starts_with(verb)))?;
+    let all = call.commands.iter().filter(|it| it.name.starts_with(verb)).map(|it| command(call, it));
+    let verb = words(&third_person(verb));
+    let mut nouns =
+        Vec::from_iter(all.filter_map(|it| Some(it.strip_prefix(&verb)?.to_owned())).filter(|it| !it.is_empty()));
+    nouns.dedup();
+    (1..=MOST_PROPERTIES + 1).contains(&nouns.len()).then(|| verb + &nouns.join("And"))
 }
 
 fn returned(call: &Call, result: View, phrases: &Phrases) -> Option<String> {
@@ -305,7 +318,7 @@ fn changes(call: &Call) -> Option<String> {
     })
 }
 
-fn command(name: &str, object: &str) -> String {
+fn command(call: &Call, Command { name, object, key, .. }: &Command) -> String {
     if !is_verb(name) {
         return format!("Calls{}", words(name));
     }
@@ -313,7 +326,14 @@ fn command(name: &str, object: &str) -> String {
     let mut parts = snake.split('_').take_while(|word| !["by", "and"].contains(word));
     let verb = third_person(parts.next().unwrap_or_default());
     let noun = words(&Vec::from_iter(parts).join("_"));
-    words(&verb) + if noun.is_empty() { object } else { &noun }
+    let key = key.as_deref().filter(|key| call.texts.contains(key)).map(words).filter(|it| it.len() <= LONGEST_OUTCOME);
+    words(&verb)
+        + &match (noun.as_str(), key) {
+            ("", _) => object.clone(),
+            ("Value", Some(key)) if !key.is_empty() => key,
+            ("Attribute" | "Header" | "Parameter" | "Property", Some(key)) => key + &noun,
+            _ => noun,
+        }
 }
 
 fn is_verb(name: &str) -> bool {

@@ -113,6 +113,8 @@ public final class CallObserver extends CallTracker {
 
     private static final long DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
+    private static final int MAX_DELAYS = 5;
+
     private final MethodTable methods = new MethodTable(ProbeFlags::reportEveryCall);
     private volatile Run run;
 
@@ -148,7 +150,11 @@ public final class CallObserver extends CallTracker {
     private Run runAfterDelay() {
         Run current = run;
         if (current != null && current.delaysOtherThreads && current.delayed.add(Thread.currentThread())) {
-            LockSupport.parkNanos(DELAY_NANOS);
+            // A park can end early, and a busy machine can stall the run's thread. Neither means that it has waited.
+            int delays = 0;
+            do {
+                LockSupport.parkNanos(DELAY_NANOS);
+            } while (++delays < MAX_DELAYS && run == current && current.thread.getState() == Thread.State.RUNNABLE);
         }
         return current;
     }
