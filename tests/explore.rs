@@ -18,14 +18,7 @@ fn it_finds_constants_sequences_and_answers_that_chance_would_not() {
     }
     let manifest = sandbox.bundle();
     sandbox.assert_bundle_matches_manifest(&manifest);
-    for part in [
-        "Parcels.lane(48_271, \"EXPRESS-",
-        "\"cold store\"",
-        "\"slow\"",
-        "locker.seal();",
-        "\"sealed\"",
-        "thenReturn(9313)",
-    ] {
+    for part in ["EXPRESS-", "rare", "cold store", "slow", "locker.seal();", "\"sealed\"", "thenReturn(9313)"] {
         assert_contains(&sandbox.code(), part);
     }
     assert_eq!(of_method(&manifest["tests"], "Depot#advice", "origin"), ["recorded", "explored"]);

@@ -164,7 +164,7 @@ fn kotlin_gets_tests_of_its_own_code_and_findings_for_its_own_crashes() {
     let heavy =
         entries(&manifest, "tests").find(|test| test["problem"].as_str().is_some_and(|it| it.contains("NoSuch")));
     assert_contains(heavy.unwrap()["problem"].as_str().unwrap(), "Parcels.kt:18");
-    assert_contains(&sources, "when(rates.surcharge(\"alpha\", null)).thenReturn(40);");
+    assert_contains(&sources, "when(rates.surcharge(\"zone\", null)).thenReturn(40);");
     assert_contains(&sources, "assertEquals(15, parcels.perGram(");
     assert!(!sources.contains("component") && !sources.contains("EmptyList"), "{sources}");
     assert_noticed(&sandbox, "src/main/kotlin/Parcels.kt", "base + surcharge(zone)", "base - surcharge(zone)");

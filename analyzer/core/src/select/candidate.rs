@@ -31,8 +31,11 @@ pub struct Candidate {
     pub(super) root_cause: u64,
     pub(super) is_recorded: bool,
     pub(super) returns_null: bool,
+    pub(super) throws: bool,
     /// The method is neither void nor a constructor.
     pub(super) has_result: bool,
+    /// The method has parameters, and returns a primitive or one of the JDK's types.
+    pub(super) computes_a_value: bool,
     pub(super) has_branches: bool,
     pub(super) is_method_tested: bool,
     pub(super) depth: u32,
@@ -83,7 +86,11 @@ impl Candidate {
             is_recorded: analysis.origin() == Origin::Recorded,
             is_symptom: analysis.symptom.is_some() || analysis.verdict() == Verdict::ErrorProne,
             returns_null: analysis.returns_null,
+            throws: behaviour.is_some_and(|it| it.thrown.is_some()),
             has_result: !descriptor.ends_with('V'),
+            computes_a_value: descriptor.split_once(')').is_some_and(|(parameters, result)| {
+                parameters != "(" && result != "V" && (!result.starts_with('L') || result.starts_with("Ljava/"))
+            }),
             has_branches: behaviour.iter().flat_map(|it| &it.paths).any(|path| path.branches.len() > 1),
             is_method_tested: analysis.branches.first().is_some_and(|entry| entry.tested),
             depth: analysis.depth,

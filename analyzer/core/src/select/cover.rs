@@ -7,7 +7,7 @@ use std::{
 
 use super::{Candidate, candidate::TestSummary};
 
-/// A method without a decision is trivial if its test catches no more of its mutants than this, as a getter's does.
+/// A method that neither decides nor computes is trivial if its test catches no more of its mutants than this.
 const MOST_TRIVIAL_CATCHES: usize = 3;
 /// This many of the tests that run a trivial method are compared with its own.
 const MOST_CALLERS: usize = 16;
@@ -75,7 +75,9 @@ fn without_forwarded<'a>(tests: Vec<&'a Candidate>, settled: &[&'a Candidate]) -
         let all = sum(test);
         test.summary().branches.iter().for_each(|key| wrappers.entry(all.wrapping_sub(*key)).or_default().push(test));
     }
-    let is_trivial = |test: &Candidate| !test.has_branches && test.summary().own_catches.len() <= MOST_TRIVIAL_CATCHES;
+    let is_trivial = |test: &Candidate| {
+        !test.has_branches && !test.computes_a_value && test.summary().own_catches.len() <= MOST_TRIVIAL_CATCHES
+    };
     let trivial = tests.iter().filter(|it| is_trivial(it)).filter_map(|it| it.summary().branches.first());
     let mut callers = HashMap::<u64, Vec<&Candidate>>::from_iter(trivial.map(|branch| (*branch, Vec::new())));
     for &test in tests.iter().chain(settled) {
@@ -87,6 +89,8 @@ fn without_forwarded<'a>(tests: Vec<&'a Candidate>, settled: &[&'a Candidate]) -
         let (own, shown) = (test.summary(), HashSet::<u64>::from_iter(covers(caller)));
         // A caller's test is not run against the one mutant that empties a callee with a result.
         test.signature != caller.signature
+            // A caller that handles an exception does not show which one it was.
+            && (caller.throws || !test.throws)
             && (1..caller.summary().branches.len()).contains(&own.branches.len())
             && own.branches.iter().all(|branch| shown.contains(branch))
             && own.own_catches.iter().filter(|mutant| !shown.contains(mutant)).count() <= usize::from(test.has_result)

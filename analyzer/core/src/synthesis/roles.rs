@@ -10,6 +10,7 @@ use super::{
 use crate::java::{
     classes::{is_jdk, name_of},
     expr::{Expr, Invoke, Statement},
+    types::{LIST, SET},
 };
 
 /// These names would fit any text.
@@ -66,7 +67,10 @@ impl RoleFinder<'_> {
                 }
             }
             Expr::Set(field, value) => self.visit(value, role(&field.name)),
-            // What goes into one of the JDK's containers has the role of that container.
+            _ if [LIST, SET].contains(&expr.ty().name.as_str()) => {
+                expr.parts().into_iter().for_each(|part| self.visit(part, own.as_deref().map(singular)));
+            }
+            // What goes into another of the JDK's containers has the role of that container.
             _ => expr.parts().into_iter().for_each(|part| self.visit(part, own.clone())),
         }
     }
@@ -102,6 +106,14 @@ fn role_of_answer(callee: &str) -> Option<String> {
         None if CHANGING_VERBS.contains(&callee) => Some(format!("{}ed", callee.trim_end_matches('e'))),
         None if !callee.contains("From") => None,
         noun => role(noun.unwrap_or(callee)),
+    }
+}
+
+fn singular(name: &str) -> String {
+    match name.strip_suffix("ies") {
+        Some(stem) => format!("{stem}y"),
+        None if name.ends_with("sses") => name[..name.len() - 2].into(),
+        None => name.strip_suffix('s').filter(|stem| !stem.ends_with(['s', 'u', 'i'])).unwrap_or(name).into(),
     }
 }
 
