@@ -178,10 +178,29 @@ impl SourceFile {
         std::iter::successors(self.declaration(method).or_else(first_class), Node::parent).any(is_marked)
     }
 
-    /// Whether the file has no method of this name, as when an annotation processor has added it to the class file.
+    /// Whether the file has no method of this name or no such constructor, as when an annotation processor has added it to the class file.
     pub fn lacks(&self, method: &MethodId) -> bool {
         let is_implicit = method.name.starts_with('<') || method.name.contains('$') || self.syntax.root().has_error();
-        !is_implicit && !self.methods().contains_key(&method.name)
+        (!is_implicit && !self.methods().contains_key(&method.name)) || self.lacks_constructor(method)
+    }
+
+    /// The compiler itself adds constructors only to records, enums and classes that declare none, and gives the last kind no
+    /// parameters but the outer object and captured variables.
+    fn lacks_constructor(&self, method: &MethodId) -> bool {
+        let (class, outer) = (simple_name(&method.class_name), method.class_name.rsplit_once('$').map(|it| it.0));
+        let types = method.parameter_types();
+        let written = types.len() - usize::from(outer.is_some() && types.first().map(String::as_str) == outer);
+        let is_its_class = |node: Node| node.kind() == "class_declaration" && self.syntax.name_of(node) == class;
+        let may_be_it = |at: &Range<usize>| {
+            let node = self.syntax.root().named_descendant_for_byte_range(at.start, at.end);
+            let declared = node.and_then(|node| parameter_types(&self.syntax, node));
+            declared.is_none_or(|declared| (written..=types.len()).contains(&declared.len()))
+        };
+        method.is_constructor()
+            && written > 0
+            && !self.syntax.root().has_error()
+            && !self.methods().get(class).is_some_and(|all| all.iter().any(may_be_it))
+            && descendants(self.syntax.root()).any(is_its_class)
     }
 
     pub fn line(&self, line: u32) -> &str {
@@ -269,6 +288,18 @@ mod tests {
             assert_eq!(source.documented_exceptions(&method), ["Broken"], "{ending:?}");
             assert!(source.calls(11, "requireNonNull"), "{ending:?}");
         }
+    }
+
+    #[test]
+    fn a_constructor_is_lacking_if_neither_the_source_nor_the_compiler_gives_it() {
+        let source =
+            SourceFile::parse("class Order<Id> { Order(Id id, int... lines) {} class Line {} record Key(int id) {} }");
+        let lacks = |class: &str, descriptor: &str| {
+            source.lacks(&MethodId { class_name: class.into(), name: "<init>".into(), descriptor: descriptor.into() })
+        };
+        assert!(lacks("Order", "(J)V") && lacks("Order$Line", "(LOrder;I)V"));
+        assert!(!lacks("Order", "(Ljava/lang/Object;[I)V"));
+        assert!(!lacks("Order$Line", "(LOrder;)V") && !lacks("Order$Key", "(I)V") && !lacks("Order$1Local", "(I)V"));
     }
 
     #[test]

@@ -398,3 +398,13 @@ fn a_name_says_what_is_rejected_or_invalidated_and_not_which_page_follows() {
     stampSetsRetryAfterHeader
     ");
 }
+
+#[test]
+fn a_comparison_with_minus_one_is_named_for_the_order_that_it_means() {
+    let source = "
+        class Stock {
+            static boolean covers(Integer left, Integer wanted) { return left.compareTo(wanted) != -1; }
+        }
+    ";
+    assert_snapshot!(Case::new(source).call("Stock.covers(2, 5)").names(), @"coversReturnsFalseWhenLeftIsBelowWanted");
+}

@@ -40,7 +40,7 @@ pub struct SourceFacts<'a> {
     pub is_marked: bool,
     /// Its file is in a folder that the build writes.
     pub is_in_build_folder: bool,
-    /// Its class is in the file and has no method of its name, so an annotation processor such as Lombok added it.
+    /// Its class is in the file and does not declare it, so an annotation processor such as Lombok added it.
     pub is_undeclared: bool,
 }
 

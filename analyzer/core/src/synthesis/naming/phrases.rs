@@ -28,6 +28,9 @@ const ARITHMETIC: [(&str, &str); 5] =
     [("+", "Plus"), ("-", "Minus"), ("*", "Times"), ("/", "DividedBy"), ("%", "Modulo")];
 const PREPOSITIONS: [&str; 9] = ["After", "Before", "From", "In", "Instance", "Of", "Than", "To", "With"];
 const ENDS: [(&str, &str); 2] = [("startsWith", "Prefix"), ("endsWith", "Suffix")];
+/// A comparison of `compareTo` with 1 or -1, and the comparison with zero that it stands for.
+const SIGN_TESTS: [(&str, &str, &str); 4] =
+    [("==", "-1", "<"), ("!=", "-1", ">="), ("==", "1", ">"), ("!=", "1", "<=")];
 const SIZES: [&str; 3] = ["size", "length", "count"];
 /// These methods only unwrap or normalise their target, which then names the result too.
 const TRANSPARENT: [&str; 9] =
@@ -134,6 +137,13 @@ impl Phrases<'_> {
             }
             Term::Call { target: Some(target), name, arguments } if is_zero && name == "compareTo" => {
                 return self.comparison(target, operator, arguments.first()?);
+            }
+            Term::Call { name, .. }
+                if name == "compareTo"
+                    && let Term::Number(sign) = right
+                    && let Some((.., operator)) = SIGN_TESTS.iter().find(|it| (it.0, it.1) == (operator, sign)) =>
+            {
+                return self.comparison(left, operator, &Term::Number("0".into()));
             }
             Term::Call { target: Some(target), name, .. } if is_zero && name == "signum" => {
                 return self.comparison(target, operator, right);
