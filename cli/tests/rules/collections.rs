@@ -63,7 +63,7 @@ fn sets_and_maps_of_several_entries_keep_their_order() {
     let call = r#"Menu.show(new TreeSet<>(Set.of("pie", "soup")), new TreeMap<>(Map.of("pie", 4, "soup", 6)))"#;
     assert_snapshot!(check(source, call), @r#"
     @Test
-    void showReturnsTextWithDishes() {
+    void showReturnsTextWithDish() {
         Map<String, Integer> prices = new TreeMap<>();
         prices.put("pie", 4);
         prices.put("soup", 6);

@@ -38,7 +38,7 @@ pub fn compare(project: &LibraryProject) -> Result<ConfusionMatrix> {
             &format!("{}.{class} {} {} {}\n", test.package_name, method.class_name, method.name, method.descriptor);
         answers.push(scenario.analysis.answers.get(1).is_some_and(|answer| answer.yes));
     }
-    for helper in ["Recorded.java", "Crashes.java"] {
+    for helper in ["Recorded.java", "Crashes.java", "DirectExecutor.java", "Elements.java"] {
         fs::copy(crate::root().join("analyzer/core/java/testsupport").join(helper), folder.join(helper))?;
     }
     project.javac(&folder, "labelled")?;

@@ -112,7 +112,7 @@ fn role_of_answer(callee: &str) -> Option<String> {
 fn singular(name: &str) -> String {
     match name.strip_suffix("ies") {
         Some(stem) => format!("{stem}y"),
-        None if name.ends_with("sses") => name[..name.len() - 2].into(),
+        None if ["sses", "shes", "ches", "xes"].iter().any(|end| name.ends_with(end)) => name[..name.len() - 2].into(),
         None => name.strip_suffix('s').filter(|stem| !stem.ends_with(['s', 'u', 'i'])).unwrap_or(name).into(),
     }
 }
