@@ -38,6 +38,24 @@ impl Habits {
         Ok(habits)
     }
 
+    pub(crate) fn and(self, other: Habits) -> Habits {
+        Habits {
+            assertj_files: self.assertj_files + other.assertj_files,
+            other_asserting_files: self.other_asserting_files + other.other_asserting_files,
+            testng_files: self.testng_files + other.testng_files,
+            junit_files: self.junit_files + other.junit_files,
+            camel_names: self.camel_names + other.camel_names,
+            snake_names: self.snake_names + other.snake_names,
+            segmented_names: self.segmented_names + other.segmented_names,
+            mock_field_files: self.mock_field_files + other.mock_field_files,
+            other_mocking_files: self.other_mocking_files + other.other_mocking_files,
+            given_stubs: self.given_stubs + other.given_stubs,
+            when_stubs: self.when_stubs + other.when_stubs,
+            var_locals: self.var_locals + other.var_locals,
+            typed_locals: self.typed_locals + other.typed_locals,
+        }
+    }
+
     /// Whether at least half of the files that assert anything use AssertJ.
     pub fn prefers_assertj(&self) -> bool {
         self.assertj_files > 0 && self.assertj_files >= self.other_asserting_files

@@ -100,7 +100,7 @@ impl Project {
     pub fn test_habits(&self) -> Result<String> {
         let each = self.modules.iter().map(|module| Habits::of([module])).collect::<Result<Vec<_>>>()?;
         let testng = Vec::from_iter(each.iter().map(Habits::runs_testng));
-        let all = Habits::of(&self.modules)?;
+        let all = each.into_iter().fold(Habits::default(), Habits::and);
         let preferences = [all.prefers_assertj(), all.prefers_mock_fields(), all.prefers_given(), all.prefers_var()];
         Ok(format!("{preferences:?} {testng:?} {:?}", all.name_style()))
     }

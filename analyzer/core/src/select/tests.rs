@@ -161,13 +161,14 @@ fn a_test_is_left_out_if_that_of_an_overload_runs_its_method_and_says_the_same()
     assert_eq!(ids(&all, &ROOMY), ["caller", "other"]);
 }
 
+fn taking(id: &str, method: &str, branches: &[&str], catches: (&[u64], &[u64])) -> Analyzed {
+    let mut candidate = catching(need_test(id, 1, id, ""), method, catches.0, catches.1);
+    candidate.analysis.test.as_mut().unwrap().branches = branches.iter().map(hash_of).collect();
+    candidate
+}
+
 #[test]
 fn a_test_is_left_out_if_that_of_a_wrapper_catches_as_much() {
-    let taking = |id, method, branches: &[&str], catches: (&[u64], &[u64])| {
-        let mut candidate = catching(need_test(id, 1, id, ""), method, catches.0, catches.1);
-        candidate.analysis.test.as_mut().unwrap().branches = branches.iter().map(hash_of).collect();
-        candidate
-    };
     let wrapper = || taking("w", "User#write", &["a", "b", "c"], (&[1], &[6, 7]));
     assert_eq!(ids(&[wrapper(), taking("x", "Article#add", &["b", "c"], (&[6, 7], &[]))], &ROOMY), ["w"]);
     assert_eq!(ids(&[wrapper(), taking("x", "Article#add", &["b", "c"], (&[7, 8, 9], &[]))], &ROOMY).len(), 2);
@@ -175,11 +176,6 @@ fn a_test_is_left_out_if_that_of_a_wrapper_catches_as_much() {
 
 #[test]
 fn a_trivial_method_needs_no_test_if_any_caller_catches_its_faults() {
-    let taking = |id, method, branches: &[&str], catches: (&[u64], &[u64])| {
-        let mut candidate = catching(need_test(id, 1, id, ""), method, catches.0, catches.1);
-        candidate.analysis.test.as_mut().unwrap().branches = branches.iter().map(hash_of).collect();
-        candidate
-    };
     let caller = || taking("w", "Service#update", &["a", "b", "c", "d"], (&[1], &[5, 6, 7, 8]));
     assert_eq!(ids(&[caller(), taking("x", "Request#getBio", &["b"], (&[6, 9], &[]))], &ROOMY), ["w"]);
     assert_eq!(ids(&[caller(), taking("x", "Request#score", &["b"], (&[5, 6, 7, 9], &[]))], &ROOMY).len(), 2);

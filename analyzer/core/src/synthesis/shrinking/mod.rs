@@ -83,24 +83,14 @@ impl<'a> Shrinker<'a> {
                 && (stub.effects.iter().all(is_reflective)
                     || self.cx.capture.collaborator_calls[stub.position].changes.iter().all(is_unread))
         };
-        let (mut fixture, mut dropped) = (full.fixture.clone(), Vec::new());
+        let (mut fixture, mut dropped, mut is_smaller) = (full.fixture.clone(), Vec::new(), false);
         for stub in fixture.stubs.iter_mut().filter(is_unused) {
-            stub.effects.clear();
-            dropped.extend(
-                self.cx.capture.collaborator_calls[stub.position]
-                    .changes
-                    .iter()
-                    .filter(|it| is_unread(it))
-                    .map(|it| it.field.as_str()),
-            );
+            (stub.effects, is_smaller) = (Vec::new(), true);
+            let changes = &self.cx.capture.collaborator_calls[stub.position].changes;
+            dropped.extend(changes.iter().filter(|it| is_unread(it)).map(|it| it.field.as_str()));
             stub.reply = if stub.answer_unused { Reply::Default } else { stub.reply.clone() };
         }
-        let smaller = if fixture.stubs.iter().map(|it| &it.effects).eq(full.fixture.stubs.iter().map(|it| &it.effects))
-        {
-            None
-        } else {
-            self.run(full, without_unused_variables(fixture))?
-        };
+        let smaller = if is_smaller { self.run(full, without_unused_variables(fixture))? } else { None };
         Ok(smaller.filter(|it| self.takes_same_path(full, it) && self.answers_the_same(full, it, &dropped)))
     }
 

@@ -1,8 +1,8 @@
 //! Puts plain values in place of stand-ins, long texts and recorded times, where the call does as well with those.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use evertest_proto::{Mutant, Value, value::Kind};
+use evertest_proto::{Mutant, State, Value, value::Kind};
 use heck::ToLowerCamelCase;
 
 use super::{Shrinker, samples};
@@ -133,7 +133,7 @@ fn for_times(fixture: &Fixture) -> Vec<(Replacement, Use)> {
     }
     let dates =
         dates.into_iter().zip(1..).map(|(old, rank)| (Replacement::Time { old, new: rank * 1_000 }, Use::HandsOn));
-    let rounded: BTreeMap<_, _> = samples::round_times(&parsed);
+    let rounded = samples::round_times(&parsed);
     dates
         .chain(rounded.into_iter().map(|(old, new)| (Replacement::Text { old: old.into(), new }, Use::Computes)))
         .collect()
@@ -149,12 +149,16 @@ fn without_letters(mut replay: Replay) -> Replay {
     replay
 }
 
-/// Replaces values in what a replay was given, has left, and has told its mocks.
+/// Returns what a replay was given, has left, and has told its mocks.
+fn states(replay: &mut Replay) -> impl Iterator<Item = &mut State> {
+    let told = replay.mock_calls.iter_mut().flat_map(|call| &mut call.arguments);
+    replay.capture.before.iter_mut().chain(&mut replay.capture.after).chain(told)
+}
+
 fn replace_values(replay: &mut Replay, replacement: &dyn Fn(&Value) -> Option<Value>) {
     let replace = |value: &mut Value| replacement(value).into_iter().for_each(|new| *value = new);
     replay.fixture.stubs.iter_mut().flat_map(|stub| &mut stub.arguments).for_each(replace);
-    let told = replay.mock_calls.iter_mut().flat_map(|call| &mut call.arguments);
-    for state in replay.capture.before.iter_mut().chain(&mut replay.capture.after).chain(told) {
+    for state in states(replay) {
         state.receiver.iter_mut().chain(&mut state.arguments).chain(&mut state.result).for_each(replace);
         for node in state.heap.iter_mut().flat_map(|heap| &mut heap.nodes) {
             node.items.iter_mut().chain(node.fields.iter_mut().flat_map(|it| &mut it.value)).for_each(replace);
@@ -197,9 +201,7 @@ impl Replacement {
             });
         }
         replace_values(replay, &|value| self.for_value(value));
-        let told = replay.mock_calls.iter_mut().flat_map(|call| &mut call.arguments);
-        let states = replay.capture.before.iter_mut().chain(&mut replay.capture.after).chain(told);
-        for node in states.flat_map(|state| &mut state.heap).flat_map(|heap| &mut heap.nodes) {
+        for node in states(replay).flat_map(|state| &mut state.heap).flat_map(|heap| &mut heap.nodes) {
             self.for_bytes(&node.data).into_iter().for_each(|new| node.data = new);
         }
         if let Replacement::Text { new, .. } = self {
