@@ -129,13 +129,11 @@ impl BuildTool {
         Ok(())
     }
 
-    /// Returns the project's wrapper script if it has one, or else the program on `PATH`.
+    /// Returns the project's wrapper script if it has one that can be run, or else the program on `PATH`. Many repositories
+    /// have theirs without the permission to execute it.
     fn program(self, root: &Path) -> Result<PathBuf> {
         let (command, wrapper) = (self.command(), root.join(format!("{}w", self.command())));
-        if wrapper.is_file() {
-            return Ok(wrapper);
-        }
-        which::which(command).with_context(|| {
+        which::which(wrapper).or_else(|_| which::which(command)).with_context(|| {
             format!("{self:?} is needed for this project, and there is no {command} on PATH. Install it")
         })
     }
@@ -161,4 +159,20 @@ fn digest_of_build_files(root: &Path) -> Result<String> {
         }
     }
     Ok(digest(parts))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrapper_that_cannot_be_run_gives_way_to_the_installed_tool() {
+        use std::os::unix::fs::PermissionsExt;
+        let root = tempfile::tempdir().unwrap();
+        let wrapper = root.path().join("mvnw");
+        std::fs::write(&wrapper, "#!/bin/sh").unwrap();
+        assert_eq!(BuildTool::Maven.program(root.path()).unwrap(), which::which("mvn").unwrap());
+        std::fs::set_permissions(&wrapper, PermissionsExt::from_mode(0o755)).unwrap();
+        assert_eq!(BuildTool::Maven.program(root.path()).unwrap(), wrapper);
+    }
 }
