@@ -98,6 +98,10 @@ fn a_replay_does_no_harm_and_what_varies_is_not_asserted() {
         for (method, reason) in [
             ("Harm#exit", "tried to end the JVM"),
             ("Harm#hang", "did not end within 10 s"),
+            ("Harm#spin", "did not end within millions of calls"),
+            ("Starting$Logged#twice", "start.log, which a test may not do"),
+            ("Starting$Emptied#twice", "catalog.csv, which a test may not do"),
+            ("Starting$Emptied#thrice", "catalog.csv, which a test may not do"),
             ("Harm#exhaust", "OutOfMemoryError"),
             ("Harm#delete", "tried to write to"),
             ("Harm#overwrite", "tried to write to"),
@@ -118,7 +122,7 @@ fn a_replay_does_no_harm_and_what_varies_is_not_asserted() {
         let code = sandbox.code();
         assert_contains(&code, "assertEquals(900, result.deposit);");
         assert!(!code.contains("result.id") && !code.contains("result.expires"), "{code}");
-        for harmless in ["Harm#temporary", "Harm#hasGlyph"] {
+        for harmless in ["Harm#temporary", "Harm#hasGlyph", "Starting$Cached#twice"] {
             assert_eq!(of_method(&manifest["tests"], harmless, "expect"), ["pass"], "{}", manifest["skipped"]);
         }
         sandbox.assert_bundle_matches_manifest(&manifest);

@@ -1,16 +1,14 @@
 //! What an analysis has looked at, so that only an edit to one of those things puts it out of date.
 
-use std::{
-    cell::RefCell,
-    collections::{BTreeSet, HashMap},
-    hash::Hash,
-};
+use std::{cell::RefCell, collections::HashMap, hash::Hash};
+
+use rustc_hash::FxHashSet;
 
 const FNV_OFFSET: u64 = 0xcbf2_9ce4_8422_2325;
 const FNV_PRIME: u64 = 0x0100_0000_01b3;
 
 /// The keys of some [`Dependency`]s.
-pub type Dependencies = BTreeSet<u64>;
+pub type Dependencies = FxHashSet<u64>;
 
 /// One part of a project or of its baseline. It need not exist, since its absence may matter too.
 #[derive(Clone, Copy)]
@@ -91,7 +89,7 @@ impl<K: Eq + Hash + Clone, V: Clone> Cache<K, V> {
             log.note_keys(dependencies);
             return Ok(value.clone());
         }
-        let mut dependencies = Dependencies::new();
+        let mut dependencies = Dependencies::default();
         let value = log.collect(&mut dependencies, find);
         log.note_keys(&dependencies);
         let value = value?;
@@ -116,10 +114,10 @@ mod tests {
                 log.note(Dependency::Class("shop.Till"));
                 Ok::<_, ()>(answer)
             };
-            let mut found = Dependencies::new();
+            let mut found = Dependencies::default();
             (log.collect(&mut found, || cache.get(&"key", &log, find)), found)
         };
-        let expected = (Ok(1), Dependencies::from([Dependency::File("shop/Till.class").key()]));
+        let expected = (Ok(1), Dependencies::from_iter([Dependency::File("shop/Till.class").key()]));
         assert_eq!([ask(1), ask(2)], [expected.clone(), expected]);
     }
 }

@@ -84,7 +84,7 @@ impl<'a> Pipeline<'a> {
         let mut items = Vec::new();
         for (job, opinion) in jobs.iter().zip(self.ask_for_opinions(jobs)?) {
             progress.set_message(job.method.clone());
-            let mut dependencies = Dependencies::new();
+            let mut dependencies = Dependencies::default();
             let mut item = self.session.tracking(&mut dependencies, || self.judge_and_write(job, opinion.as_ref()))?;
             item.case.dependencies = dependencies;
             items.push(item);

@@ -100,6 +100,7 @@ impl<'a> ResultStore<'a> {
             analysis.exchanges.is_empty() && job.stored_as.is_empty() && analysis.origin() != Origin::Model;
         if is_self_contained && !should_retry && job.demand == Demand::UnlessAlreadyTested {
             analysis.dependencies = dependencies.into_iter().collect();
+            analysis.dependencies.sort_unstable();
             analysis.dependencies_digest = versions.digest(behaviour, &analysis.dependencies);
         }
         VERDICTS.add(&analysis.verdict().to_string(), 1);

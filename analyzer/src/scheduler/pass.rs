@@ -32,6 +32,7 @@ use crate::{
 
 /// The tests of one batch are compiled together, which is much faster than one by one.
 const BATCH_SIZE: usize = 100;
+const SMALLEST_BATCH: usize = 20;
 /// Each thread has a verifier JVM, which may take a gigabyte.
 const MAX_THREADS: usize = 4;
 const MAX_SIBLINGS: usize = 6;
@@ -71,6 +72,11 @@ pub async fn run_pass(analyzer: &Analyzer<'_>, code: &Code, asked_for: &[&str]) 
     // Scenarios may have been erased during the pass, and their analyses must not outlive them.
     store.delete_orphans(service).await?;
     Ok(analyzed)
+}
+
+/// The last batches are smaller, so that the threads end at about the same time.
+fn batch_size(remaining: usize, threads: usize) -> usize {
+    if threads == 1 { BATCH_SIZE } else { (remaining / (2 * threads)).clamp(SMALLEST_BATCH, BATCH_SIZE) }
 }
 
 /// What all threads of a pass share.
@@ -136,9 +142,10 @@ impl Pass<'_> {
         still_holds: StillHolds,
     ) -> Result<HeldBack> {
         let queue = AnalysisQueue::new(self.analyzer.store, self.code, self.runtime.clone(), due, still_holds);
-        let work = |session: &ModuleSession| self.drain(&queue, session, results).inspect_err(|_| queue.cancel());
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let (threads, context) = (cores.min(MAX_THREADS).min(due.len().div_ceil(BATCH_SIZE)), session.context);
+        let work =
+            |session: &ModuleSession| self.drain(&queue, threads, session, results).inspect_err(|_| queue.cancel());
         let held_back = thread::scope(|scope| -> Result<HeldBack> {
             let others =
                 Vec::from_iter((1..threads).map(|_| spawn_with_deep_stack(scope, || work(&context.session()?))));
@@ -155,10 +162,16 @@ impl Pass<'_> {
     }
 
     /// Analyzes and stores batches until the queue is empty, or the pass has had its time.
-    fn drain(&self, queue: &AnalysisQueue, session: &ModuleSession, results: &ResultStore) -> Result<HeldBack> {
+    fn drain(
+        &self,
+        queue: &AnalysisQueue,
+        threads: usize,
+        session: &ModuleSession,
+        results: &ResultStore,
+    ) -> Result<HeldBack> {
         let mut held_back = HeldBack::default();
         while held_back.new.is_empty() || !self.analyzer.portion.has_run_out() {
-            let Batch { due, unchanged } = queue.next_batch(BATCH_SIZE)?;
+            let Batch { due, unchanged } = queue.next_batch(batch_size(queue.len(), threads))?;
             if due.is_empty() && unchanged.is_empty() {
                 break;
             }

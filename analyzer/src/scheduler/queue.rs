@@ -79,6 +79,12 @@ impl<'a> AnalysisQueue<'a> {
         Ok(Batch { due: read.drain(..limit.min(read.len())).collect(), unchanged })
     }
 
+    /// Returns how many behaviours no thread has taken yet.
+    pub fn len(&self) -> usize {
+        let remaining = self.remaining();
+        remaining.read.len() + remaining.unread.len()
+    }
+
     /// Empties the queue, so that the other threads stop after their current batch.
     pub fn cancel(&self) {
         *self.remaining() = Remaining::default();

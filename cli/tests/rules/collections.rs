@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::harness::check;
+use crate::harness::{Case, check};
 
 #[test]
 fn a_list_that_the_call_only_reads_is_a_constant() {
@@ -198,4 +198,29 @@ fn the_unused_end_of_a_buffer_is_not_spelled_out() {
         assertEquals(409, Buffers.first(Arrays.copyOf(new int[] {9}, 500), new int[400]));
     }
     ");
+}
+
+#[test]
+fn a_row_is_a_plain_map_with_the_keys_that_the_code_asks_for() {
+    let row = "
+        public class LinkedCaseInsensitiveMap<V> extends java.util.AbstractMap<String, V> {
+            private final java.util.LinkedHashMap<String, V> targetMap = new java.util.LinkedHashMap<>() {};
+            public V put(String key, V value) { return targetMap.put(key, value); }
+            public V get(Object key) { return targetMap.get(key.toString().toUpperCase(java.util.Locale.ROOT)); }
+            public java.util.Set<Entry<String, V>> entrySet() { return targetMap.entrySet(); }
+        }
+    ";
+    let source = r#"
+        class Lines {
+            static int total(Map<String, Object> row) { return (int) row.get("unitPrice") * (int) row.get("count"); }
+        }
+    "#;
+    let call = r#"Map<String, Object> row = new LinkedCaseInsensitiveMap<>(); row.put("UNITPRICE", 3); row.put("COUNT", 4); Lines.total(row)"#;
+    let case = Case::new(source).with_class_in_other_package("org.springframework.util.LinkedCaseInsensitiveMap", row);
+    assert_snapshot!(case.call(call).tests(), @r#"
+    @Test
+    void totalReturns12() {
+        assertEquals(12, Lines.total(Map.of("unitPrice", 3, "count", 4)));
+    }
+    "#);
 }

@@ -529,3 +529,37 @@ fn an_object_that_is_mocked_for_want_of_a_constructor_still_knows_itself_and_lea
     }
     "#);
 }
+
+#[test]
+fn variable_arguments_are_written_out_unless_an_overload_would_take_them() {
+    let source = r#"
+        interface OrderDao {
+            void update(String sql, Object... values);
+            void update(String sql, Runnable setter);
+            void update(String sql, int timeout);
+        }
+        class LoudDao implements OrderDao {
+            public void update(String sql, Object... values) {}
+            public void update(String sql, Runnable setter) {}
+            public void update(String sql, int timeout) {}
+        }
+        record Orders(OrderDao dao) {
+            void cancel(String id, int line) {
+                dao.update("DELETE FROM order_lines WHERE id = ?", id);
+                dao.update("UPDATE stock SET line = ?", new Object[] {line});
+            }
+        }
+    "#;
+    assert_snapshot!(check(source, r#"new Orders(new LoudDao()).cancel("a", 2)"#), @r#"
+    @Test
+    void cancelDeletesFromOrderLines() {
+        OrderDao dao = mock(OrderDao.class);
+        Orders orders = new Orders(dao);
+
+        orders.cancel("a", 2);
+
+        verify(dao).update("DELETE FROM order_lines WHERE id = ?", "a");
+        verify(dao).update("UPDATE stock SET line = ?", new Object[] {2});
+    }
+    "#);
+}

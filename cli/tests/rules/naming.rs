@@ -408,3 +408,15 @@ fn a_comparison_with_minus_one_is_named_for_the_order_that_it_means() {
     ";
     assert_snapshot!(Case::new(source).call("Stock.covers(2, 5)").names(), @"coversReturnsFalseWhenLeftIsBelowWanted");
 }
+
+#[test]
+fn a_wrapped_value_and_a_constant_that_comes_first_are_named_as_a_reader_would() {
+    let source = "
+        enum Status { OPEN, PAID }
+        class Money { private final int cents; Money(int cents) { this.cents = cents; } int value() { return cents; } }
+        class Bill {
+            static Money due(Status status, int cents) { if (Status.OPEN.equals(status)) return new Money(2 * cents); return null; }
+        }
+    ";
+    assert_snapshot!(Case::new(source).call("Bill.due(Status.OPEN, 35)").of_method("due").names(), @"dueReturnsMoneyOf70WhenStatusIsOpen");
+}

@@ -228,3 +228,13 @@ fn a_fluent_call_whose_change_nobody_can_see_gets_no_test() {
     ";
     assert_snapshot!(check(source, r#"new Member().follow("a")"#), @"No test (need-test): it returns nothing and changes nothing that a test can see, so there is nothing to assert. Test it by hand if its effect matters");
 }
+
+#[test]
+fn a_result_that_only_shows_its_class_is_no_test() {
+    let source = r#"
+        interface Query {}
+        class TableQuery implements Query { private final String table; TableQuery(String table) { this.table = table.trim(); } }
+        class Queries { static Query all(String table) { return new TableQuery(table + "s"); } }
+    "#;
+    assert_snapshot!(Case::new(source).call(r#"Queries.all("order")"#).of_method("all").tests(), @"No test (need-test): its result varies between runs or shows nothing, so there is nothing to assert. Test it by hand");
+}

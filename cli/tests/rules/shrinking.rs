@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::harness::check;
+use crate::harness::{Case, check};
 
 #[test]
 fn a_long_list_keeps_two_elements() {
@@ -211,4 +211,24 @@ fn a_timestamp_in_the_result_does_not_keep_the_setup_from_shrinking() {
         assertEquals(25, result.price());
     }
     ");
+}
+
+#[test]
+fn an_element_that_only_a_callee_passes_over_is_left_out() {
+    let source = r#"
+        class Shelf {
+            final List<String> titles = new ArrayList<>();
+            boolean holds(String wanted) { for (String title : titles) if (title.equals(wanted)) return true; return false; }
+        }
+        class Clerk {
+            static String answer(Shelf shelf, String title) { return shelf.holds(title) ? "here" : "gone"; }
+        }
+    "#;
+    let call = r#"Shelf shelf = new Shelf(); shelf.titles.add("Emma"); Clerk.answer(shelf, "Ulysses")"#;
+    assert_snapshot!(Case::new(source).call(call).of_method("answer").tests(), @r#"
+    @Test
+    void answerReturnsGoneWhenShelfDoesNotHoldTitle() {
+        assertEquals("gone", Clerk.answer(new Shelf(), "Ulysses"));
+    }
+    "#);
 }

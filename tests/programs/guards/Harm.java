@@ -62,6 +62,18 @@ final class Harm {
         return true;
     }
 
+    static int spin(int step) {
+        int total = step;
+        while (!recording) {
+            total = next(total);
+        }
+        return total;
+    }
+
+    private static int next(int total) {
+        return total % 7 + 1;
+    }
+
     static long temporary(String text) throws IOException {
         Path file = Files.writeString(Files.createTempFile("harmless", ""), text);
         long size = Files.size(file);

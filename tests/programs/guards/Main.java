@@ -15,6 +15,11 @@ final class Main {
         Harm.overwrite(arguments[0] + "/precious");
         Harm.spawn(arguments[0] + "/spawned");
         Harm.connect(Integer.parseInt(arguments[1]));
+        Harm.spin(3);
+        Starting.Cached.twice(4);
+        Starting.Logged.twice(4);
+        Starting.Emptied.twice(4);
+        Starting.Emptied.thrice(4);
         Harm.temporary("four");
         Harm.hasGlyph('a');
         Unstable.hold(2);

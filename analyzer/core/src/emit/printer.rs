@@ -257,7 +257,12 @@ impl<'a> Printer<'a> {
             }
         }
         let target = invoke.target.as_ref().map(|target| self.operand(target));
-        let arguments = arguments.into_iter().map(|argument| self.expr(argument)).collect();
+        let mut arguments = Vec::from_iter(arguments.into_iter().map(|argument| self.expr(argument)));
+        if invoke.member.class_name == types::MAP && invoke.member.name == "of" {
+            // A key stays on the line of its value.
+            let entry = |pair: &[Doc]| Doc::prefixed(pair[0].flat() + ", ", pair[1].clone());
+            arguments = arguments.chunks(2).map(entry).collect();
+        }
         let (member, diamond) = (&invoke.member, if invoke.diamond { "<>" } else { "" });
         match (target, member.is_constructor()) {
             (Some(outer), true) => {

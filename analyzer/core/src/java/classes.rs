@@ -237,8 +237,9 @@ impl Classes<'_> {
             .map_or(member.class_name.clone(), |target| target.ty().name);
         let overloads = self.overloads(&searched, method);
         let is_varargs = method.modifiers & flag::VARARGS != 0;
-        let spreads = is_varargs && overloads.iter().all(|overload| overload.modifiers & flag::VARARGS == 0);
-        let fewest_spread = overloads.iter().map(|overload| overload.parameters.len() + 1).max().unwrap_or_default();
+        let rivals = Vec::from_iter(overloads.iter().filter(|it| is_varargs && self.may_take_spread(it, &arguments)));
+        let spreads = is_varargs && rivals.iter().all(|overload| overload.modifiers & flag::VARARGS == 0);
+        let fewest_spread = rivals.iter().map(|overload| overload.parameters.len() + 1).max().unwrap_or_default();
         let last = arguments.len().saturating_sub(1);
         // Once javac has to box one argument it may box any, and then cannot choose between `double` and `Number`.
         let boxing_is_ambiguous =
@@ -375,6 +376,19 @@ impl Classes<'_> {
             overloads.extend(same_name.filter(|other| self.can_use(&class.name, other.modifiers)).cloned());
         }
         overloads
+    }
+
+    /// Whether an overload might accept these arguments once the last one, an array, is written as its elements.
+    fn may_take_spread(&self, overload: &MethodInfo, arguments: &[Expr]) -> bool {
+        let Some((last, leading)) = arguments.split_last() else { return true };
+        let elements = if let Expr::Array(_, elements) = last { &elements[..] } else { &[] };
+        let fixed = overload.parameters.len() - usize::from(overload.modifiers & flag::VARARGS != 0);
+        let mut pairs = parameter_types(overload).into_iter().take(fixed).zip(leading.iter().chain(elements));
+        pairs.all(|(parameter, argument)| {
+            let given = argument.ty().name;
+            let may_widen = types::is_primitive(&parameter.name) && types::is_primitive(types::unboxed(&given));
+            may_widen || self.accepts(&parameter.name, &given)
+        })
     }
 
     /// Whether javac might take an overload with the parameter `overload` for an argument that is meant for `parameter`.

@@ -45,6 +45,8 @@ pub enum RunError {
     Hung {
         seconds: u64,
     },
+    /// It made millions of calls, and was stopped.
+    Endless,
     /// All the replays for one behaviour together took too long.
     TooSlow {
         seconds: u64,
@@ -59,6 +61,7 @@ impl fmt::Display for RunError {
             RunError::Hung { seconds } | RunError::TooSlow { seconds } => {
                 write!(f, "it did not end within {seconds} s")
             }
+            RunError::Endless => write!(f, "it did not end within millions of calls"),
             RunError::Crashed(cause) => write!(f, "it brought the verifier down ({cause})"),
         }
     }

@@ -256,9 +256,11 @@ impl<'a> Planner<'a> {
     /// Returns a constant of this type, or a call that makes such an object without arguments.
     fn any_instance(&self, ty: &JavaType) -> Option<Expr> {
         let class = self.classes.get(&ty.name).filter(|class| !is_jdk(&class.name))?;
-        let starts = super::starts::find(&self.classes, &class, &class.name, &[]);
-        let plain = starts.creators.iter().find(|creator| creator.parameters.is_empty());
-        starts.constants.first().cloned().or_else(|| self.classes.call(plain?, None, Vec::new()))
+        self.trials.instance_of(&class.name, || {
+            let starts = super::starts::find(&self.classes, &class, &class.name, &[]);
+            let plain = starts.creators.iter().find(|creator| creator.parameters.is_empty());
+            starts.constants.first().cloned().or_else(|| self.classes.call(plain?, None, Vec::new()))
+        })
     }
 
     /// Guesses values for a parameter that the object does not store unchanged: the type's default, the numbers within

@@ -1,5 +1,6 @@
 //! Rebuilds arrays and the JDK's collections.
 
+use evertest_catalog::CASE_INSENSITIVE_MAP_CLASSES;
 use evertest_proto::{JavaType, Text, node, value::Kind};
 
 use super::{Planner, Recipe};
@@ -60,8 +61,9 @@ impl<'a> Planner<'a> {
         let as_interface = is_general && self.classes.is_subtype(&node.r#type, interface);
         let ty = self.classes.nameable(&generic(if as_interface { interface } else { &node.r#type }, arguments));
 
-        // The order of a longer `Set.of` or `Map.of` differs from one JVM to the next.
-        let keeps_order = interface == LIST || items.len() <= width;
+        // The order of a longer `Set.of` or `Map.of` differs from one JVM to the next, but a row is read by name.
+        let keeps_order =
+            interface == LIST || items.len() <= width || CASE_INSENSITIVE_MAP_CLASSES.matches(&node.r#type);
         let is_constant = node.r#type == interface
             || (as_interface && settings.is_empty() && self.options.unchanged.contains(&index));
         if let Some(init) = constant(node.kind(), items.clone(), ty.clone(), self.options.release)

@@ -18,7 +18,7 @@ use evertest_proto::{JavaType, Node, Value, node, simple_name, value::Kind};
 
 pub use arguments::likeness;
 pub use script::Script;
-pub use trials::Trials;
+pub use trials::{FEWEST_ELEMENTS_READ, Trials};
 
 use crate::{
     java::{

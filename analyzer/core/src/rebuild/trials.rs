@@ -9,22 +9,34 @@ use std::{
 use evertest_proto::{Expression, Program, State, Statement, expression::Kind};
 use prost::Message;
 
-use crate::java::{Jvm, RunError, environments};
+use crate::{
+    java::{Jvm, RunError, environments, expr::Expr},
+    values::compare::heap_of,
+};
 
+/// A replay reads at least this many elements of a collection, which is more than any assertion lists.
+pub const FEWEST_ELEMENTS_READ: u32 = 128;
 /// The limit of distinct guesses for one capture, over all attempts at it.
 const MOST_TRIALS: usize = 500;
-/// Code that has met a guard this often is not worth more guesses, which would mostly meet one too.
+/// Code that has had to be stopped this often is not worth more guesses, which would mostly end the same way.
 const MOST_REFUSALS: u32 = 12;
 
 /// The guesses that have been run for one capture. Each attempt to rebuild it starts with the same ones.
 #[derive(Default)]
 pub struct Trials {
+    max_elements: Option<u32>,
     made: RefCell<HashMap<Vec<u8>, Option<Rc<State>>>>,
+    instances: RefCell<HashMap<String, Option<Expr>>>,
     count: Cell<usize>,
     refusals: Cell<u32>,
 }
 
 impl Trials {
+    /// Of each collection that a guess makes, only this many elements are read.
+    pub fn reading(max_elements: u32) -> Trials {
+        Trials { max_elements: Some(max_elements), ..Trials::default() }
+    }
+
     /// Allows as many guesses again, and keeps what the earlier ones have made.
     pub fn renew(&self) {
         self.count.set(0);
@@ -38,13 +50,13 @@ impl Trials {
         setup: Vec<Statement>,
         object: Expression,
     ) -> Result<Option<Rc<State>>, RunError> {
-        let [environment, ..] = environments();
-        let program = Program { environment: Some(environment), setup, observe: vec![object], ..Default::default() };
+        let (environment, max_elements) = (environments().into_iter().next(), Some(FEWEST_ELEMENTS_READ));
+        let program = Program { environment, setup, observe: vec![object], max_elements, ..Default::default() };
         let (key, mut made) = (program.encode_to_vec(), self.made.borrow_mut());
         if !made.contains_key(&key) && self.count.get() < MOST_TRIALS && self.refusals.get() < MOST_REFUSALS {
             self.count.update(|count| count + 1);
-            let state = match make_with_plain_numbers(jvm, program) {
-                Err(RunError::Refused(_)) => {
+            let state = match self.run(jvm, program) {
+                Err(RunError::Refused(_) | RunError::Endless) => {
                     self.refusals.update(|count| count + 1);
                     None
                 }
@@ -53,6 +65,21 @@ impl Trials {
             made.insert(key.clone(), state.map(Rc::new));
         }
         Ok(made.get(&key).cloned().flatten())
+    }
+
+    /// A guess first runs with the least limit, which is the same for all captures, so that they share its result.
+    fn run(&self, jvm: &dyn Jvm, program: Program) -> Result<Option<State>, RunError> {
+        let wider = (self.max_elements != program.max_elements).then(|| program.clone());
+        let state = make_with_plain_numbers(jvm, program)?;
+        match wider.filter(|_| state.iter().flat_map(heap_of).any(|node| node.cut)) {
+            Some(wider) => make_with_plain_numbers(jvm, Program { max_elements: self.max_elements, ..wider }),
+            None => Ok(state),
+        }
+    }
+
+    /// Returns some object of a class, for which `find` is asked once.
+    pub(super) fn instance_of(&self, class_name: &str, find: impl FnOnce() -> Option<Expr>) -> Option<Expr> {
+        self.instances.borrow_mut().entry(class_name.into()).or_insert_with(find).clone()
     }
 }
 

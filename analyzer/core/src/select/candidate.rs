@@ -59,6 +59,8 @@ pub(super) struct TestSummary {
     pub other_catches: Box<[u64]>,
     /// A hash of the test's package, which gives its names their meaning, and then one of each line of its body.
     pub statements: Box<[u64]>,
+    /// A hash of the last paragraph of its body, which has the assertions.
+    pub assertions: u64,
 }
 
 /// Collects candidates, and keeps only those that can matter to the selection.
@@ -139,6 +141,7 @@ impl TestSummary {
             is_internal: test.is_internal,
             length: test.code.len(),
             name: quick_hash(&test.name),
+            assertions: quick_hash(test.code.rsplit("\n\n").next()),
             statements: lines.map(quick_hash).collect(),
             branches: sorted(test.branches),
             own_catches: sorted(test.own_catches),

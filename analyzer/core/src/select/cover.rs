@@ -63,11 +63,13 @@ pub fn worthwhile<'a>(open: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Ve
     without_repeats(without_forwarded(chosen.into_iter().map(|rank| open[rank].0).collect(), settled), settled)
 }
 
-/// Leaves out each test that says the same as that of a caller: an overload, a method that only wraps it or, if the method is
-/// trivial, any.
+/// Leaves out each test that says the same as that of a caller: an overload, a method that only wraps it, one whose test has the
+/// same assertions or, if the method is trivial, any.
 fn without_forwarded<'a>(tests: Vec<&'a Candidate>, settled: &[&'a Candidate]) -> Vec<&'a Candidate> {
     let mut namesakes = BTreeMap::<_, Vec<&Candidate>>::new();
     tests.iter().chain(settled).for_each(|it| namesakes.entry((&it.method, it.summary().name)).or_default().push(it));
+    let mut asserting = HashMap::<u64, Vec<&Candidate>>::new();
+    tests.iter().chain(settled).for_each(|it| asserting.entry(it.summary().assertions).or_default().push(it));
     // A wrapper takes one branch more, which is its own entry. So a sum of keys finds it without comparing all pairs.
     let sum = |test: &Candidate| test.summary().branches.iter().fold(0, |sum: u64, key| sum.wrapping_add(*key));
     let mut wrappers = HashMap::<u64, Vec<&Candidate>>::new();
@@ -98,7 +100,10 @@ fn without_forwarded<'a>(tests: Vec<&'a Candidate>, settled: &[&'a Candidate]) -
     let is_forwarded = |test: &Candidate| {
         let overloads = namesakes[&(&test.method, test.summary().name)].iter();
         let others = test.summary().branches.first().filter(|_| is_trivial(test)).and_then(|it| callers.get(it));
+        // Assertions that many tests share, such as that a result is true, do not make two of them the same.
+        let alike = asserting.get(&test.summary().assertions).filter(|all| all.len() <= MOST_CALLERS);
         overloads
+            .chain(alike.into_iter().flatten())
             .chain(wrappers.get(&sum(test)).into_iter().chain(others).flatten())
             .any(|caller| is_run_by(test, caller))
     };

@@ -163,8 +163,22 @@ fn a_test_is_left_out_if_that_of_an_overload_runs_its_method_and_says_the_same()
 
 fn taking(id: &str, method: &str, branches: &[&str], catches: (&[u64], &[u64])) -> Analyzed {
     let mut candidate = catching(need_test(id, 1, id, ""), method, catches.0, catches.1);
-    candidate.analysis.test.as_mut().unwrap().branches = branches.iter().map(hash_of).collect();
+    let test = candidate.analysis.test.as_mut().unwrap();
+    (test.branches, test.code) = (branches.iter().map(hash_of).collect(), id.into());
     candidate
+}
+
+#[test]
+fn a_test_is_left_out_if_that_of_a_caller_has_the_same_assertions() {
+    let with_code = |mut candidate: Analyzed, code: &str| {
+        candidate.analysis.test.as_mut().unwrap().code = code.into();
+        candidate
+    };
+    let caller =
+        || with_code(taking("w", "Shop#order", &["a", "b", "c", "d"], (&[1], &[5, 6, 7, 8])), "order\n\nsaved");
+    let callee = |code| with_code(taking("x", "Order#place", &["c", "d"], (&[5, 6, 7, 8], &[])), code);
+    assert_eq!(ids(&[caller(), callee("place\n\nsaved")], &ROOMY), ["w"]);
+    assert_eq!(ids(&[caller(), callee("place\n\nplaced")], &ROOMY).len(), 2);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use evertest_catalog::reads_environment;
+use evertest_catalog::{CASE_INSENSITIVE_MAP_CLASSES, reads_environment};
 use evertest_proto::{Capture, JavaType, Node, State, Value, node, value::Kind};
 
 use super::reproduce::{is_file_access, is_property};
@@ -116,6 +116,7 @@ impl<'a> ClassFilter<'a> {
             node::Kind::JdkValue => is_jdk(name),
             node::Kind::Collaborator => is_platform(name) || self.allows(name) || self.classes.get(name).is_none(),
             node::Kind::Object => !is_platform(name) && (self.allows(name) || self.classes.get(name).is_none()),
+            node::Kind::Map if CASE_INSENSITIVE_MAP_CLASSES.matches(name) => true,
             node::Kind::List | node::Kind::Set | node::Kind::Map => {
                 name.starts_with("java.util.") && [COLLECTION, MAP].iter().any(|of| self.classes.is_subtype(name, of))
             }

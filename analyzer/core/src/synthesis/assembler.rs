@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     java::{
-        ClassScope, RunError,
+        ClassScope, RunError, Term,
         classes::is_jdk,
         expr::{Check, Expr, RESULT, Statement},
         types::{VOID, named},
@@ -78,9 +78,9 @@ impl Assembler<'_> {
                 if checks.is_empty() && !mocking.verifies_something { Ending::DoesNotThrow } else { Ending::Returns }
             }
         };
-        let is_last_word = |it: &&Mutant| it.kind() == Kind::Result && it.method == self.cx.behaviour.method;
+
         let lazy = replay.fixture.awaiting.as_ref().map(|awaiting| awaiting.kind);
-        let last_return = mutants.own.iter().rfind(is_last_word).filter(|_| lazy.is_none());
+
         let is_idle_negation = |it: &&Mutant| it.kind() == Kind::Negation && !chosen.mutants.is_own(it.id);
         let answers =
             replay.fixture.stubs.iter().map(|stub| &self.cx.capture.collaborator_calls[stub.position]).collect();
@@ -95,9 +95,10 @@ impl Assembler<'_> {
             answers,
             inputs: &replay.fixture.inputs,
             checks: &checks,
+            supporting: &chosen.supporting,
             commands: &mocking.commands,
             withheld: mocking.withheld.as_deref(),
-            returned: last_return.and_then(|it| self.cx.request.source.returned(self.cx.behaviour.focal(), it.line)),
+            returned: self.returned(mutants).filter(|_| lazy.is_none()),
             texts: mutants.own.iter().filter(|it| it.kind() == Kind::Text).map(|it| it.token.as_str()).collect(),
             idle_negations: mutants.own.iter().filter(is_idle_negation).collect(),
             shows_a_change: chosen.shows_a_change,
@@ -164,17 +165,20 @@ impl Assembler<'_> {
             [Kind::Body, Kind::Result].contains(&it.kind())
                 || (it.kind() == Kind::Sibling && it.token == self.cx.behaviour.focal().name)
         };
-        let only_forwards =
-            replay.mock_calls.len() == 1 && self.cx.focal.parameters.len() <= 1 && mutants.all().all(is_plain);
+        // Only arguments that differ show in which order they are handed on.
+        let are_alike = self.cx.before.arguments.windows(2).all(|pair| pair[0] == pair[1]);
+        let only_forwards = replay.mock_calls.len() == 1 && are_alike && mutants.all().all(is_plain);
         // That a fluent setter returns its receiver says nothing of what it set.
         let receivers = [&replay.capture.before, &replay.capture.after].map(|it| it.iter().flat_map(inputs).next());
         let has_changed = matches!(receivers, [Some(was), Some(is)] if !same(was, is));
+        let decides_nothing = self.cx.behaviour.paths.iter().all(|path| path.branches.len() == 1);
         let is_setter = self.cx.before.receiver.is_some()
-            && (has_changed || !self.cx.focal.writes.is_empty())
+            && (has_changed
+                || !self.cx.focal.writes.is_empty()
+                || (decides_nothing && !self.cx.focal.parameters.is_empty()))
             && !self.cx.focal.throws_itself;
         // With no decision to leave things alone, a call that an empty body could replace has only set what was there.
         let is_body = |it: &&Mutant| it.kind() == Kind::Body && it.method == self.cx.behaviour.method;
-        let decides_nothing = self.cx.behaviour.paths.iter().all(|path| path.branches.len() == 1);
         let is_idle = !has_result
             && decides_nothing
             && mutants.own.iter().find(is_body).is_some_and(|body| !chosen.mutants.is_own(body.id));
@@ -201,10 +205,23 @@ impl Assembler<'_> {
             {
                 Err(Skip::NoVisibleEffect)
             }
+            [only] if decides_nothing && self.only_repeats_new(only, mutants) => Err(Skip::ResultShowsNothing),
             [] if has_result => Err(Skip::ResultShowsNothing),
             [] if !(AssertionPlanner { cx: self.cx }).only_has_to_pass() => Err(Skip::NoVisibleEffect),
             _ => Ok(()),
         }
+    }
+
+    /// Whether a check is on the class of the result, which the `return` statement spells out after `new`.
+    fn only_repeats_new(&self, check: &Check, mutants: &Mutants) -> bool {
+        matches!(check.sides()[1], Expr::Invoke(it) if it.member.name == "getClass")
+            && matches!(self.returned(mutants), Some(Term::New(_)))
+    }
+
+    /// Returns the expression of the `return` statement at which the call has ended.
+    fn returned(&self, mutants: &Mutants) -> Option<Term> {
+        let last = mutants.own.iter().rfind(|it| it.kind() == Kind::Result && it.method == self.cx.behaviour.method)?;
+        self.cx.request.source.returned(self.cx.behaviour.focal(), last.line)
     }
 
     /// Whether a check only finds the argument of `setName` again in `getName()`, as it would for a plain setter.

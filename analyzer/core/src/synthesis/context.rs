@@ -13,7 +13,7 @@ use crate::{
         types::{self, NULL_POINTER, OBJECT, generic, named},
     },
     judge::contract::Contract,
-    rebuild::{Trials, collections},
+    rebuild::{FEWEST_ELEMENTS_READ, Trials, collections},
     test::Skip,
     values::compare::{View, heap_of, inputs, node_value, same},
 };
@@ -86,7 +86,15 @@ impl<'a> Context<'a> {
         if id.is_constructor() && class.modifiers & flag::ABSTRACT != 0 {
             return Err(Skip::AbstractConstructor);
         }
-        Ok(Context { request, classes, behaviour, capture, before, focal, trials: Trials::default() })
+        Ok(Context {
+            request,
+            classes,
+            behaviour,
+            capture,
+            before,
+            focal,
+            trials: Trials::reading(max_elements(capture)),
+        })
     }
 
     pub fn is_hash_code(&self) -> bool {
@@ -178,4 +186,13 @@ impl<'a> Context<'a> {
             values.iter().filter_map(|value| value.node()).find(|node| node.kind() == node::Kind::Collaborator)?;
         (!self.classes.has_mockito()).then(|| mocked.r#type.clone())
     }
+}
+
+/// Returns how many elements of a collection a replay must read to be compared with this capture. Lookup tables would
+/// otherwise take most of its time. The number is round, so that captures can share the planner's guesses.
+pub fn max_elements(capture: &Capture) -> u32 {
+    let arguments = capture.collaborator_calls.iter().flat_map(|call| &call.arguments);
+    let nodes = capture.before.iter().chain(&capture.after).chain(arguments).flat_map(heap_of);
+    let longest = nodes.filter(|node| !node.cut).map(|node| node.items.len()).max().unwrap_or_default();
+    (longest as u32 + 1).next_power_of_two().max(FEWEST_ELEMENTS_READ)
 }

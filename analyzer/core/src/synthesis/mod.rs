@@ -26,6 +26,7 @@ pub mod naming;
 mod repair;
 mod reproduce;
 mod roles;
+mod rows;
 mod shrinking;
 mod substitution;
 mod threads;
@@ -137,7 +138,7 @@ pub fn program(request: &Request) -> Result<Program, Skip> {
     let needed = (heap_of(cx.before).len() > FEW_OBJECTS).then(|| cx.focal.reads.iter().cloned().collect());
     let replay =
         reproducer.replay(ReplayOptions { fidelity: Fidelity::Exact, needed, ..ReplayOptions::default() })??;
-    Ok(replay.fixture.program(Moment::AfterTheCall))
+    Ok(Program { max_elements: None, ..replay.fixture.program(Moment::AfterTheCall) })
 }
 
 /// Replays a scenario of older code, and returns what it does on the current code.
@@ -241,8 +242,9 @@ fn without_callbacks(capture: &Capture) -> Option<Capture> {
 /// Restricts a capture to the allowed classes, and gives its recorded index to each collaborator that was called, or
 /// to all of them in a late capture. A collaborator with an index is replaced only by its own mock.
 fn prepared(request: &Request, mut capture: Capture) -> Capture {
-    let package = request.scenario.behaviour.as_ref().map_or("", |it| package_of(&it.focal().class_name));
-    let classes = Classes { jvm: request.jvm, package, generics: true };
+    let focal_class = request.scenario.behaviour.as_ref().map_or("", |it| &it.focal().class_name);
+    let classes = Classes { jvm: request.jvm, package: package_of(focal_class), generics: true };
+    rows::respell_keys(classes, focal_class, &mut capture);
     allowed_classes::restrict(classes, &mut capture);
     threads::add_hidden_execute(classes, &mut capture);
     capture.static_reads.retain(|read| read.constant.is_empty() || reproduce::is_settable(classes, read));

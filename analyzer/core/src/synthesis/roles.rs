@@ -7,10 +7,13 @@ use super::{
     context::Context,
     reproduce::{Fixture, Reply},
 };
-use crate::java::{
-    classes::{is_jdk, name_of},
-    expr::{Expr, Invoke, Statement},
-    types::{LIST, SET},
+use crate::{
+    java::{
+        classes::{is_jdk, name_of},
+        expr::{Expr, Invoke, Statement},
+        types::{LIST, MAP, SET},
+    },
+    values::stand_ins::{StandIns, text_of},
 };
 
 /// These names would fit any text.
@@ -64,6 +67,16 @@ impl RoleFinder<'_> {
                 call.target.iter().for_each(|target| self.visit(target, None));
                 for (position, argument) in call.arguments.iter().enumerate() {
                     self.visit(argument, self.role_of_argument(call, position));
+                }
+            }
+            Expr::Invoke(call) if call.member.class_name == MAP && ["of", "put"].contains(&&*call.member.name) => {
+                for entry in call.arguments.chunks(2) {
+                    let key = if let Expr::Literal(key) = &entry[0] { text_of(key) } else { None };
+                    let key = key.filter(|key| StandIns::of(self.cx.capture).is_absent_from(key));
+                    self.visit(&entry[0], own.clone());
+                    entry[1..]
+                        .iter()
+                        .for_each(|value| self.visit(value, key.as_deref().and_then(role).or(own.clone())));
                 }
             }
             Expr::Set(field, value) => self.visit(value, role(&field.name)),

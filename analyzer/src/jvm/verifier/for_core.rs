@@ -56,19 +56,22 @@ impl Jvm for Verifier<'_> {
             self.made.clear();
             self.made_bytes.set(0);
         }
-        let key = program.encode_to_vec();
+        let (key, mut new) = (program.encode_to_vec(), None);
         let made = self.made.get(&key, &self.dependencies, || {
-            let made = self.replay(program)?.observed.pop().map(|state| state.encode_to_vec());
+            new = self.replay(program)?.observed.pop();
+            let made = new.as_ref().map(State::encode_to_vec);
             self.made_bytes.update(|bytes| bytes + key.len() + made.as_ref().map_or(0, Vec::len));
             Ok(made.map(Rc::from))
         })?;
-        Ok(made.and_then(|made| State::decode(&*made).ok()))
+        Ok(new.or_else(|| State::decode(&*made?).ok()))
     }
 
     fn replay(&self, program: Program) -> Result<Replay, RunError> {
         self.check_behaviour_timeout()?;
         self.replace_stale_loaders()?;
-        Ok(self.ask(Kind::Replay(program), RUN_TIMEOUT)?.replay.unwrap_or_default())
+        let replay = self.ask(Kind::Replay(program), RUN_TIMEOUT)?.replay.unwrap_or_default();
+        self.run_has_failed.update(|has_failed| has_failed || replay.is_endless);
+        if replay.is_endless { Err(RunError::Endless) } else { Ok(replay) }
     }
 
     fn trials(&self, trials: Trials) -> Result<Vec<Trial>, RunError> {

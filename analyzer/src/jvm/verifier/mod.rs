@@ -5,7 +5,7 @@ mod for_core;
 
 use std::{
     cell::{Cell, RefCell},
-    collections::{HashMap, HashSet},
+    collections::HashSet,
     fs::{self, File},
     io,
     path::{Path, PathBuf},
@@ -22,6 +22,7 @@ use evertest_proto::{
     Compile, CompileError, IndexSources, Load, Redact, RedactSettings, RunTest, Scenario, SymbolIndex, TestResult,
     Trial, Trials, VerifierReply, VerifierRequest, trial, verifier_request::Kind,
 };
+use rustc_hash::FxHashMap;
 use tempfile::NamedTempFile;
 
 use self::for_core::Described;
@@ -39,6 +40,8 @@ const SERVICE_TIMEOUT: Duration = Duration::from_secs(180);
 /// The time limit for javac to read all of a project's sources.
 const INDEX_TIMEOUT: Duration = Duration::from_secs(900);
 
+/// A class loader keeps the class of each test that it has run, so after this many runs the loaders are replaced.
+const MAX_TESTS_RUN: usize = 10_000;
 const ATTEMPTS_WHEN_KILLED: usize = 3;
 /// The user name and host name that a relocated JVM sees.
 const RELOCATED_NAME: &str = "elsewhere";
@@ -58,6 +61,8 @@ const JVM_OPTIONS: &[&str] = &[
     "-XX:+DisplayVMOutputToStderr",
     "-Xlog:disable",
 ];
+/// Checking bytecode makes each of the many loads slower. The relocated JVM, in which every test runs last, still does it.
+const WITHOUT_BYTECODE_CHECKS: [&str; 2] = ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"];
 
 /// The temporary folder with the verifier's jar and the compiled tests. All verifiers of a module share it, so that each
 /// test is compiled once.
@@ -79,7 +84,9 @@ pub struct Verifier<'a> {
     /// A searching JVM has a small heap and survives running out of it, because invented inputs often ask for more
     /// memory than there is, and a restart each time would be slow.
     is_searching: Cell<bool>,
-    classes: RefCell<HashMap<String, Described>>,
+    /// How many tests have run since all class loaders were replaced.
+    tests_run: Cell<usize>,
+    classes: RefCell<FxHashMap<String, Described>>,
     /// Maps each encoded program of `Jvm::make` to the encoded value that it has made.
     made: Cache<Vec<u8>, Option<Rc<[u8]>>>,
     made_bytes: Cell<usize>,
@@ -98,12 +105,12 @@ pub(crate) struct Retried<T> {
 }
 
 /// The class loaders that must be replaced before the next request. The JVM has one for classes with probes, and one for
-/// the same classes without.
+/// each environment with the same classes without.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum StaleLoaders {
-    Neither,
+    None,
     Probed,
-    Both,
+    All,
 }
 
 impl VerifierFolder {
@@ -143,11 +150,12 @@ impl<'a> Verifier<'a> {
                 own_entries: own_entries.iter().map(|entry| entry.display().to_string()).collect(),
             },
             process: None.into(),
-            stale_loaders: StaleLoaders::Both.into(),
+            stale_loaders: StaleLoaders::All.into(),
             behaviour_started: Instant::now().into(),
             run_has_failed: false.into(),
             was_killed_from_outside: false.into(),
             is_searching: false.into(),
+            tests_run: 0.into(),
             classes: RefCell::default(),
             made: Cache::default(),
             made_bytes: 0.into(),
@@ -200,6 +208,7 @@ impl<'a> Verifier<'a> {
 
     pub(crate) fn run_test(&self, test: RunTest) -> Result<TestResult, RunError> {
         self.replace_stale_loaders()?;
+        self.tests_run.update(|count| count + 1);
         Ok(self.ask(Kind::RunTest(test), RUN_TIMEOUT)?.test_result.unwrap_or_default())
     }
 
@@ -226,9 +235,17 @@ impl<'a> Verifier<'a> {
         Ok(redacted)
     }
 
-    /// Gives the next request fresh static state in both class loaders, so also for tests that run without probes.
+    /// Gives the next request fresh static state in all class loaders, so also for tests that run without probes.
     pub(crate) fn reset_all_static_state(&self) {
-        self.stale_loaders.set(StaleLoaders::Both);
+        self.stale_loaders.set(StaleLoaders::All);
+        self.tests_run.set(0);
+    }
+
+    /// Frees the classes of earlier tests if there are many. That resets all static state too.
+    pub(crate) fn unload_old_tests(&self) {
+        if self.tests_run.get() > MAX_TESTS_RUN {
+            self.reset_all_static_state();
+        }
     }
 
     /// Does `work` in a new JVM that looks like another machine: its user, its class path and its working, temporary and
@@ -298,13 +315,13 @@ impl<'a> Verifier<'a> {
     }
 
     fn replace_stale_loaders(&self) -> Result<(), RunError> {
-        if self.stale_loaders.get() != StaleLoaders::Neither {
+        if self.stale_loaders.get() != StaleLoaders::None {
             let mut load = Load { keep_plain: self.stale_loaders.get() == StaleLoaders::Probed, ..self.load.clone() };
             if let Some(place) = &*self.relocated_to.borrow() {
                 load.classpath = self.classpath_links(place).iter().map(|link| link.display().to_string()).collect();
             }
             self.ask(Kind::Load(load), SERVICE_TIMEOUT)?;
-            self.stale_loaders.set(StaleLoaders::Neither);
+            self.stale_loaders.set(StaleLoaders::None);
         }
         Ok(())
     }
@@ -319,7 +336,7 @@ impl<'a> Verifier<'a> {
 
     fn ask(&self, request: Kind, timeout: Duration) -> Result<VerifierReply, RunError> {
         let reply = self.exchange(request, timeout).inspect_err(|_| self.dependencies.note(Dependency::Everything));
-        // A guard leaves the classes as they were, unless it stops an initialiser. Loading them again is slow.
+        // Loading the classes again is slow, and a guard nearly always leaves them as they were.
         if !reply.as_ref().is_ok_and(|reply| reply.error.is_empty() && !reply.broke_a_class) {
             self.reset_all_static_state();
         }
@@ -369,7 +386,7 @@ impl<'a> Verifier<'a> {
         let (scratch, mut java) = (folder.join("scratch"), self.java());
         java.args(JVM_OPTIONS).arg(if self.is_searching.get() { "-Xmx256m" } else { "-XX:+ExitOnOutOfMemoryError" });
         if relocated_to.is_none() {
-            java.args(&self.options);
+            java.args(WITHOUT_BYTECODE_CHECKS).args(&self.options);
         } else {
             java.args(self.options.iter().map(|option| jvm_options::elsewhere(option)));
             java.args([format!("-Duser.name={RELOCATED_NAME}"), format!("-Duser.home={}", folder.display())]);

@@ -176,11 +176,12 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// Runs all tests without probes once in each environment, and reverses their order after each.
+    /// Runs all tests without probes once in each environment, and reverses their order after each. They meet the static
+    /// state that earlier tests have left in that environment, as they would in the project's suite.
     fn run_in_each_environment(&self, candidates: &mut [Candidate]) {
         let verifier = &self.session.verifier;
+        verifier.unload_old_tests();
         for environment in environments() {
-            verifier.reset_all_static_state();
             for candidate in sound(candidates) {
                 let run =
                     verifier.run_test(RunTest { environment: Some(environment.clone()), ..candidate.run_request() });

@@ -129,8 +129,8 @@ impl<'a> ReplyProver<'a> {
         if written.checks.is_empty() && goal != Goal::Crash {
             return Err(rejection("it asserts nothing about the call's result or its effects".into()));
         }
+        self.verifier.reset_all_static_state();
         for environment in environments() {
-            self.verifier.reset_all_static_state();
             let rerun = self.verifier.run_test(RunTest { environment: Some(environment), ..request.clone() })?;
             if let Some(complaint) = self.wrong_ending(&written, &rerun) {
                 return Err(rejection(format!(

@@ -44,6 +44,8 @@ const MOST_SURVIVORS: usize = 4;
 pub struct Chosen {
     /// The checks on the result, on the inputs, and on the arguments of mocks.
     pub checks: Vec<Check>,
+    /// Those of the checks that are there for one mutant each, and may be on what the call leaves as it was.
+    pub supporting: Vec<Check>,
     /// Some of the checks are on state that the call changes, and not only on what it leaves as it was.
     pub shows_a_change: bool,
     /// The methods of mocks that the call must not use.
@@ -146,8 +148,9 @@ impl AssertionPlanner<'_> {
         };
         let mut checks = Vec::from_iter(chosen.iter().map(|&index| found[index].check.clone()));
         let survivors = mutants.own.iter().filter(survives).collect();
-        let further = self.follow_survivors(replay, &chooser, &roots, survivors)?;
-        checks.extend(further.into_iter().filter(|it| !stubbed.contains(&it.sides()[0]) && !mocks.changes_later(it)));
+        let mut supporting = self.follow_survivors(replay, &chooser, &roots, survivors)?;
+        supporting.retain(|it| !stubbed.contains(&it.sides()[0]) && !mocks.changes_later(it));
+        checks.extend(supporting.iter().cloned());
         let shows_a_change = chosen.iter().any(|&index| !found[index].is_result) || !thread_locals.taken.is_empty();
         checks.extend(thread_locals.taken);
         if returns && !has_result && checks.is_empty() && replay.mock_calls.is_empty() {
@@ -165,7 +168,7 @@ impl AssertionPlanner<'_> {
             has_nothing_else || (replay.mock_calls.is_empty() && !run.ends_otherwise && is_unseen)
         };
         let withheld = withheld(&mutation.runs, mutants, &is_uncaught);
-        Ok(Chosen { checks, shows_a_change, withheld, cleanup: thread_locals.cleanup, mutants: effective })
+        Ok(Chosen { checks, supporting, shows_a_change, withheld, cleanup: thread_locals.cleanup, mutants: effective })
     }
 
     /// Returns what a call may have changed: its inputs, the static fields that it assigns, its counterparts and its files.

@@ -4,7 +4,7 @@ mod expected;
 mod parts;
 mod steady_text;
 
-use evertest_proto::{ClassInfo, JavaType, MethodId, Node, State, node, value::Kind};
+use evertest_proto::{ClassInfo, JavaType, MethodId, Node, State, node, simple_name, value::Kind};
 use heck::ToSnakeCase;
 
 use super::{context::Context, reproduce::Moment};
@@ -297,8 +297,10 @@ pub fn is_status(name: &str) -> bool {
 fn shows_fields(check: &Check) -> bool {
     let [Expr::Literal(expected), Expr::Invoke(call)] = check.sides() else { return false };
     let is_own = call.member.name == "toString" && !is_jdk(&call.member.class_name);
-    let lists_fields =
-        |text: String| (text.contains('=') && text.ends_with([']', '}', ')'])) || text.matches(": ").count() > 2;
+    let lists_fields = |text: String| {
+        let has_names = text.contains('=') || text.starts_with(simple_name(&call.member.class_name));
+        (has_names && text.ends_with([']', '}', ')'])) || text.matches(": ").count() > 2
+    };
     is_own && text_of(expected).is_some_and(lists_fields)
 }
 

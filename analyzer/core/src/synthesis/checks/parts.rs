@@ -152,12 +152,10 @@ impl CheckChooser<'_> {
         })))
     }
 
-    /// Reads each header of a header map. Its first inner map is an index from each name in lower case to the name
-    /// as it was given.
+    /// Reads each header of a header map, whose names are the keys of its first inner map.
     fn headers(&self, class: &str, actual: &Expr, value: View) -> Vec<(Expr, bool)> {
         let index = reachable(std::iter::once(value), &|_| true).into_iter().find(|part| part.is(node::Kind::Map));
-        let names =
-            index.into_iter().flat_map(|index| index.items().skip(1).step_by(2)).filter(|name| name.node().is_none());
+        let names = index.into_iter().flat_map(|index| index.items().step_by(2)).filter(|name| name.node().is_none());
         let names = names.filter_map(|name| self.expected(name, 1));
         let first =
             |name| Expr::jdk(&format!("{class}#getFirst({STRING})"), Some(actual.clone()), vec![name], named(STRING));

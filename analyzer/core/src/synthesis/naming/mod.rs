@@ -58,6 +58,8 @@ pub(crate) struct Call<'a> {
     /// The test's expressions for the receiver and the arguments.
     pub inputs: &'a [(Expr, bool)],
     pub checks: &'a [Check],
+    /// Those of the checks that may be on what the call leaves as it was.
+    pub supporting: &'a [Check],
     pub commands: &'a [Command],
     /// The method of a mock that the test verifies never to be called.
     pub withheld: Option<&'a str>,

@@ -147,6 +147,7 @@ fn returned(call: &Call, result: View, phrases: &Phrases) -> Option<String> {
                 .and_then(|(_, status)| call.short_form(status))
                 .map(|it| if it.starts_with(|it: char| it.is_ascii_digit()) { format!("Status{it}") } else { it })
                 .or_else(|| with_answer(call))
+                .or_else(|| with_only_value(call, &class))
                 .or_else(|| with_properties(call, &class))
                 .or(makes_it.then(|| format!("New{class}")))
         }
@@ -166,6 +167,15 @@ fn with_answer(call: &Call) -> Option<String> {
     let class = simple_name(&ty.name);
     let noun = &class[class.rfind(char::is_uppercase)?..];
     Some(format!("{noun}ThatIs{}{quality}", if *answer { "" } else { "Not" }))
+}
+
+/// Names an object that only wraps a value by its class and that value, as in `MoneyOf70`.
+fn with_only_value(call: &Call, class: &str) -> Option<String> {
+    let [only] = call.checks else { return None };
+    let ([Expr::Literal(value), actual], true) = (only.sides(), is_of_result(only)) else { return None };
+    property(call, actual).filter(|name| ["Amount", "Value"].contains(&name.as_str()))?;
+    let form = call.short_form(View::result(call.after).at(value)).filter(|_| text_of(value).is_none());
+    Some(form.map_or(class.into(), |form| format!("{class}Of{form}")))
 }
 
 /// Names a returned object by its class, and by as many of its asserted properties as keep that short.
@@ -319,6 +329,9 @@ fn changes(call: &Call) -> Option<String> {
 }
 
 fn command(call: &Call, Command { name, object, key, .. }: &Command) -> String {
+    if let Some(statement) = key.as_deref().and_then(sql_statement) {
+        return statement;
+    }
     if !is_verb(name) {
         return format!("Calls{}", words(name));
     }
@@ -336,6 +349,19 @@ fn command(call: &Call, Command { name, object, key, .. }: &Command) -> String {
         }
 }
 
+/// Says what a statement of SQL does to which table, as in `DeletesFromOrders`.
+fn sql_statement(text: &str) -> Option<String> {
+    let text = text.to_lowercase();
+    let mut parts = text.split(|it: char| it.is_whitespace() || it == '(').filter(|it| !it.is_empty());
+    let (action, table) = match [parts.next()?, parts.next()?, parts.next()?] {
+        ["insert", "into", table] => ("InsertsInto", table),
+        ["delete", "from", table] => ("DeletesFrom", table),
+        ["update", table, "set"] => ("Updates", table),
+        _ => return None,
+    };
+    Some(action.to_owned() + &words(table.rsplit('.').next()?))
+}
+
 fn is_verb(name: &str) -> bool {
     VERBS.split(' ').any(|verb| name.to_snake_case().split('_').next() == Some(verb))
 }
@@ -343,8 +369,12 @@ fn is_verb(name: &str) -> bool {
 /// Lists the first properties that are asserted of the result, or else of anything but the result.
 fn properties(call: &Call, of_result: bool) -> Option<String> {
     let mut checks = Vec::from_iter(call.checks.iter().filter(|check| is_of_result(check) == of_result));
-    // A result is not named for what it lacks.
-    checks.retain(|check| !of_result || !check.sides()[0].is_default());
+    // A result is not named for what it lacks, nor a change for what stays as it was.
+    let is_all_of_a_new_object = name_of(call.method) == "<init>" && checks.len() == 1;
+    checks.retain(|check| match of_result {
+        true => is_all_of_a_new_object || !check.sides()[0].is_default(),
+        false => !call.shows_a_change || !call.supporting.contains(check),
+    });
     let mut names: Vec<String> = Vec::new();
     for name in checks.into_iter().filter_map(|check| property(call, check.sides()[1])) {
         if !names.contains(&name) && names.len() < MOST_PROPERTIES {

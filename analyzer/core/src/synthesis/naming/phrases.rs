@@ -11,6 +11,7 @@ const MOST_DIGITS: usize = 4;
 /// These names, and shorter ones, say nothing about a value.
 const SHORT_NAME: usize = 2;
 const VAGUE_NAMES: [&str; 8] = ["result", "res", "ret", "retval", "tmp", "temp", "buf", "this"];
+const COPY_SUFFIXES: [&str; 3] = ["Str", "Val", "Var"];
 /// In a variable's name these say only that it holds what a lookup has answered.
 const LOOKUP_WORDS: [&str; 11] =
     ["current", "existing", "found", "list", "maybe", "opt", "optional", "page", "results", "stored", "value"];
@@ -90,7 +91,9 @@ impl Phrases<'_> {
                 return None;
             }
             Term::Found(name) => self.noun(&Term::Name(name.clone()))?,
-            Term::Name(name) | Term::New(name) => words(name),
+            // A local copy of a parameter is often named after it, as `idVal` is.
+            Term::Name(name) => words(COPY_SUFFIXES.iter().find_map(|it| name.strip_suffix(it)).unwrap_or(name)),
+            Term::New(name) => words(name),
             Term::Field(target, name) => self.owner(Some(target)).unwrap_or_default() + &words(name),
             Term::Call { target: Some(target), name, arguments }
                 if (arguments.is_empty() || name.ends_with("Case")) && TRANSPARENT.contains(&&**name) =>
@@ -187,7 +190,11 @@ impl Phrases<'_> {
         }
         // A static or an own method asks about its first argument.
         let (subject, objects) = match (target.filter(|target| !is_class(target)), arguments) {
-            (Some(literal @ Term::Text(_)), [subject]) => (Some(subject), std::slice::from_ref(literal)),
+            (Some(constant), [subject])
+                if is_constant(constant) && (name.starts_with("equals") || matches!(constant, Term::Text(_))) =>
+            {
+                (Some(subject), std::slice::from_ref(constant))
+            }
             (Some(Term::Other), _) => return None,
             (None, [first, rest @ ..]) => (Some(first), rest),
             (target, _) => (target, arguments),
@@ -312,6 +319,13 @@ fn it(predicate: String) -> String {
 /// Whether a flag's name is one word such as `closed`.
 fn is_participle(name: &str) -> bool {
     name.ends_with("ed") && name.len() > "need".len() && !name.contains(char::is_uppercase)
+}
+
+fn is_constant(term: &Term) -> bool {
+    match term {
+        Term::Name(name) | Term::Field(_, name) => !name.contains(char::is_lowercase),
+        other => matches!(other, Term::Text(_)),
+    }
 }
 
 fn is_class(term: &Term) -> bool {

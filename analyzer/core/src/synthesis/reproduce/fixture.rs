@@ -58,6 +58,8 @@ pub struct Fixture {
     pub variables: BTreeMap<u32, Expr>,
     /// The texts that have taken the place of recorded ones.
     pub made_up_texts: Vec<String>,
+    /// How many elements of each collection a run reports, if not all.
+    pub max_elements: Option<u32>,
 }
 
 /// Says when an observed expression is evaluated.
@@ -108,6 +110,7 @@ impl Fixture {
             awaiting: self.awaiting.as_ref().map(|awaiting| awaiting.expr.to_proto()),
             stubs: self.stubs.iter().map(Stub::to_proto).collect(),
             teardown: closes.chain(restore.iter().map(Expr::to_proto)).collect(),
+            max_elements: self.max_elements,
             ..Program::default()
         }
     }

@@ -83,6 +83,7 @@ impl ProgramReader<'_> {
             inputs,
             variables,
             made_up_texts: Vec::new(),
+            max_elements: None,
         })
     }
 

@@ -107,7 +107,7 @@ impl<'a> Reproducer<'a> {
     pub fn compare(&self, mut replay: Replay) -> Result<Result<Replay, Skip>, RunError> {
         let cx = self.cx;
         let diverges = |replay: &Replay| Comparison { cx, replay }.path_divergence().is_some();
-        if replay.stale && diverges(&replay) && !self.has_reloaded_in_vain.get() {
+        if replay.call_is_stale && diverges(&replay) && !self.has_reloaded_in_vain.get() {
             // The planner's own trials may have filled a static cache that production found empty.
             let stale_paths = replay.behaviour.paths;
             cx.request.jvm.start_over();

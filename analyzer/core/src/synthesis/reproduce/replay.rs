@@ -32,8 +32,10 @@ pub struct Replay {
     /// The branches of the call and of all that it called.
     pub paths: Vec<Path>,
     pub used_other_threads: bool,
-    /// The call used static state that an earlier replay had changed.
+    /// The setup or the call used static state that an earlier replay had changed.
     pub stale: bool,
+    /// The call itself did.
+    pub call_is_stale: bool,
 }
 
 impl Replay {
@@ -61,6 +63,7 @@ impl Replay {
             paths: run.paths,
             used_other_threads: run.used_other_threads,
             stale: run.stale,
+            call_is_stale: run.call_is_stale,
         }))
     }
 

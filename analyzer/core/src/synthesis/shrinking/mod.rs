@@ -129,7 +129,7 @@ impl<'a> Shrinker<'a> {
 
     fn run(&self, like: &Replay, fixture: Fixture) -> Result<Option<Replay>, RunError> {
         match Replay::run(self.cx, like.options.clone(), fixture) {
-            Err(RunError::Refused(_)) => Ok(None),
+            Err(RunError::Refused(_) | RunError::Endless) => Ok(None),
             outcome => Ok(outcome?.ok()),
         }
     }

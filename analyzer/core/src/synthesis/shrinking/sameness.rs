@@ -15,9 +15,19 @@ const LOOKUP_METHODS: [&str; 3] = ["compareTo", "equals", "hashCode"];
 
 impl Shrinker<'_> {
     /// Compares the branches of the call and of its callees, but for lazy getters and what a collection's lookups run.
+    ///
+    /// The methods of an object that the setup makes may take other branches too, since they can get tests of their own.
+    /// Those of the focal class are held to theirs.
     pub(super) fn takes_same_path(&self, old: &Replay, new: &Replay) -> bool {
+        let focal_class = &self.cx.behaviour.focal().class_name;
+        let made = Vec::from_iter(old.fixture.variables.values().map(|variable| variable.ty().name));
+        let is_made = |class: &str| {
+            !self.cx.classes.is_subtype(focal_class, class)
+                && made.iter().any(|it| self.cx.classes.is_subtype(it, class))
+        };
         let is_incidental = |id: &MethodId| {
             LOOKUP_METHODS.contains(&id.name.as_str())
+                || is_made(&id.class_name)
                 || self.cx.classes.method(id).is_some_and(|it| is_lazy_getter(&it))
         };
         let has_all_of = |one: &Replay, other: &Replay| {

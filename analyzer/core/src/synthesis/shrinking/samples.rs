@@ -20,7 +20,7 @@ pub fn text_like(old: &str, role: Option<&str>, number: usize) -> Option<String>
     if !has_words || !old.chars().all(|it| it.is_ascii_alphanumeric() || " -_,!?".contains(it)) {
         return None;
     }
-    let (role, is_capitalized) = (role?, !old.starts_with(char::is_lowercase));
+    let (role, is_capitalized) = (role?, old.starts_with(char::is_uppercase));
     let mut text = match [" ", "-", "_"].into_iter().find(|separator| old.contains(separator)) {
         Some(separator) => {
             let first = if is_capitalized { "Some" } else { "some" };

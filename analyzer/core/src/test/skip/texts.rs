@@ -368,6 +368,7 @@ fn run_texts(error: &RunError) -> Texts {
             format!("the replay did not end within {seconds} s. It may wait for another thread or an outside event"),
             BY_HAND,
         ),
+        RunError::Endless => ("replay_hung", "the replay did not end within millions of calls".into(), BY_HAND),
         RunError::TooSlow { seconds } => {
             ("replay_too_slow", format!("rebuilding and replaying it took over {seconds} s"), BY_HAND)
         }

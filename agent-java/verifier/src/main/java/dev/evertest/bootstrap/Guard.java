@@ -1,6 +1,8 @@
 package dev.evertest.bootstrap;
 
 import java.io.File;
+import java.io.FileNotFoundException;
+import java.io.IOException;
 import java.net.UnknownHostException;
 import java.time.Instant;
 import java.util.Arrays;
@@ -8,6 +10,7 @@ import java.util.Collections;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
+import java.util.function.Predicate;
 
 /**
  * The methods that the patched JDK and the project's instrumented classes call. They refuse harmful actions, shift the
@@ -29,8 +32,17 @@ public final class Guard {
     /** The first action that was refused since this field was last cleared. */
     public static volatile String refusedAction;
 
-    /** Whether an action was refused within a static initialiser since this field was last cleared. */
-    public static volatile boolean refusedInInitializer;
+    /** Is given each action that is refused, on the thread that has tried it. */
+    public static volatile Consumer<String> refusalListener = action -> {};
+
+    /** Tells by its path whether a write may fail as it would on a read-only disk, and let the run go on. */
+    public static volatile Predicate<String> isOptionalWrite = path -> false;
+
+    /** Is given the message of each {@link NoClassDefFoundError}. */
+    public static volatile Consumer<String> missingClassListener = message -> {};
+
+    /** How many more calls the project's methods may get. It is negative once a run has gone beyond its limit. */
+    public static long callsLeft = Long.MAX_VALUE;
 
     /** Collects the names of the classes that set a thread-local. It is null while no replay asks for them. */
     public static volatile Set<String> threadLocalOwners;
@@ -62,7 +74,19 @@ public final class Guard {
     private Guard() {}
 
     public static void noteUsage(int classNumber) {
+        if (initializerDepth == 0 && --callsLeft < 0) {
+            throw new AssertionError("the run does not end");
+        }
         usageListener.accept(classNumber);
+    }
+
+    public static void noteMissingClass(Object message) {
+        missingClassListener.accept(String.valueOf(message));
+    }
+
+    public static void noteRefusal(String action) {
+        refusedAction = refusedAction == null ? action : refusedAction;
+        refusalListener.accept(action);
     }
 
     public static void noteStaticAccess(String field) {
@@ -111,10 +135,7 @@ public final class Guard {
                 }
                 return;
             }
-            refusedAction = refusedAction == null ? action : refusedAction;
-            if (Arrays.stream(stack).anyMatch(frame -> frame.getMethodName().equals("<clinit>"))) {
-                refusedInInitializer = true;
-            }
+            noteRefusal(action);
             // This is an Error, so that a retry loop that catches IOException does not spin.
             throw new AssertionError("evertest's verifier does not let code " + action);
         }
@@ -126,23 +147,26 @@ public final class Guard {
     }
 
     /** Refuses a change to any file outside the scratch folder. */
-    public static void checkWrite(Object path) throws UnknownHostException {
+    public static void checkWrite(Object path) throws IOException {
         File allowed = scratch;
         if (allowed != null && path != null && !path.toString().equals("/dev/null")) {
             if (!new File(path.toString()).toPath().toAbsolutePath().normalize().startsWith(allowed.toPath())) {
+                if (isOptionalWrite.test(path.toString())) {
+                    throw new FileNotFoundException(path + " (Read-only file system)");
+                }
                 refuse("write to " + path);
             }
         }
     }
 
     /** Checks a call of open(2) or openat(2). The latter has a relative path in bytes, which is never allowed. */
-    public static void checkOpen(Object path, int flags) throws UnknownHostException {
+    public static void checkOpen(Object path, int flags) throws IOException {
         if ((flags & OPEN_TO_WRITE) != 0) {
             checkWrite(path instanceof byte[] ? "a file in an open directory" : path);
         }
     }
 
-    public static void checkOpenRandomAccess(Object path, int mode) throws UnknownHostException {
+    public static void checkOpenRandomAccess(Object path, int mode) throws IOException {
         if ((mode & READ_ONLY) == 0) {
             checkWrite(path);
         }

@@ -7,6 +7,7 @@ import dev.evertest.core.integrations.jdk.JdkClasses;
 import dev.evertest.core.integrations.jdk.JdkCollections;
 import dev.evertest.core.integrations.jdk.JdkValues;
 import dev.evertest.core.integrations.kotlin.KotlinCollections;
+import dev.evertest.core.integrations.spring.CaseInsensitiveMaps;
 import dev.evertest.core.jvm.Jvm;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -57,7 +58,11 @@ public final class FieldReader implements FieldAccess {
         this.opener = opener;
         this.onCaptured = onCaptured;
         this.readers = new ObjectReader[] {
-            new KotlinCollections(), new JdkCollections(this), new JdkValues(this), new HibernateProxies(this)
+            new KotlinCollections(),
+            new JdkCollections(this),
+            new JdkValues(this),
+            new HibernateProxies(this),
+            new CaseInsensitiveMaps(this)
         };
     }
 

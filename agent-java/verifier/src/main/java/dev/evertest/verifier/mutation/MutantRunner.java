@@ -7,6 +7,7 @@ import dev.evertest.protocol.MutantRun;
 import dev.evertest.protocol.Mutate;
 import dev.evertest.protocol.Mutation;
 import dev.evertest.verifier.sandbox.ProjectClassLoader;
+import dev.evertest.verifier.sandbox.StoppedInitializers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -65,8 +66,7 @@ public final class MutantRunner {
             comparison.reply.is_stuck = true;
         }
         // What a guard stops under a mutant is that mutant's failure, and not the request's.
-        loader = Guard.refusedInInitializer ? null : loader;
-        Guard.refusedInInitializer = false;
+        loader = StoppedInitializers.anyWentOn() ? null : loader;
         Guard.refusedAction = null;
         return comparison.reply.build();
     }

@@ -12,6 +12,7 @@ import dev.evertest.protocol.Statement;
 import dev.evertest.verifier.junit.GeneratedTestRunner;
 import dev.evertest.verifier.replay.Interpreter;
 import dev.evertest.verifier.replay.ReplayMocks;
+import dev.evertest.verifier.replay.Replayer;
 import dev.evertest.verifier.sandbox.ProjectClassLoader;
 import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
@@ -49,7 +50,7 @@ final class Outcome {
         Outcome outcome = new Outcome();
         ReplayMocks mocks = new ReplayMocks(loader, program.stubs);
         Interpreter interpreter = new Interpreter(loader, mocks);
-        Snapshot labelled = new Snapshot(fields, mocks, LIMITS);
+        Snapshot labelled = new Snapshot(fields, mocks, Replayer.narrowed(LIMITS, program));
         IdentityHashMap<Object, Integer> nodes = new IdentityHashMap<>();
         labelled.label(nodes);
         try {

@@ -36,6 +36,9 @@ public final class Replayer {
     /** Labels the focal call's result where an observed value holds it, unless the setup has built it. */
     private static final int RESULT_NODE = -1;
 
+    /** A run with more calls of the project's methods is taken for an endless loop. */
+    private static final long MAX_CALLS = 3_000_000;
+
     private final Program program;
     private final ReplayMocks mocks;
     private final Interpreter interpreter;
@@ -62,13 +65,20 @@ public final class Replayer {
         this.staticState = loader.staticState;
         this.observer = observer;
         this.fields = fields;
-        this.before = new Snapshot(fields, mocks, LIMITS);
+        this.before = new Snapshot(fields, mocks, narrowed(LIMITS, program));
         before.label(recordedNodes);
+    }
+
+    /** Returns the limits for the snapshots of a program, which may need fewer elements than they allow. */
+    public static Limits narrowed(Limits limits, Program program) {
+        int elements = program.max_elements == null ? limits.elements : Math.min(limits.elements, program.max_elements);
+        return limits.newBuilder().elements(elements).build();
     }
 
     /** Runs the setup, the focal call, the observed expressions and the teardown. It may be called only once. */
     public Replay replay() throws ReflectiveOperationException {
         staticState.start();
+        Guard.callsLeft = MAX_CALLS;
         try {
             for (Statement statement : program.setup) {
                 Object value = interpreter.execute(statement);
@@ -83,6 +93,9 @@ public final class Replayer {
             }
         } catch (ReflectiveOperationException | RuntimeException | LinkageError error) {
             replay.setup_error = ErrorSummary.of(error);
+        } finally {
+            replay.is_endless = Guard.callsLeft < 0;
+            Guard.callsLeft = Long.MAX_VALUE;
         }
         interpreter.tearDown(program);
         mocks.close();
@@ -137,6 +150,7 @@ public final class Replayer {
         replay.thread_local_owners = List.copyOf(threadLocalOwners);
         replay.paths = run.paths.paths();
         replay.last_null_from = run.lastNullFrom;
+        replay.call_is_stale = staticState.isStaleSinceMark() || metBrokenClass;
         replay.statics_assigned = staticState.assignedSinceMark();
         // The mocks' answers have been added to the inputs' heap since it was first taken.
         capture.before = capture.collaborator_calls.isEmpty() ? capture.before : before.state();

@@ -4,6 +4,7 @@ import dev.evertest.bootstrap.Probe;
 import dev.evertest.core.integrations.jdk.Futures;
 import dev.evertest.core.jvm.Jvm;
 import dev.evertest.core.snapshot.FieldReader;
+import dev.evertest.protocol.Environment;
 import dev.evertest.protocol.Load;
 import dev.evertest.protocol.Mutate;
 import dev.evertest.protocol.VerifierReply;
@@ -27,6 +28,9 @@ import dev.evertest.verifier.search.BranchDistanceHooks;
 import dev.evertest.verifier.search.TrialRunner;
 import java.io.IOException;
 import java.lang.instrument.Instrumentation;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /** Carries out the analyzer's requests, and owns the class loaders in which they run. */
 final class RequestHandler {
@@ -44,8 +48,16 @@ final class RequestHandler {
     /** Runs code with the agent's probes, for replays and for measuring what a test covers. */
     private volatile ProjectClassLoader probedLoader;
 
-    /** Runs tests as the project's build would, and supplies the classes to describe. */
+    /** Supplies the classes to describe. */
     private volatile ProjectClassLoader plainLoader;
+
+    /**
+     * These run tests as the project's build would. Each environment has its own, since a static initialiser may keep the
+     * time zone or the locale.
+     */
+    private final Map<Environment, ProjectClassLoader> testLoaders = new ConcurrentHashMap<>();
+
+    private volatile Supplier<ProjectClassLoader> newPlainLoader;
 
     /** Runs the programs of a search, and measures their branch distances. */
     private volatile ProjectClassLoader searchLoader;
@@ -85,7 +97,9 @@ final class RequestHandler {
             environment.apply(mutate.test == null ? mutate.program.environment : mutate.test.environment, plainLoader);
             reply.mutation = mutants.run(mutate);
         } else if (request.run_test != null) {
-            ProjectClassLoader loader = request.run_test.with_probes ? probedLoader : plainLoader;
+            ProjectClassLoader loader = request.run_test.with_probes
+                    ? probedLoader
+                    : testLoaders.computeIfAbsent(request.run_test.environment, unused -> newPlainLoader.get());
             environment.apply(request.run_test.environment, loader);
             reply.test_result = GeneratedTestRunner.run(request.run_test, loader, observer, fields);
         }
@@ -102,7 +116,9 @@ final class RequestHandler {
         }
         probedLoader = new ProjectClassLoader(load, probeHooks, tools, fields);
         if (plainLoader == null || !load.keep_plain) {
-            plainLoader = new ProjectClassLoader(load, plainHooks, tools, fields);
+            newPlainLoader = () -> new ProjectClassLoader(load, plainHooks, tools, fields);
+            plainLoader = newPlainLoader.get();
+            testLoaders.clear();
             searchLoader = new ProjectClassLoader(load, searchHooks, tools, fields);
         }
     }

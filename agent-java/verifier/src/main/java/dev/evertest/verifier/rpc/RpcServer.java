@@ -5,6 +5,7 @@ import dev.evertest.protocol.VerifierReply;
 import dev.evertest.protocol.VerifierRequest;
 import dev.evertest.verifier.sandbox.FileUsage;
 import dev.evertest.verifier.sandbox.JdkPatches;
+import dev.evertest.verifier.sandbox.StoppedInitializers;
 import java.awt.GraphicsEnvironment;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
@@ -45,6 +46,7 @@ public final class RpcServer {
     /** Turns the guards on and serves requests. It halts the JVM when the analyzer closes standard input. */
     public static void serve(Instrumentation instrumentation, String scratch)
             throws IOException, UnmodifiableClassException {
+        StoppedInitializers.watch();
         JdkPatches.apply(instrumentation);
         // This makes AWT headless for good, since it caches the answer. The property is then cleared, because the
         // project's own tests run without it and no replay may depend on it.
@@ -103,14 +105,13 @@ public final class RpcServer {
     private void answer(VerifierRequest request) {
         VerifierReply.Builder reply = new VerifierReply.Builder();
         Guard.refusedAction = null;
-        Guard.refusedInInitializer = false;
         try {
             handler.handle(request, reply);
         } catch (Throwable error) {
             reply.error = error.toString();
         }
+        reply.broke_a_class = StoppedInitializers.anyWentOn();
         reply.refused = Guard.refusedAction == null ? "" : Guard.refusedAction;
-        reply.broke_a_class = Guard.refusedInInitializer;
         reply.used_files = FileUsage.takeUsed();
         reply.lasting_files = FileUsage.takeLasting();
         try {

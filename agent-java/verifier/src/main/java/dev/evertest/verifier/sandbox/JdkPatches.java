@@ -89,6 +89,11 @@ public final class JdkPatches implements ClassFileTransformer {
                 "java/lang/Runtime",
                 "load0 loadLibrary0",
                 (code, parameters) -> callGuard(code, "checkLoadLibrary", 0));
+        addCheck("java/lang/NoClassDefFoundError", "<init>", (code, parameters) -> {
+            if (parameters.length == 1) {
+                callGuard(code, "noteMissingClass", 0);
+            }
+        });
         addCheck("java/io/FileOutputStream", "open", (code, parameters) -> callGuard(code, "checkWrite", 0));
         addCheck(
                 "java/io/RandomAccessFile",

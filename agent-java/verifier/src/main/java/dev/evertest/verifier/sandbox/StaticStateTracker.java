@@ -87,6 +87,11 @@ public final class StaticStateTracker {
         return assigned;
     }
 
+    /** Whether a field that an earlier run had changed has been used since {@link #mark}. */
+    public boolean isStaleSinceMark() {
+        return !Collections.disjoint(valuesAtMark.keySet(), changed);
+    }
+
     /** Ends a run. Returns whether it is stale, which means that it used a field that an earlier run had changed. */
     public boolean stop() {
         Guard.staticAccessListener = null;
