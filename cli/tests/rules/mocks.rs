@@ -563,3 +563,31 @@ fn variable_arguments_are_written_out_unless_an_overload_would_take_them() {
     }
     "#);
 }
+
+#[test]
+fn a_response_is_named_for_its_status_and_shows_even_an_empty_answer() {
+    let source = r#"
+        class Response {
+            private final int status; private final List<String> body;
+            Response(int status, List<String> body) { this.status = status; this.body = body; }
+            int getStatus() { return status; }
+            List<String> getBody() { return body; }
+        }
+        interface TagService { List<String> updateTags(int post); }
+        record Tags(TagService service) { Response updateTags(int post) { return new Response(200, service.updateTags(post)); } }
+    "#;
+    assert_snapshot!(Case::new(source).call("new Tags(post -> List.of()).updateTags(3)").of_method("updateTags").tests(), @"
+    @Test
+    void updateTagsReturnsStatus200() {
+        TagService service = mock(TagService.class);
+        Tags tags = new Tags(service);
+        when(service.updateTags(3)).thenReturn(List.of());
+
+        Response response = tags.updateTags(3);
+
+        assertEquals(200, response.getStatus());
+        assertEquals(List.of(), response.getBody());
+        verify(service).updateTags(3);
+    }
+    ");
+}

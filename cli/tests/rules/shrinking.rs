@@ -232,3 +232,59 @@ fn an_element_that_only_a_callee_passes_over_is_left_out() {
     }
     "#);
 }
+
+#[test]
+fn a_constructor_of_all_fields_gives_way_to_the_setters_that_matter() {
+    let source = r#"
+        class Post {
+            private String title, text, author; private int likes;
+            public Post() {}
+            public Post(String title, String text, String author, int likes) { this.title = title; this.text = text; this.author = author; this.likes = likes; }
+            public void setTitle(String title) { this.title = title; }
+            public void setText(String text) { this.text = text; }
+            public void setAuthor(String author) { this.author = author; }
+            public void setLikes(int likes) { this.likes = likes; }
+            int score() { List.of("" + title + text + author); return 3 * likes; }
+        }
+    "#;
+    assert_snapshot!(check(source, r#"new Post("Tea", "Hot", "Ann", 4).score()"#), @"
+    @Test
+    void scoreReturns3TimesLikes() {
+        Post post = new Post();
+        post.setLikes(4);
+
+        assertEquals(12, post.score());
+    }
+    ");
+}
+
+#[test]
+fn ids_that_are_equal_by_chance_are_set_apart_and_an_unused_answer_is_left_out() {
+    let source = r#"
+        class Note {}
+        interface NoteRepository { Note draft(String text); boolean existsByPostAndLine(long post, long line); }
+        class NoNotes implements NoteRepository {
+            public Note draft(String text) { return new Note(); }
+            public boolean existsByPostAndLine(long post, long line) { return true; }
+        }
+        record Notes(NoteRepository repository) {
+            Note add(long postId, long lineId) {
+                Note note = repository.draft("new");
+                if (repository.existsByPostAndLine(postId, lineId)) throw new IllegalStateException("taken");
+                return note;
+            }
+        }
+    "#;
+    assert_snapshot!(Case::new(source).call("new Notes(new NoNotes()).add(1, 1)").of_method("add").tests(), @r#"
+    @Test
+    void addThrowsIllegalStateWhenPostAndLineExists() {
+        NoteRepository repository = mock(NoteRepository.class);
+        Notes notes = new Notes(repository);
+        when(repository.existsByPostAndLine(1L, 2L)).thenReturn(true);
+
+        IllegalStateException thrown = assertThrows(IllegalStateException.class, () -> notes.add(1L, 2L));
+
+        assertEquals("taken", thrown.getMessage());
+    }
+    "#);
+}

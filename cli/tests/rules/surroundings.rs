@@ -229,3 +229,32 @@ fn the_clock_is_mocked_when_it_is_compared_with_a_time_that_will_come() {
     let test = check(source, "Coupons.hasExpired(LocalDate.now().plusYears(20))");
     assert!(test.contains("clock.when(LocalDate::now).thenReturn(today);"), "{test}");
 }
+
+#[test]
+fn what_a_call_puts_into_the_context_of_a_holder_is_asserted() {
+    let source = r#"
+        class Context { private String user; public String getUser() { return user; } public void setUser(String user) { this.user = user; } }
+        class UserContextHolder {
+            private static final ThreadLocal<Context> HELD = ThreadLocal.withInitial(Context::new);
+            public static Context getContext() { return HELD.get(); }
+            public static void setContext(Context context) { HELD.set(context); }
+            public static void clearContext() { HELD.remove(); }
+        }
+        class Door { static void enter(String user) { UserContextHolder.getContext().setUser(user.trim()); } }
+    "#;
+    assert_snapshot!(Case::new(source).call(r#"Door.enter("guest")"#).of_method("enter").tests(), @r#"
+    @Test
+    void enterUpdatesUser() {
+        Context context = new Context();
+        UserContextHolder.setContext(context);
+
+        try {
+            Door.enter("guest");
+
+            assertEquals("guest", context.getUser());
+        } finally {
+            UserContextHolder.clearContext();
+        }
+    }
+    "#);
+}

@@ -34,8 +34,8 @@ mod threads;
 use std::collections::BTreeSet;
 
 use evertest_proto::{
-    Capture, CollaboratorCall, Failure, MockCall, Node, Program, Scenario, Value, WhyNoValues, node, package_of,
-    value::Kind,
+    Capture, CollaboratorCall, Failure, MockCall, Node, Program, Scenario, Value, WhyNoValues,
+    collaborator_call::Outcome, node, package_of, value::Kind,
 };
 
 pub(crate) use self::reproduce::FIRST_EXTRA_VARIABLE;
@@ -111,16 +111,20 @@ fn for_lack_of_a_static_mock(request: &Request, capture: &Capture, skip: &Skip) 
     Some(Skip::NeedsStaticMock { method: without_package(&method.to_string()) })
 }
 
-/// Whether a scenario is given the same twice, returns zero, null or at most one element, or else returns nothing and leaves
+/// Whether a scenario is given the same twice or an empty answer, returns zero, null or at most one element, or else returns nothing and leaves
 /// its inputs alone. Much wrong code does as well with that, so another scenario of the same behaviour makes a better test.
 pub fn shows_little(scenario: &Scenario) -> bool {
-    let Some(Capture { before: Some(before), after: Some(after), failure: None, .. }) = &scenario.capture else {
+    let Some(Capture { before: Some(before), after: Some(after), failure: None, collaborator_calls, .. }) =
+        &scenario.capture
+    else {
         return false;
     };
-    let is_telling = |value: &&Value| matches!(value.kind, Some(Kind::Node(_) | Kind::Text(_)));
+    let is_telling = |value: &&Value| matches!(value.kind, Some(Kind::Node(_) | Kind::Text(_) | Kind::LongValue(_)));
+    let is_empty = |call: &CollaboratorCall| matches!(&call.outcome, Some(Outcome::Answer(it)) if it.kind.is_some() && checks::is_blank(View::of(before, Some(it))));
     let arguments = Vec::from_iter(before.arguments.iter().filter(is_telling));
     match &after.result {
         _ if (0..arguments.len()).any(|at| arguments[..at].contains(&arguments[at])) => true,
+        _ if collaborator_calls.iter().any(is_empty) => true,
         Some(result) => *result == default_value(literal_type(result)) || has_under_two_elements(View::result(after)),
         None => inputs(before).zip(inputs(after)).all(|(was, is)| same(was, is)),
     }

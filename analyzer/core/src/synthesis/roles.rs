@@ -17,12 +17,14 @@ use crate::{
 };
 
 /// These names would fit any text.
-const VAGUE_NAMES: &str = "arg content data element input item key obj object search seq sequence source str string target \
+const VAGUE_NAMES: &str = "arg data element input item key obj object search seq sequence source str string target \
     text val value";
 /// What follows one of these in a name tells how a value is found or used, and not what it is.
 const PREPOSITIONS: [&str; 5] = ["_by_", "_for_", "_from_", "_of_", "_to_"];
 /// In the name of a method, these verbs come before what it gives.
 const GIVING_VERBS: [&str; 7] = ["build", "create", "find", "generate", "get", "load", "read"];
+/// At the end of a class's name, these tell only how its data travels.
+const CARRIERS: [&str; 5] = ["Dto", "DTO", "Entity", "Form", "Request"];
 /// A method of such a name gives a text that is called by its participle.
 const CHANGING_VERBS: [&str; 6] = ["decode", "encode", "encrypt", "hash", "render", "serialize"];
 
@@ -107,7 +109,7 @@ impl RoleFinder<'_> {
         match role(property.unwrap_or(parameter)) {
             Some(own) if wraps_it && class.to_snake_case().ends_with(&own) => role(&class),
             Some(own) if own == "name" && (property.is_some() || call.member.is_constructor()) => {
-                role(&format!("{class}Name"))
+                role(&format!("{}Name", CARRIERS.iter().find_map(|it| class.strip_suffix(it)).unwrap_or(&class)))
             }
             own => own.or_else(|| role(&class).filter(|_| wraps_it)),
         }
@@ -131,7 +133,7 @@ fn singular(name: &str) -> String {
 }
 
 fn role(name: &str) -> Option<String> {
-    let name = name.to_snake_case();
+    let name = if name == "msg" { "message".into() } else { name.to_snake_case() };
     // An address is of a party, as in `billToName`.
     let is_of_a_party = name.starts_with("bill_to_") || name.starts_with("ship_to_");
     let end = PREPOSITIONS.iter().filter_map(|preposition| name.find(preposition)).min().filter(|_| !is_of_a_party);

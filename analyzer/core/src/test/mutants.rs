@@ -8,12 +8,14 @@ use crate::java::{Author, Jvm, RunError, Source};
 const MOST_OWN: usize = 150;
 const MOST_OTHERS: usize = 50;
 
-/// The mutants in people's code that one call reaches.
+/// The mutants that one call reaches.
 #[derive(Clone, Default)]
 pub struct Mutants {
     /// Those of the focal method come first, and then those of its helpers.
     pub own: Vec<Mutant>,
     pub others: Vec<Mutant>,
+    /// Those in generated code, such as Lombok's getters. No test has to catch them, but they show which values a call uses.
+    pub generated: Vec<Mutant>,
 }
 
 impl Mutants {
@@ -27,9 +29,13 @@ impl Mutants {
         // In a method that returns something, an empty body is much the same fault as a wrong result.
         let others = others.into_iter().filter(|it| it.kind() != Kind::Body || it.replacement.is_empty());
         let is_written = |it: &Mutant| it.method.as_ref().is_some_and(|id| source.author_of(id) == Author::Person);
-        Mutants { own, others: others.filter(is_written).take(MOST_OTHERS).collect() }
+        let (mut others, mut generated): (Vec<_>, Vec<_>) = others.partition(is_written);
+        others.truncate(MOST_OTHERS);
+        generated.truncate(MOST_OTHERS);
+        Mutants { own, others, generated }
     }
 
+    /// Returns those in people's code.
     pub fn all(&self) -> impl Iterator<Item = &Mutant> {
         self.own.iter().chain(&self.others)
     }

@@ -5,7 +5,10 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use evertest_proto::{MutantRun, Value, value::Kind};
 
 use crate::{
-    java::expr::{Expr, RESULT},
+    java::{
+        expr::{Expr, RESULT},
+        types::LIST,
+    },
     synthesis::{
         checks::{Found, is_status},
         mocking::call_of,
@@ -62,7 +65,13 @@ fn add_inputs(found: &[Found], inputs: &[Expr], chosen: &mut BTreeSet<usize>) {
         let is_new = |input: &Expr| {
             shows(index, input) && !chosen.iter().any(|&it| found[it].root() == found[index].root() && shows(it, input))
         };
-        if chosen.len() < limit && !found[index].says_little && inputs.iter().any(is_new) {
+        // An empty list is worth a check in a result only, and only if a stub has given one.
+        let is_empty_list = |it: &Expr| it.is_default() && it.ty().name == LIST;
+        let hands_on_nothing = found[index].is_result
+            && is_empty_list(found[index].expected())
+            && inputs.iter().any(is_empty_list)
+            && chosen.iter().all(|&it| !is_empty_list(found[it].expected()));
+        if chosen.len() < limit && (hands_on_nothing || (!found[index].says_little && inputs.iter().any(is_new))) {
             chosen.insert(index);
         }
     }

@@ -63,9 +63,10 @@ pub struct AssertionPlanner<'a> {
 
 impl AssertionPlanner<'_> {
     /// The objects that an assertion may name: the inputs, what those write to, the mocks, and the objects within the
-    /// inputs and the answers.
+    /// inputs, the answers and the contexts.
     pub fn nameable_objects(&self, replay: &Replay) -> Vec<(u32, Expr)> {
-        let answers = InputUsage { cx: self.cx, replay }.answers();
+        let usage = InputUsage { cx: self.cx, replay };
+        let answers = [usage.answers(), usage.contexts()].concat();
         let given = answers.iter().copied().filter(|it| !it.is(node::Kind::JdkValue) && !it.is(node::Kind::Sequence));
         let within = reachable(answers.iter().copied().chain(inputs(self.cx.before)), &|_| true);
         let is_built = |value: &View| value.index().is_some_and(|node| replay.fixture.variables.contains_key(&node));
@@ -214,7 +215,7 @@ impl AssertionPlanner<'_> {
         let Fixture { setup, call, stubs, .. } = &replay.fixture;
         let replies =
             stubs.iter().filter_map(|stub| if let Reply::Returns(value) = &stub.reply { Some(value) } else { None });
-        let parts = setup.iter().map(Statement::expr).chain([call]).chain(replies).flat_map(Expr::all);
+        let parts = setup.iter().map(Statement::expr).chain([call]).chain(replies.clone()).flat_map(Expr::all);
         let is_telling = |part: &&Expr| match part {
             Expr::Literal(value) => part.ty().name != "boolean" && *value != default_value(&part.ty().name),
             _ => false,
@@ -223,7 +224,8 @@ impl AssertionPlanner<'_> {
         let is_receiver = |object: &Expr| self.cx.before.receiver.is_some() && *object == replay.fixture.inputs[0].0;
         let objects = known.iter().map(|(_, object)| object).filter(|object| !is_receiver(object));
         let made = arguments.filter_map(|(input, _)| setup.iter().find(|it| it.variable().as_ref() == Some(input)));
-        parts.filter(is_telling).chain(objects).chain(made.map(Statement::expr)).cloned().collect()
+        let empty_lists = replies.filter(|it| it.is_default() && it.ty().name == types::LIST);
+        parts.filter(is_telling).chain(empty_lists).chain(objects).chain(made.map(Statement::expr)).cloned().collect()
     }
 
     /// Returns one check for each of the first mutants that change something which no check shows so far. That may be

@@ -179,7 +179,9 @@ pub fn last_question(call: &Call) -> Option<String> {
         return None;
     };
     let is_asked = method.name != name_of(call.method) && !method.descriptor.starts_with("()");
-    phrases::predicate(&method.name, *truth).filter(|_| is_asked).map(|it| words(simple_name(&method.class_name)) + &it)
+    let of_collaborator =
+        phrases::predicate(&method.name, *truth).map(|it| words(simple_name(&method.class_name)) + &it);
+    phrases::existence(&method.name, *truth).or(of_collaborator).filter(|_| is_asked)
 }
 
 /// Makes the fact about one value. `owner` is the class that has the field `name`, or empty if that is not worth
@@ -242,6 +244,7 @@ fn lookup_text(method: &MethodId, answer: View, form: Option<&str>) -> Option<St
 
 fn answer_text(method: &MethodId, form: &str) -> String {
     match (method.name.strip_prefix("has"), method.name.strip_prefix("is"), form) {
+        (.., TRUE | FALSE) if let Some(statement) = phrases::existence(&method.name, form == TRUE) => statement,
         (Some(what), _, TRUE | FALSE) => format!("ItHas{}{what}", if form == TRUE { "" } else { "No" }),
         (_, Some(what), TRUE | FALSE) => format!("ItIs{}{what}", if form == TRUE { "" } else { "Not" }),
         _ => format!("{}Returns{form}", words(&method.name)),

@@ -63,8 +63,10 @@ pub fn describe(call: &Call, phrases: &Phrases) -> String {
     if call.method.id.as_ref().is_some_and(|id| id.is_constructor()) {
         return properties(call, true).map_or("SetsInitialState".into(), |it| format!("Sets{it}"));
     }
-    main_commands(call)
-        .or_else(|| refusals(call))
+    // `updatePostUpdatesPost` would say nothing, so the status of a response is named if there is one.
+    let has_status = result.is_some_and(|it| it.fields().any(|(name, _)| name.starts_with("status")));
+    let main = main_commands(call).filter(|it| !has_status || !it.starts_with(&as_a_statement(name_of(call.method))));
+    main.or_else(|| refusals(call))
         .or_else(|| result.and_then(|result| returned(call, result, phrases)))
         .or_else(|| changes(call))
         .or_else(|| call.commands.first().map(|it| command(call, it)))
@@ -262,6 +264,10 @@ fn plain_result(call: &Call, result: View) -> String {
                 .unwrap_or("AValue".into())
         ),
         _ if is_collection && count == 1 => format!("ReturnsOne{elements}"),
+        // How many there are follows from the stubs, and not from the code.
+        _ if is_collection && count > 1 && !call.answers.is_empty() && elements != "Element" => {
+            format!("Returns{}", third_person(&elements))
+        }
         _ if is_collection && count > 1 => format!("Returns{count}{}", third_person(&elements)),
         _ if let Some(digits) = fraction(result).filter(|_| call.stand_ins.may_name(result)) => {
             format!("Returns{digits}")
@@ -360,6 +366,12 @@ fn sql_statement(text: &str) -> Option<String> {
         _ => return None,
     };
     Some(action.to_owned() + &words(table.rsplit('.').next()?))
+}
+
+/// Turns `updatePost` into `UpdatesPost`.
+fn as_a_statement(method: &str) -> String {
+    let (verb, noun) = method.split_at(method.find(char::is_uppercase).unwrap_or(method.len()));
+    words(&third_person(verb)) + noun
 }
 
 fn is_verb(name: &str) -> bool {

@@ -100,6 +100,9 @@ impl Phrases<'_> {
             {
                 self.noun(target)?
             }
+            Term::Call { target: Some(constant), name, .. } if name == "name" && is_constant(constant) => {
+                self.noun(constant)?
+            }
             Term::Call { target: Some(time), name, .. } if name.starts_with("plus") || name.starts_with("minus") => {
                 self.noun(time)? + &words(name)
             }
@@ -182,6 +185,9 @@ impl Phrases<'_> {
     fn question(&self, target: Option<&Term>, name: &str, arguments: &[Term], holds: bool) -> Option<String> {
         if let ("getBoolean", [key @ Term::Text(_), ..]) = (name, arguments) {
             return Some(format!("{}Is{}", self.noun(key)?, if holds { "On" } else { "Off" }));
+        }
+        if let Some(statement) = existence(name, holds) {
+            return Some(statement);
         }
         if ["before", "after"].contains(&name) {
             let now = [Term::Name("now".into())];
@@ -291,6 +297,12 @@ pub fn found(variable: &str, is_found: bool) -> String {
         None => if is_found { "Something" } else { "Nothing" }.into(),
     };
     format!("{subject}{}Found", if is_plural { "Are" } else { "Is" })
+}
+
+/// States the answer of a repository's method such as `existsByEmail`, as in `EmailExists`.
+pub fn existence(method: &str, holds: bool) -> Option<String> {
+    let (_, key) = method.strip_prefix("exists")?.split_once("By")?;
+    Some(format!("{key}{}", if holds { "Exists" } else { "DoesNotExist" }))
 }
 
 /// Names what a lookup was for, going by its variable.

@@ -39,6 +39,16 @@ impl<'a> InputUsage<'a> {
         values.map(|value| View::of(self.cx.before, Some(value))).collect()
     }
 
+    /// Returns the objects that the call has got from static methods, such as the context of `SecurityContextHolder`.
+    pub fn contexts(&self) -> Vec<View<'a>> {
+        let calls = self.cx.capture.collaborator_calls.iter().filter(|call| call.collaborator.is_none());
+        let answers = calls.filter_map(|call| match &call.outcome {
+            Some(Outcome::Answer(value)) => Some(View::of(self.cx.before, Some(value))),
+            _ => None,
+        });
+        answers.filter(|answer| answer.is(node::Kind::Object)).collect()
+    }
+
     /// Whether the call read something that is not as it was in production.
     pub fn has_gaps(&self) -> bool {
         self.used().iter().any(|value| value.is(node::Kind::Opaque))

@@ -1,6 +1,7 @@
 //! Leaves out of a test's setup all that neither the path of its call nor a mutant needs.
 
 mod clock;
+mod ids;
 mod sameness;
 mod samples;
 mod setup;
@@ -48,7 +49,12 @@ impl<'a> Shrinker<'a> {
         let start = lean.as_ref().unwrap_or(full);
         let Some(smallest) = self.smallest(start, &[])? else { return Ok(lean) };
         // Running the mutants is costly, so the steps are first taken out without them.
-        let kept = || mutants.own.iter().chain(mutants.others.iter().filter(|it| self.nulls_a_getter(it)));
+        let kept = || {
+            mutants
+                .own
+                .iter()
+                .chain(mutants.others.iter().chain(&mutants.generated).filter(|it| self.nulls_a_getter(it)))
+        };
         let (wanted, left) = (self.effective(start, kept())?, self.effective(&smallest, kept())?);
         let lost = Vec::from_iter(kept().filter(|it| wanted.contains(&it.id) && !left.contains(&it.id)));
         Ok(if lost.is_empty() { Some(smallest) } else { self.smallest(start, &lost)?.or(lean) })
@@ -58,6 +64,7 @@ impl<'a> Shrinker<'a> {
     fn smallest(&self, start: &Replay, kept: &[&Mutant]) -> Result<Option<Replay>, RunError> {
         let best = self.with_fewer_answers(start, kept)?;
         let best = self.without_needless_steps(best.as_ref().unwrap_or(start), kept)?.or(best);
+        let best = self.with_distinct_ids(best.as_ref().unwrap_or(start), kept)?.or(best);
         Ok(self.with_plain_values(best.as_ref().unwrap_or(start), kept)?.or(best))
     }
 
@@ -112,8 +119,8 @@ impl<'a> Shrinker<'a> {
                 }
             }
             if let Some(smaller) = smaller {
-                // A statement that has become shorter is tried again.
-                position = position + 1 - (current.fixture.setup.len() - smaller.fixture.setup.len());
+                // A statement that has become shorter is tried again, and so are those that have taken its place.
+                position = position + 1 + smaller.fixture.setup.len() - current.fixture.setup.len();
                 best = Some(smaller);
             }
         }

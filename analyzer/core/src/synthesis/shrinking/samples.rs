@@ -17,10 +17,11 @@ pub fn text_like(old: &str, role: Option<&str>, number: usize) -> Option<String>
     }
     let has_words =
         old.contains(char::is_lowercase) || old.chars().filter(char::is_ascii_uppercase).count() > LONGEST_CODE;
-    if !has_words || !old.chars().all(|it| it.is_ascii_alphanumeric() || " -_,!?".contains(it)) {
+    let signs = if old.contains(' ') && !old.contains("://") { " -_,!?.:'" } else { " -_,!?" };
+    if !has_words || !old.chars().all(|it| it.is_ascii_alphanumeric() || signs.contains(it)) {
         return None;
     }
-    let (role, is_capitalized) = (role?, old.starts_with(char::is_uppercase));
+    let (role, is_capitalized) = (role.or(old.contains(' ').then_some("text"))?, old.starts_with(char::is_uppercase));
     let mut text = match [" ", "-", "_"].into_iter().find(|separator| old.contains(separator)) {
         Some(separator) => {
             let first = if is_capitalized { "Some" } else { "some" };

@@ -24,6 +24,7 @@ const FEWEST_ELEMENTS: usize = 2;
 const MOST_CALLS_IN_UNUSED_ARGUMENT: usize = 2;
 /// A mock with this many stubs is too long to have twice in a list.
 const MANY_STUBS: usize = 4;
+const MANY_ARGUMENTS: usize = 4;
 const MOST_CONSTRUCTORS: usize = 3;
 /// This is the node number of a mock that stands for no collaborator. No recording has so many nodes.
 const UNUSED_MOCK: u32 = 6 << 24;
@@ -72,7 +73,10 @@ pub fn proposals(cx: &Context, fixture: &Fixture, position: usize) -> Vec<Propos
             ];
             let all = shorter.chain(alike.into_iter().flatten().map(|value| (false, value)));
             let others = all.map(|(drops, value)| edited(drops, &|setup| *setup[position].expr_mut() = value.clone()));
-            with_plainer_argument(cx, fixture, position).into_iter().chain(others).collect()
+            let steps = with_setters(&cx.classes, &fixture.setup[position]);
+            let apart =
+                steps.map(|steps| edited(false, &|setup| drop(setup.splice(position..=position, steps.clone()))));
+            with_plainer_argument(cx, fixture, position).into_iter().chain(others).chain(apart).collect()
         }
     }
 }
@@ -230,6 +234,25 @@ fn shorter_constructors(classes: &Classes, value: &Expr) -> Vec<Expr> {
     }));
     shorter.sort_by_key(|it| it.parameters.len());
     shorter.into_iter().filter_map(call).take(MOST_CONSTRUCTORS).collect()
+}
+
+/// Replaces a constructor with many arguments by the one without any, and a setter for each. The setters that the call does
+/// not need can then be left out.
+fn with_setters(classes: &Classes, statement: &Statement) -> Option<Vec<Statement>> {
+    let (Expr::Invoke(made), object) = (statement.expr(), statement.variable()?) else { return None };
+    let class = &made.member.class_name;
+    let is_long =
+        made.member.is_constructor() && made.arguments.len() >= MANY_ARGUMENTS && made.ty.arguments.is_empty();
+    let longer = classes.method(&made.member).filter(|_| is_long && made.target.is_none() && !is_jdk(class))?;
+    let plain = classes.method(&MethodId { descriptor: "()V".into(), ..made.member.clone() })?;
+    let mut declaration = statement.clone();
+    *declaration.expr_mut() = classes.call(&plain, None, Vec::new()).filter(|_| plain.modifiers & flag::PUBLIC != 0)?;
+    let given = longer.parameters.iter().zip(&made.arguments).filter(|(_, argument)| **argument != Expr::NULL);
+    let steps = given.map(|(parameter, argument)| {
+        let step = classes.write(object.clone(), class, &parameter.name, argument.clone())?;
+        matches!(step, Expr::Invoke(_)).then_some(Statement::Do(step))
+    });
+    [Some(declaration)].into_iter().chain(steps).collect()
 }
 
 /// Replaces one argument at a time that takes much code to make: a collection by an empty one, an object of an interface

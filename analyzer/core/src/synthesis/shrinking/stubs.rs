@@ -39,11 +39,18 @@ impl Shrinker<'_> {
         Ok(best)
     }
 
-    /// Whether a stub is of a getter that no condition mentions, and gives a default or a text that may be only logged.
+    /// Whether no condition mentions a stub, and it gives what the call may never use: a getter's default or a text that is
+    /// only logged, or an object that the call has no time to use before it throws.
     fn may_go_unanswered(&self, stub: &Stub) -> bool {
+        let may_be_unused = match &stub.reply {
+            Reply::Returns(it @ Expr::Literal(_)) => {
+                stub.method.parameters.is_empty() && (it.ty().name == STRING || it.is_default())
+            }
+            Reply::Returns(Expr::Variable(_, ty)) => self.cx.behaviour.thrown.is_some() && !is_jdk(&ty.name),
+            _ => false,
+        };
         stub.collaborator.is_some()
-            && stub.method.parameters.is_empty()
-            && matches!(&stub.reply, Reply::Returns(it @ Expr::Literal(_)) if it.ty().name == STRING || it.is_default())
+            && may_be_unused
             && self.cx.request.hints.iter().all(|hint| !hint.text.contains(name_of(&stub.method)))
     }
 }

@@ -87,8 +87,16 @@ impl Shrinker<'_> {
             let old = str::from_utf8(content).unwrap_or_default();
             let like_it = |number| samples::text_like(old, role.as_deref(), number);
             let is_stand_in = stand_ins.is_in(old);
+            // In `Bearer …` the code looks for the first word, and hands on the rest.
+            let scheme = old
+                .split_once(' ')
+                .filter(|(word, rest)| !stand_ins.is_in(word) && !rest.contains(' ') && is_stand_in && is_noise(rest));
+            let has_made_up_key = old.split_once('=').is_some_and(|(key, _)| stand_ins.is_made_up(key));
             let sample = |number| match like_it(number).filter(|_| is_stand_in) {
-                None if content.len() > LONGEST_PLAIN_TEXT || (is_stand_in && is_noise(old)) => {
+                _ if let Some((word, _)) = scheme => {
+                    Some(format!("{word} token{}", if number == 1 { String::new() } else { format!("{number}") }))
+                }
+                None if content.len() > LONGEST_PLAIN_TEXT || (is_stand_in && is_noise(old)) || has_made_up_key => {
                     let name = role.as_deref().unwrap_or("text").to_lower_camel_case();
                     Some(if number == 1 { name } else { format!("{name} {number}") })
                 }
@@ -101,7 +109,7 @@ impl Shrinker<'_> {
                 is_stand_in && like_it(1).is_some() && (samples::is_only_words(old) || is_a_name) && !measures;
             Some((
                 Replacement::Text { old: content.clone(), new },
-                if may_compute { Use::Computes } else { Use::HandsOn },
+                if may_compute || scheme.is_some() { Use::Computes } else { Use::HandsOn },
             ))
         };
         texts.iter().filter_map(replacement).collect()
