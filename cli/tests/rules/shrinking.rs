@@ -288,3 +288,42 @@ fn ids_that_are_equal_by_chance_are_set_apart_and_an_unused_answer_is_left_out()
     }
     "#);
 }
+
+#[test]
+fn a_value_that_a_generated_getter_hands_on_stays_even_if_it_changes_nothing() {
+    let source = r#"
+        @interface Generated {}
+        class Form {
+            private String title;
+            @Generated public String getTitle() { return title; }
+            public void setTitle(String title) { this.title = title; }
+        }
+        class Page { String title; int edits; }
+        interface PageRepository { Page find(); void save(Page page); }
+        class OnePage implements PageRepository {
+            public Page find() { Page page = new Page(); page.title = "Tea"; return page; }
+            public void save(Page page) {}
+        }
+        record Pages(PageRepository repository) {
+            void edit(Form form) { Page page = repository.find(); page.title = form.getTitle(); page.edits++; repository.save(page); }
+        }
+    "#;
+    let call = r#"Form form = new Form(); form.setTitle("Tea"); new Pages(new OnePage()).edit(form)"#;
+    assert_snapshot!(Case::new(source).call(call).of_method("edit").tests(), @r#"
+    @Test
+    void editSavesPage() {
+        PageRepository repository = mock(PageRepository.class);
+        Pages pages = new Pages(repository);
+        Form form = new Form();
+        form.setTitle("Tea");
+        Page page = new Page();
+        when(repository.find()).thenReturn(page);
+
+        pages.edit(form);
+
+        assertEquals("Tea", page.title);
+        assertEquals(1, page.edits);
+        verify(repository).save(page);
+    }
+    "#);
+}

@@ -285,3 +285,29 @@ fn a_late_capture_borrows_the_answers_of_an_exact_one() {
     }
     "#);
 }
+
+#[test]
+fn objects_that_are_equal_but_get_other_answers_are_matched_by_identity() {
+    let source = "
+        class Cart {
+            @Override public boolean equals(Object other) { return other instanceof Cart; }
+            @Override public int hashCode() { return 1; }
+        }
+        interface PriceService { int price(Cart cart); }
+        record Carts(PriceService prices) { int saving(Cart old, Cart fresh) { return prices.price(old) - prices.price(fresh); } }
+    ";
+    let call = "int[] next = {9}; new Carts(cart -> next[0] -= 2).saving(new Cart(), new Cart())";
+    assert_snapshot!(check(source, call), @"
+    @Test
+    void savingReturns2() {
+        PriceService prices = mock(PriceService.class);
+        Carts carts = new Carts(prices);
+        Cart old = new Cart();
+        Cart fresh = new Cart();
+        when(prices.price(same(old))).thenReturn(7);
+        when(prices.price(same(fresh))).thenReturn(5);
+
+        assertEquals(2, carts.saving(old, fresh));
+    }
+    ");
+}

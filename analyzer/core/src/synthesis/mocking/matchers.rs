@@ -3,7 +3,7 @@
 
 use evertest_proto::{JavaType, MethodInfo, MockCall, node};
 
-use super::value_objects::equal_object;
+use super::value_objects::{are_equal, equal_object, is_true};
 use crate::{
     java::{
         RunError,
@@ -36,6 +36,8 @@ pub struct CallGroup {
 #[derive(Clone, PartialEq)]
 pub enum Matcher {
     Equal(Expr),
+    /// The argument is this very object. Another call has one that only equals it.
+    Same(Expr),
     /// The argument is any object of this type, and its fields are asserted as they were at the call.
     ByField(JavaType),
     /// The argument varies between runs, or has nothing to assert.
@@ -116,7 +118,36 @@ impl MatcherPlanner<'_> {
                 });
             }
         }
-        Ok(merged(singles))
+        self.with_equal_objects_apart(replay, merged(singles))
+    }
+
+    /// Matches an object by its identity if it equals one that the same method gets in another call, as two entities
+    /// without their ids may. Mockito would otherwise take those calls for the same.
+    fn with_equal_objects_apart(
+        &self,
+        replay: &Replay,
+        mut groups: Vec<CallGroup>,
+    ) -> Result<Vec<CallGroup>, RunError> {
+        let (mut places, mut questions) = (Vec::new(), Vec::new());
+        for (position, group) in groups.iter().enumerate() {
+            let rivals =
+                groups.iter().filter(|other| (&other.mock, &other.method.id) == (&group.mock, &group.method.id));
+            for (index, pair) in rivals.flat_map(|other| group.matchers.iter().zip(&other.matchers).enumerate()) {
+                if let (Matcher::Equal(own @ Expr::Variable(..)), Matcher::Equal(other @ Expr::Variable(..))) = pair
+                    && own != other
+                {
+                    places.push((position, index, own.clone()));
+                    questions.push(are_equal(own.clone(), other.clone()));
+                }
+            }
+        }
+        if !questions.is_empty() {
+            let answers = replay.fixture.run(self.cx.request.jvm, Moment::AfterTheCall, None, &questions)?.observed;
+            for (_, (position, index, own)) in places.into_iter().enumerate().filter(|(at, _)| is_true(&answers, *at)) {
+                groups[position].matchers[index] = Matcher::Same(own);
+            }
+        }
+        Ok(groups)
     }
 
     /// Writes the call as `when` or `verify` takes it. An argument that has a captor is captured.
@@ -138,6 +169,7 @@ impl MatcherPlanner<'_> {
                     Expr::Array(element.clone(), items.iter().map(|item| equal_to(item, named(element))).collect())
                 }
                 (_, Matcher::Equal(value)) => equal_to(value, parameter),
+                (_, Matcher::Same(value)) => Expr::imported(MATCHERS, "same", vec![value.clone()], value.ty()),
                 (_, Matcher::Elements(items)) => {
                     let element = parameter.name.trim_end_matches("[]");
                     let each = |item: &Result<Expr, JavaType>| match item {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use evertest_proto::{Node, node, value::Kind};
+use evertest_proto::{Node, State, node, value::Kind};
 
 use crate::{
     java::{
@@ -54,10 +54,18 @@ pub fn equal_object(
     let Some(made) = inlined(variable, &script.statements).filter(|it| it.all().len() <= LARGEST) else {
         return Ok(None);
     };
-    let member = "java.util.Objects#equals(java.lang.Object,java.lang.Object)";
-    let is_equal = Expr::jdk(member, None, vec![made.clone(), argument], named("boolean"));
+    let is_equal = are_equal(made.clone(), argument);
     let observed = replay.fixture.run(cx.request.jvm, Moment::AfterTheCall, None, &[is_equal])?.observed;
-    Ok(value_at(&observed, 0).is_some_and(|it| it.value.kind == Some(Kind::BooleanValue(true))).then_some(made))
+    Ok(is_true(&observed, 0).then_some(made))
+}
+
+/// Returns the expression that asks whether two objects are equal.
+pub fn are_equal(one: Expr, other: Expr) -> Expr {
+    Expr::jdk("java.util.Objects#equals(java.lang.Object,java.lang.Object)", None, vec![one, other], named("boolean"))
+}
+
+pub fn is_true(observed: &[State], index: usize) -> bool {
+    value_at(observed, index).is_some_and(|it| it.value.kind == Some(Kind::BooleanValue(true)))
 }
 
 /// An entity's `equals` reads only its id, and would let a wrong value in any other field pass.

@@ -121,7 +121,7 @@ impl<'a> MockitoWriter<'a> {
         if is_wanted && !self.cx.request.is_finding() {
             self.mocking.verifies_something |= has_checks || !is_vague;
             let object = match group.matchers.first() {
-                Some(Matcher::Equal(value)) => value.ty().name,
+                Some(Matcher::Equal(value) | Matcher::Same(value)) => value.ty().name,
                 Some(Matcher::ByField(ty)) => ty.name.clone(),
                 _ => String::new(),
             };
@@ -223,7 +223,7 @@ impl<'a> MockitoWriter<'a> {
         for expr in body.iter_mut().map(Statement::expr_mut).chain([&mut result]) {
             expr.replace(&mut |part| match part {
                 Expr::Argument { index, .. } => match group.matchers.get(*index as usize)? {
-                    Matcher::Equal(own @ Expr::Variable(..)) => Some(own.clone()),
+                    Matcher::Equal(own @ Expr::Variable(..)) | Matcher::Same(own) => Some(own.clone()),
                     _ => None,
                 },
                 _ => None,

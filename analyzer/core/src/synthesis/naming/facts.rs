@@ -235,7 +235,8 @@ fn lazy_answer<'a>(
 
 /// Says whether a repository's finder has found something. A list with elements is no news, so it gets no such text.
 fn lookup_text(method: &MethodId, answer: View, form: Option<&str>) -> Option<String> {
-    let sought = ["Repository", "Dao"].iter().find_map(|role| simple_name(&method.class_name).strip_suffix(role));
+    let sought =
+        ["Repository", "Repo", "Dao", "DAO"].iter().find_map(|role| simple_name(&method.class_name).strip_suffix(role));
     let sought = sought.filter(|sought| !sought.is_empty() && method.name.starts_with("find"))?;
     let is_missing = [Some(NULL), Some(EMPTY)].contains(&form);
     let is_optional = answer.node().is_some_and(|node| node.r#type == "java.util.Optional");

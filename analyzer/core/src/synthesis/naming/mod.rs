@@ -278,6 +278,8 @@ fn first_clause(message: &str, stand_ins: &StandIns) -> Option<String> {
 }
 
 fn words(text: &str) -> String {
+    // The plural of an abbreviation would otherwise be split before its last capital.
+    let text = ["DTOs", "IDs", "URLs"].iter().fold(text.to_owned(), |text, it| text.replace(it, &it.to_uppercase()));
     text.to_upper_camel_case().chars().filter(char::is_ascii_alphanumeric).collect()
 }
 
@@ -288,6 +290,12 @@ mod tests {
     fn test(conditions: &[&str], facts: &[&str]) -> GeneratedTest {
         let owned = |all: &[&str]| all.iter().map(ToString::to_string).collect();
         GeneratedTest { conditions: owned(conditions), facts: owned(facts), ..Default::default() }
+    }
+
+    #[test]
+    fn a_lookup_is_named_for_what_it_seeks() {
+        assert_eq!(phrases::found("orderDTOs", false), "NoOrderDtosAreFound");
+        assert_eq!(phrases::found("addressFromDB", true), "AddressIsFound");
     }
 
     #[test]

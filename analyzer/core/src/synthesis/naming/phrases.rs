@@ -13,8 +13,10 @@ const SHORT_NAME: usize = 2;
 const VAGUE_NAMES: [&str; 8] = ["result", "res", "ret", "retval", "tmp", "temp", "buf", "this"];
 const COPY_SUFFIXES: [&str; 3] = ["Str", "Val", "Var"];
 /// In a variable's name these say only that it holds what a lookup has answered.
-const LOOKUP_WORDS: [&str; 11] =
-    ["current", "existing", "found", "list", "maybe", "opt", "optional", "page", "results", "stored", "value"];
+const LOOKUP_WORDS: [&str; 13] = [
+    "current", "db", "existing", "found", "from", "list", "maybe", "opt", "optional", "page", "results", "stored",
+    "value",
+];
 
 /// Each comparison with its opposite, and its words.
 const COMPARISONS: [(&str, &str, &str); 6] = [
@@ -307,7 +309,7 @@ pub fn existence(method: &str, holds: bool) -> Option<String> {
 
 /// Names what a lookup was for, going by its variable.
 fn sought(variable: &str) -> Option<String> {
-    let snake = variable.to_snake_case();
+    let snake = words(variable).to_snake_case();
     let parts = snake.split('_').filter(|word| !LOOKUP_WORDS.contains(word) && !VAGUE_NAMES.contains(word));
     Some(words(&Vec::from_iter(parts).join("_"))).filter(|noun| !noun.is_empty())
 }

@@ -4,14 +4,12 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
-import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Calls the project's own Mockito by reflection, since the verifier is not compiled against any version of it. */
 public final class MockitoBridge {
     private static final String MOCKITO_CLASS = "org.mockito.Mockito";
-    private static final String SETTINGS_CLASS = "org.mockito.MockSettings";
     private static final String ANSWER_CLASS = "org.mockito.stubbing.Answer";
 
     /** The methods of Mockito's invocations by their names, for each class of invocation. */
@@ -76,29 +74,6 @@ public final class MockitoBridge {
 
     /** Creates a mock. {@code factory} names the method of Mockito to use: {@code mock} or {@code mockStatic}. */
     Object create(String factory, Class<?> mocked, Answer answer) throws ReflectiveOperationException {
-        return type(MOCKITO_CLASS)
-                .getMethod(factory, Class.class, type(ANSWER_CLASS))
-                .invoke(null, mocked, asMockitos(answer));
-    }
-
-    /**
-     * Creates a mock of an interface as one of the JDK's proxies, if this Mockito can. That saves generating and redefining
-     * classes. Such a mock cannot throw a checked exception that its method does not declare.
-     */
-    Object createProxy(Class<?> mocked, Answer answer) throws ReflectiveOperationException {
-        if (Arrays.stream(type(SETTINGS_CLASS).getMethods())
-                .noneMatch(it -> it.getName().equals("mockMaker"))) {
-            return create("mock", mocked, answer);
-        }
-        Object settings = type(MOCKITO_CLASS).getMethod("withSettings").invoke(null);
-        call(SETTINGS_CLASS, settings, "mockMaker", "mock-maker-proxy");
-        call(SETTINGS_CLASS, settings, "defaultAnswer", asMockitos(answer));
-        return type(MOCKITO_CLASS)
-                .getMethod("mock", Class.class, type(SETTINGS_CLASS))
-                .invoke(null, mocked, settings);
-    }
-
-    private Object asMockitos(Answer answer) throws ReflectiveOperationException {
         InvocationHandler handler = (proxy, method, arguments) -> {
             try {
                 return method.getName().equals("answer")
@@ -108,8 +83,11 @@ public final class MockitoBridge {
                 throw thrown.getCause();
             }
         };
-        return Proxy.newProxyInstance(
+        Object proxy = Proxy.newProxyInstance(
                 type(ANSWER_CLASS).getClassLoader(), new Class<?>[] {type(ANSWER_CLASS)}, handler);
+        return type(MOCKITO_CLASS)
+                .getMethod(factory, Class.class, type(ANSWER_CLASS))
+                .invoke(null, mocked, proxy);
     }
 
     /** Does what Mockito's JUnit extension does before a test. Closing the result does what it does after one. */

@@ -95,12 +95,7 @@ public final class ReplayMocks implements CollaboratorPredicate {
     /** Creates a mock that passes its calls on to {@code delegate} or, if that is null, answers from the stubs. */
     Object mock(Class<?> type, int node, Object delegate, boolean isPartlyReal) throws ReflectiveOperationException {
         createdAny = true;
-        MockitoBridge.Answer answer = call -> inTurn(call, delegate);
-        boolean onlyAnswers =
-                delegate == null && !isPartlyReal && stubs.stream().noneMatch(stub -> stub.throws_);
-        Object mock = type.isInterface() && onlyAnswers
-                ? mockito.createProxy(type, answer)
-                : mockito.create("mock", type, answer);
+        Object mock = mockito.create("mock", type, call -> inTurn(call, delegate));
         nodeByMock.put(mock, node);
         typeByMock.put(mock, type.getName());
         if (isPartlyReal) {
