@@ -38,6 +38,8 @@ fn a_tester_and_an_operator_need_only_a_keyboard() {
     for line in [
         "Rates band 20",
         "Rates band 500",
+        // Of the two tests of `label`, the bundle takes the one that production runs more often.
+        &format!("Rates label {markup}"),
         &format!("Rates label {markup}"),
         "Rates label *60000",
         "Rates perItem 10 0",
