@@ -24,7 +24,8 @@ const MOST_REFUSALS: u32 = 12;
 /// The guesses that have been run for one capture. Each attempt to rebuild it starts with the same ones.
 #[derive(Default)]
 pub struct Trials {
-    max_elements: Option<u32>,
+    /// How many elements of each collection a run reports, if not all.
+    pub max_elements: Option<u32>,
     made: RefCell<HashMap<Vec<u8>, Option<Rc<State>>>>,
     instances: RefCell<HashMap<String, Option<Expr>>>,
     count: Cell<usize>,

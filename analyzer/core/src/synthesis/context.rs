@@ -190,7 +190,7 @@ impl<'a> Context<'a> {
 
 /// Returns how many elements of a collection a replay must read to be compared with this capture. Lookup tables would
 /// otherwise take most of its time. The number is round, so that captures can share the planner's guesses.
-pub fn max_elements(capture: &Capture) -> u32 {
+fn max_elements(capture: &Capture) -> u32 {
     let arguments = capture.collaborator_calls.iter().flat_map(|call| &call.arguments);
     let nodes = capture.before.iter().chain(&capture.after).chain(arguments).flat_map(heap_of);
     let longest = nodes.filter(|node| !node.cut).map(|node| node.items.len()).max().unwrap_or_default();

@@ -17,10 +17,7 @@ use crate::{
         types::named,
     },
     rebuild::{Options, Planner},
-    synthesis::{
-        context::{Context, max_elements},
-        threads::direct_executors,
-    },
+    synthesis::{context::Context, threads::direct_executors},
     test::{Input, Obstacle, Skip},
     values::compare::{View, heap_of, inputs, reachable},
 };
@@ -85,7 +82,7 @@ impl FixtureBuilder<'_> {
             inputs,
             variables,
             made_up_texts: Vec::new(),
-            max_elements: Some(max_elements(self.cx.capture)),
+            max_elements: self.cx.trials.max_elements,
         };
         relocate_files(self.cx, &mut fixture);
         make_times_relative(self.cx, &mut fixture, options.times);
