@@ -100,6 +100,8 @@ fn a_replay_does_no_harm_and_what_varies_is_not_asserted() {
             ("Harm#hang", "did not end within 10 s"),
             ("Harm#spin", "did not end within millions of calls"),
             ("Starting$Logged#twice", "start.log, which a test may not do"),
+            ("Starting$Cleaned#twice", "old.log, which a test may not do"),
+            ("Starting$Rotated#twice", "today.log, which a test may not do"),
             ("Starting$Emptied#twice", "catalog.csv, which a test may not do"),
             ("Starting$Emptied#thrice", "catalog.csv, which a test may not do"),
             ("Harm#exhaust", "OutOfMemoryError"),

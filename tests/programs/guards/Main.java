@@ -18,6 +18,8 @@ final class Main {
         Harm.spin(3);
         Starting.Cached.twice(4);
         Starting.Logged.twice(4);
+        Starting.Cleaned.twice(4);
+        Starting.Rotated.twice(4);
         Starting.Emptied.twice(4);
         Starting.Emptied.thrice(4);
         Harm.temporary("four");

@@ -1,10 +1,13 @@
 package guards;
 
+import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 
-/** Each of these classes writes a file in the working folder as it is loaded. */
+/** Each of these classes changes a file in the working folder as it is loaded. */
 final class Starting {
     private Starting() {}
 
@@ -37,6 +40,34 @@ final class Starting {
     static final class Logged {
         static {
             touch("start.log");
+        }
+
+        static int twice(int width) {
+            return 2 * width;
+        }
+    }
+
+    static final class Cleaned {
+        static {
+            try {
+                Files.deleteIfExists(Paths.get("old.log"));
+            } catch (IOException e) {
+                // The old log may stay.
+            }
+        }
+
+        static int twice(int width) {
+            return 2 * width;
+        }
+    }
+
+    static final class Rotated {
+        static {
+            try {
+                new File("today.log").renameTo(new File("yesterday.log"));
+            } catch (Exception e) {
+                // The log may go on growing.
+            }
         }
 
         static int twice(int width) {

@@ -146,17 +146,31 @@ public final class Guard {
                 && frame.getMethodName().equals("getLocalHost");
     }
 
-    /** Refuses a change to any file outside the scratch folder. */
+    /** Refuses to create or write a file outside the scratch folder, or only fails if the write is optional. */
     public static void checkWrite(Object path) throws IOException {
-        File allowed = scratch;
-        if (allowed != null && path != null && !path.toString().equals("/dev/null")) {
-            if (!new File(path.toString()).toPath().toAbsolutePath().normalize().startsWith(allowed.toPath())) {
-                if (isOptionalWrite.test(path.toString())) {
-                    throw new FileNotFoundException(path + " (Read-only file system)");
-                }
-                refuse("write to " + path);
-            }
+        if (isProtected(path) && isOptionalWrite.test(path.toString())) {
+            throw new FileNotFoundException(path + " (Read-only file system)");
         }
+        checkChange(path);
+    }
+
+    /** Refuses to delete or rename a file outside the scratch folder, or to change its attributes. */
+    public static void checkChange(Object path) throws UnknownHostException {
+        if (isProtected(path)) {
+            refuse("write to " + path);
+        }
+    }
+
+    private static boolean isProtected(Object path) {
+        File allowed = scratch;
+        return allowed != null
+                && path != null
+                && !path.toString().equals("/dev/null")
+                && !new File(path.toString())
+                        .toPath()
+                        .toAbsolutePath()
+                        .normalize()
+                        .startsWith(allowed.toPath());
     }
 
     /** Checks a call of open(2) or openat(2). The latter has a relative path in bytes, which is never allowed. */

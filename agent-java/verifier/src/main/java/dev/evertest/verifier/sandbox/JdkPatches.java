@@ -24,7 +24,10 @@ import org.objectweb.asm.commons.GeneratorAdapter;
  */
 public final class JdkPatches implements ClassFileTransformer {
     private static final String GUARD = Type.getInternalName(Guard.class);
+    private static final String FILE = "java/io/File";
     private static final String UNIX_DISPATCHER = "sun/nio/fs/UnixNativeDispatcher";
+
+    private static final Set<String> PATH_TYPES = Set.of("java.io.File", "java.nio.file.Path", "sun.nio.fs.UnixPath");
 
     /** The verifier refuses to start on a JDK in which one of these methods cannot be patched. */
     private static final Set<String> ESSENTIAL_METHODS = Set.of(
@@ -35,7 +38,7 @@ public final class JdkPatches implements ClassFileTransformer {
             "sun/nio/ch/Net#connect",
             "java/io/FileOutputStream#open",
             "java/io/RandomAccessFile#open",
-            "java/io/File#delete",
+            FILE + "#delete",
             UNIX_DISPATCHER + "#open",
             UNIX_DISPATCHER + "#unlink");
 
@@ -101,19 +104,18 @@ public final class JdkPatches implements ClassFileTransformer {
                 (code, parameters) -> callGuard(code, "checkOpenRandomAccess", 0, 1));
         addCheck(UNIX_DISPATCHER, "open", (code, parameters) -> callGuard(code, "checkOpen", 0, 1));
         addCheck(UNIX_DISPATCHER, "openat", (code, parameters) -> callGuard(code, "checkOpen", 1, 2));
-        addCheck(
+        checkPaths("checkWrite", UNIX_DISPATCHER, "mkdir");
+        checkPaths("checkWrite", FILE, "createTempFile createNewFile mkdir");
+        checkPaths(
+                "checkChange",
                 UNIX_DISPATCHER,
-                "unlink rename mkdir rmdir mknod chmod fchmodat chown lchown utimes lutimes utimensat",
-                JdkPatches::checkPaths);
-        addCheck("java/io/File", "createTempFile", JdkPatches::checkPaths);
-        addCheck(
-                "java/io/File",
-                "delete createNewFile mkdir renameTo setLastModified setReadOnly setWritable setReadable setExecutable",
-                (code, parameters) -> {
-                    code.loadThis();
-                    code.visitMethodInsn(Opcodes.INVOKESTATIC, GUARD, "checkWrite", "(Ljava/lang/Object;)V", false);
-                    checkPaths(code, parameters);
-                });
+                "unlink rename rmdir mknod chmod fchmodat chown lchown utimes lutimes utimensat");
+        checkPaths(
+                "checkChange",
+                FILE,
+                "delete renameTo setLastModified setReadOnly setWritable setReadable setExecutable");
+        // These two give up before the system call if the file is missing, which it may not be in the user's build.
+        checkPaths("checkChange", "sun/nio/fs/UnixFileSystemProvider", "implDelete move");
     }
 
     /** Patches this JVM. Throws {@link IllegalStateException} if an essential patch does not fit its JDK. */
@@ -175,13 +177,19 @@ public final class JdkPatches implements ClassFileTransformer {
         }
     }
 
-    /** Checks each parameter that is a file or a path as one that is about to be changed. */
-    private static void checkPaths(GeneratorAdapter code, Type[] parameters) {
-        for (int i = 0; i < parameters.length; i++) {
-            if (Set.of("java.io.File", "sun.nio.fs.UnixPath").contains(parameters[i].getClassName())) {
-                callGuard(code, "checkWrite", i);
+    /** Makes the named methods pass each file or path that they are given to the guard, their receiver included. */
+    private void checkPaths(String guardMethod, String className, String methods) {
+        addCheck(className, methods, (code, parameters) -> {
+            if (className.equals(FILE) && (code.getAccess() & Opcodes.ACC_STATIC) == 0) {
+                code.loadThis();
+                code.visitMethodInsn(Opcodes.INVOKESTATIC, GUARD, guardMethod, "(Ljava/lang/Object;)V", false);
             }
-        }
+            for (int i = 0; i < parameters.length; i++) {
+                if (PATH_TYPES.contains(parameters[i].getClassName())) {
+                    callGuard(code, guardMethod, i);
+                }
+            }
+        });
     }
 
     /** Calls the guard with the parameters at these positions: an object, and optionally an int. */
