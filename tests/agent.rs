@@ -37,6 +37,27 @@ fn hotspot_still_compiles_a_method_that_locks() {
 }
 
 #[test]
+fn the_optimising_compiler_leaves_the_agent_alone_unless_it_is_the_only_one() {
+    for jdk in jdks() {
+        let sandbox = Sandbox::with_program("safety").on(jdk);
+        let compilations = |option: &str| {
+            let log = succeed(&mut sandbox.recording(&sandbox.program(&[option, "-XX:+PrintCompilation"], &[])));
+            let is_ours = |line: &&str| {
+                line.contains(" dev.evertest.")
+                    && !line.contains("StackReserve")
+                    && line.trim_start().starts_with(char::is_numeric)
+            };
+            log.lines().filter(is_ours).map(str::to_owned).collect::<Vec<_>>()
+        };
+        let tiered = compilations("-XX:+TieredCompilation");
+        let at_level =
+            |level: &str| tiered.iter().filter(|line| line.contains(&format!(" {level}       dev."))).count();
+        assert!(at_level("3") > 0 && at_level("4") == 0, "{tiered:#?}");
+        assert!(!compilations("-XX:-TieredCompilation").is_empty());
+    }
+}
+
+#[test]
 fn a_rare_branch_is_caught_in_a_hot_method_and_jacoco_changes_no_id() {
     for jdk in newer_and_java_8() {
         let sandbox = Sandbox::with_program("safety").on(jdk);

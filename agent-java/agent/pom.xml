@@ -28,6 +28,15 @@
         <artifactId>maven-shade-plugin</artifactId>
         <configuration>
           <relocations combine.children="append">
+            <!-- CompilerDirectives names the agent's code by its package, and the application may use these too. -->
+            <relocation>
+              <pattern>org.objectweb.asm.</pattern>
+              <shadedPattern>dev.evertest.shaded.asm.</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>com.squareup.wire.</pattern>
+              <shadedPattern>dev.evertest.shaded.wire.</shadedPattern>
+            </relocation>
             <!-- gRPC and Guava must not start java.util.logging before the application has, and a JVM may lack it. -->
             <relocation>
               <pattern>java.util.logging.Logger</pattern>
@@ -47,6 +56,12 @@
               <artifact>com.squareup.okio:*</artifact>
               <excludes>
                 <exclude>okio/SegmentPool.class</exclude>
+              </excludes>
+            </filter>
+            <filter>
+              <artifact>io.grpc:grpc-okhttp</artifact>
+              <excludes>
+                <exclude>io/grpc/okhttp/internal/Platform.class</exclude>
               </excludes>
             </filter>
           </filters>

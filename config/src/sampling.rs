@@ -25,6 +25,7 @@ const JVM_WIDE_KEYS: [&str; 2] = ["queue_mib", "overhead_percent"];
 const MAX_TEXT_BYTES: usize = 1_000;
 
 const DEFAULT_CAPTURES_PER_SECOND: u32 = 100;
+const DEFAULT_QUEUE_MIB: u32 = 16;
 const DEFAULT_OVERHEAD_PERCENT: f64 = 5.0;
 
 /// How much agents capture. A rule overrides these values for one service or one scope.
@@ -48,8 +49,9 @@ pub struct Sampling {
     pub elements: u32,
     /// The largest size of a scenario in KiB, from 1 to 2,048.
     pub scenario_kib: u32,
-    /// How many MiB may wait in each JVM to be sent, from 1 to 4,096.
-    pub queue_mib: u32,
+    /// How many MiB may wait in each JVM to be sent, from 1 to 4,096. By default it is 16, and 512 under
+    /// `evertest record`.
+    pub queue_mib: Option<u32>,
     /// Any number of rules, each with some of [the keys of a sampling rule](#keys-of-a-sampling-rule) beside the two
     /// below. The narrowest scope wins, and within one scope a live rule wins over these.
     rules: Vec<RuleTable>,
@@ -174,7 +176,7 @@ impl Config {
             own.depth.to_string(),
             own.elements.to_string(),
             own.scenario_kib.to_string(),
-            own.queue_mib.to_string(),
+            own.queue_mib.unwrap_or(DEFAULT_QUEUE_MIB).to_string(),
             rules.overhead_percent.to_string(),
             rules.redact_names.join(","),
             rules.redact_types.join(","),
@@ -234,7 +236,7 @@ impl Sampling {
             "elements" => self.elements = number(10_000)?,
             // gRPC takes messages of up to 4 MiB.
             "scenario_kib" => self.scenario_kib = number(2_048)?,
-            "queue_mib" => self.queue_mib = number(4_096)?,
+            "queue_mib" => self.queue_mib = Some(number(4_096)?),
             "overhead_percent" => {
                 let share = value.parse().ok().filter(|share| *share == 0.0 || (0.001..=100.0).contains(share));
                 self.overhead_percent =
@@ -253,7 +255,7 @@ impl Sampling {
             depth: self.depth,
             elements: self.elements,
             scenario_bytes: self.scenario_kib << 10,
-            queue_bytes: u64::from(self.queue_mib) << 20,
+            queue_bytes: u64::from(self.queue_mib.unwrap_or(DEFAULT_QUEUE_MIB)) << 20,
         }
     }
 }
@@ -273,7 +275,7 @@ impl Default for Sampling {
             depth: 8,
             elements: 1_000,
             scenario_kib: 256,
-            queue_mib: 16,
+            queue_mib: None,
             rules: Vec::new(),
         }
     }

@@ -79,7 +79,7 @@ async fn upload_chunks(api: &Api, content: &[u8], wanted: &mut BTreeSet<String>)
 
 async fn run_suite(config: &Config, suite: Command) -> Result<(SuiteRun, u64)> {
     let mut config = Config { sampling: Default::default(), ..config.clone() };
-    config.sampling.queue_mib = QUEUE_MIB;
+    config.sampling.queue_mib = Some(QUEUE_MIB);
     let finished = agent_run::run(&config, suite, Destination::Baseline).await?;
     let run = finished.totals.suite_run;
     match (run.tests.iter().filter(|test| !test.is_empty()).count() as u64, finished.exit_code) {

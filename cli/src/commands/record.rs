@@ -11,10 +11,14 @@ use crate::agent_run;
 
 const CAPTURES_PER_SECOND: u32 = 10_000;
 
+/// A program captures faster than its agent redacts, and a short one has no time to capture again what was dropped.
+const QUEUE_MIB: u32 = 512;
+
 /// Returns the command's exit code. Standard output belongs to the command, so all messages go to standard error.
 pub async fn run(config: &Config, store: &Store, command: Command) -> Result<u8> {
     let mut config = config.clone();
     config.sampling.captures_per_second.get_or_insert(CAPTURES_PER_SECOND);
+    config.sampling.queue_mib.get_or_insert(QUEUE_MIB);
     config.sampling.overhead_percent.get_or_insert(0.0);
     let finished = agent_run::run(&config, command, Destination::Store(store.clone(), None)).await?;
     if finished.totals.health.is_empty() {

@@ -5,11 +5,13 @@ import java.lang.ref.WeakReference;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.logging.LogManager;
+import javax.net.ssl.SSLContext;
 
 /** Prints what an agent could get wrong. */
 public final class Main {
@@ -51,8 +53,20 @@ public final class Main {
         System.out.println("loader collected " + (loader.get() == null));
         System.setProperty("java.util.logging.manager", OwnLogManager.class.getName());
         System.out.println(LogManager.getLogManager().getClass());
+        System.out.println("key store read " + readsKeyStoreSetting());
         System.out.println("grpc visible " + (Main.class.getResource("/io/grpc/Status.class") != null));
         System.out.println("java.lang open " + isJavaLangOpen());
+    }
+
+    /** The JVM reads this setting only once, as it creates the default context. */
+    private static boolean readsKeyStoreSetting() {
+        System.setProperty("javax.net.ssl.keyStore", "missing.p12");
+        try {
+            SSLContext.getDefault();
+            return false;
+        } catch (NoSuchAlgorithmException missing) {
+            return true;
+        }
     }
 
     /** This program also runs on Java 8, which has no modules. */

@@ -24,6 +24,7 @@ final class AgentStartup {
 
     static void start(AgentOptions options, Instrumentation instrumentation, boolean isAttaching)
             throws IOException, ClassNotFoundException {
+        CompilerDirectives.add(instrumentation);
         DropCounter drops = new DropCounter();
         Rules rules = options.initialRules();
         // A baseline's queue has no ceiling, since a lost report would make tested code look untested.

@@ -16,7 +16,17 @@ public final class MethodList {
     public boolean matches(String className, String methodName) {
         for (Entry entry : entries) {
             if ((entry.isPrefix ? methodName.startsWith(entry.method) : methodName.equals(entry.method))
-                    && (entry.owner.equals("*") || NameList.isWithin(className, entry.owner))) {
+                    && entry.isOf(className)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether any entry may match a method of the class. */
+    public boolean hasOwner(String className) {
+        for (Entry entry : entries) {
+            if (entry.isOf(className)) {
                 return true;
             }
         }
@@ -34,6 +44,10 @@ public final class MethodList {
             isPrefix = text.endsWith("*");
             owner = text.substring(0, hash);
             method = text.substring(hash + 1, text.length() - (isPrefix ? 1 : 0));
+        }
+
+        boolean isOf(String className) {
+            return owner.equals("*") || NameList.isWithin(className, owner);
         }
     }
 }

@@ -67,6 +67,12 @@ final class CallStack {
                     above = hasSameName(frame, focal);
                     continue;
                 }
+                // A frame's method and line are slow to look up, and most frames of a server are a library's.
+                if (!capture.call_site.isEmpty()
+                        && methods.ofClass(frame.className()).isEmpty()
+                        && !Catalog.ASSERT_THROWS_METHODS.hasOwner(frame.className())) {
+                    continue;
+                }
                 int line = Math.max(frame.line(), 0);
                 if (capture.call_site.isEmpty()) {
                     capture.call_site =
@@ -114,6 +120,7 @@ final class CallStack {
     }
 
     private static WatchedMethod methodOf(Frame frame, MethodTable methods) {
-        return methods.inFrame(frame.className(), frame.methodName(), frame.line());
+        boolean isWatched = !methods.ofClass(frame.className()).isEmpty();
+        return isWatched ? methods.inFrame(frame.className(), frame.methodName(), frame.line()) : null;
     }
 }

@@ -10,6 +10,7 @@ import dev.evertest.core.snapshot.OpaqueTypes;
 import dev.evertest.core.snapshot.Supertypes;
 import dev.evertest.protocol.Rules;
 import java.lang.annotation.Annotation;
+import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.time.Clock;
 import java.util.Map;
@@ -63,6 +64,25 @@ public final class CollaboratorClassifier implements CollaboratorPredicate {
     /** The names of the bean classes. They come from class files, because reflection on annotations could initialise the application's enums. */
     private final Set<String> beans = ConcurrentHashMap.newKeySet();
 
+    /** The fields of each class that may hold a thread or a resource. */
+    private final ClassValue<Field[]> objectFields = new ClassValue<Field[]>() {
+        @Override
+        protected Field[] computeValue(Class<?> type) {
+            return fields.of(type).stream()
+                    .filter(field -> !field.getType().isPrimitive()
+                            && !field.getType().isArray()
+                            && field.getType() != String.class)
+                    .toArray(Field[]::new);
+        }
+    };
+
+    private final ClassValue<Boolean> isWatched = new ClassValue<Boolean>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return watched.contains(type.getName());
+        }
+    };
+
     private volatile Rules rules;
 
     public CollaboratorClassifier(WatchScope watched, FieldReader fields, Rules rules) {
@@ -115,7 +135,7 @@ public final class CollaboratorClassifier implements CollaboratorPredicate {
         return declared == null
                 && CATEGORIES.get(type) == Category.UNDECIDED
                 && !declaredType.startsWith("java.")
-                && !watched.contains(type.getName())
+                && !isWatched.get(type)
                 && !Supertypes.anyWithin(type, rules.not_collaborators);
     }
 
@@ -125,7 +145,7 @@ public final class CollaboratorClassifier implements CollaboratorPredicate {
         if (category != Category.UNDECIDED) {
             return category != Category.NEVER;
         }
-        boolean isUnwatched = !watched.contains(type.getName());
+        boolean isUnwatched = !isWatched.get(type);
         // A library's object in a bean's field was probably injected.
         if (beans.contains(type.getName())
                 || (isUnwatched
@@ -147,8 +167,8 @@ public final class CollaboratorClassifier implements CollaboratorPredicate {
     }
 
     private boolean holdsResource(Object object) {
-        for (java.lang.reflect.Field field : fields.of(object.getClass())) {
-            Object value = field.getType().isPrimitive() ? null : FieldReader.get(field, object);
+        for (Field field : objectFields.get(object.getClass())) {
+            Object value = FieldReader.get(field, object);
             if (value instanceof Thread || (value != null && CATEGORIES.get(value.getClass()) == Category.RESOURCE)) {
                 return true;
             }

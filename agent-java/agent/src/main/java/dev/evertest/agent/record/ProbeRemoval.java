@@ -30,8 +30,14 @@ final class ProbeRemoval {
     /** A second removal needs more calls, since what the first one left is seldom worth compiling everything again. */
     private static final double LATER_THRESHOLD = 1e7;
 
-    /** After the start or a change, methods keep their probes for this long, so that they can be sampled. */
+    /**
+     * After a change, methods keep their probes for this long, so that they can be sampled. After the start it is half as
+     * long, because periods are short then, and all that is compiled meanwhile has to be compiled again.
+     */
     private static final long MIN_SAMPLING_TIME = TimeUnit.SECONDS.toNanos(3);
+
+    /** Probes come back for deferred coverage after this time, which doubles whenever that happens. */
+    private static final long FIRST_DEFERRAL = TimeUnit.MINUTES.toNanos(5);
 
     private static final long FIRST_RETRY = TimeUnit.SECONDS.toNanos(20);
     private static final long RESTORE_INTERVAL = TimeUnit.MINUTES.toNanos(30);
@@ -57,6 +63,11 @@ final class ProbeRemoval {
     /** These methods get their probes back once no long call is running in their classes. */
     private final Set<MethodState> postponed = new HashSet<>();
 
+    /** These methods get their probes back early, for the dropped coverage that they have no probes for. */
+    private final Set<MethodState> deferred = new HashSet<>();
+
+    private long deferredAt;
+    private long deferral = FIRST_DEFERRAL;
     private long triedAt;
     private long retryAfter = FIRST_RETRY;
     private Set<String> inLongCalls = Collections.emptySet();
@@ -80,7 +91,7 @@ final class ProbeRemoval {
         this.retries = retries;
         this.retransform = retransform;
         this.isDisabled = retransform == null;
-        this.changedAt = now;
+        this.changedAt = now - MIN_SAMPLING_TIME / 2;
         this.nextRestoreAt = now + RESTORE_INTERVAL;
     }
 
@@ -96,6 +107,11 @@ final class ProbeRemoval {
             List<MethodState> due = new ArrayList<>(removals.keySet());
             due.removeIf(state -> now - removals.get(state).since < removalTime(state));
             restore(due, now);
+        }
+        if (!deferred.isEmpty() && now - deferredAt >= deferral) {
+            deferral = Math.min(2 * deferral, MAX_REMOVAL_TIME);
+            restore(deferred, now);
+            deferred.clear();
         }
         if (!postponed.isEmpty() && now - triedAt >= retryAfter) {
             // Retries back off, because each one pauses the JVM to look at all stacks.
@@ -182,13 +198,20 @@ final class ProbeRemoval {
         if (!findLongCalls()) {
             return;
         }
-        Map<MethodState, RemainingProbes> plan = new ProbeRemovalPlanner(methods, sampler, retries).plan(nests);
+        ProbeRemovalPlanner planner = new ProbeRemovalPlanner(methods, sampler, retries);
+        Map<MethodState, RemainingProbes> plan = planner.plan(nests);
         plan.keySet().removeIf(state -> inLongCalls.contains(state.method.id.class_name));
         plan.forEach((state, probes) -> state.method.remainingProbes = probes);
         if (plan.isEmpty()) {
             changedAt = now;
         } else if (retransformClassesOf(plan.keySet(), now)) {
             threshold = LATER_THRESHOLD;
+            if (!planner.deferredNests.isEmpty()) {
+                plan.keySet().stream()
+                        .filter(state -> planner.deferredNests.contains(state.method.nestFlag))
+                        .forEach(deferred::add);
+                deferredAt = now;
+            }
             plan.keySet().forEach(state -> removals.put(state, new Removal(now, state.window.callsPerSecond())));
         } else {
             isDisabled = true;

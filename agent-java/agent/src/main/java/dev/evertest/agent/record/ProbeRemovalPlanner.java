@@ -8,6 +8,7 @@ import dev.evertest.core.track.ProbeFlags;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -15,6 +16,15 @@ import java.util.stream.Collectors;
 
 /** Works out which probes hot methods can lose without missing new coverage. */
 final class ProbeRemovalPlanner {
+    /**
+     * If more methods than this have dropped coverage, none keeps a probe for it. The budget would not take it soon, and
+     * probes on branches that run all the time slow both the code and its compilation.
+     */
+    static final int MAX_METHODS_WITH_DROPS = 50;
+
+    /** The top-level classes whose dropped coverage gets no probes, and so waits until all probes are restored. */
+    final Set<Integer> deferredNests = new HashSet<>();
+
     private final MethodTable methods;
     private final Sampler sampler;
     private final Map<WatchedMethod, BitSet> dropped = new HashMap<>();
@@ -25,6 +35,10 @@ final class ProbeRemovalPlanner {
         retries.waiting()
                 .forEach(coverage -> dropped.computeIfAbsent(coverage.state.method, method -> new BitSet())
                         .or(BitSet.valueOf(coverage.branches)));
+        if (dropped.size() > MAX_METHODS_WITH_DROPS) {
+            dropped.keySet().forEach(method -> deferredNests.add(method.nestFlag));
+            dropped.clear();
+        }
     }
 
     /**

@@ -207,7 +207,8 @@ public final class Recorder extends CallTracker implements ReportSource {
         PendingCoverage pending = waited == null ? PendingCoverage.take(thread, method, claims) : waited.helperCoverage;
         Continuation continuation = entry == null ? null : open.continuation();
         MethodState state = sampler.stateOf(method);
-        if (entry != null || pending != null || state.isNew(call.branches, origin)) {
+        // A call with a snapshot has checked the stack's room at its entry, or where its continuation ended.
+        if (entry == null && (pending != null || state.isNew(call.branches, origin))) {
             StackReserve.forCapture();
         } else if (open == null) {
             return;

@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -30,6 +31,14 @@ final class Sampler {
     /** A crash is rarer than a new branch, so a method stays armed this many times as long for it. */
     private static final int EXCEPTION_FACTOR = 10;
 
+    /**
+     * For this long after the start, periods are short, so that hot methods are found early. Code is many times slower
+     * then than it will be, so a method counts as hot with fewer calls.
+     */
+    private static final long WARM_UP = TimeUnit.SECONDS.toNanos(10);
+
+    private static final long WARM_UP_PERIOD = TimeUnit.MILLISECONDS.toNanos(333);
+
     final StoredBehaviours stored = new StoredBehaviours();
 
     private final SamplingProfile profile;
@@ -37,7 +46,8 @@ final class Sampler {
     private final Queue<MethodState> active = new ConcurrentLinkedQueue<>();
 
     private final Set<BehaviourStats> changed = new LinkedHashSet<>();
-    private long lastTick = System.nanoTime();
+    private final long startedAt = System.nanoTime();
+    private long lastTick = startedAt;
 
     Sampler(SamplingProfile profile, MethodTable methods) {
         this.profile = profile;
@@ -133,11 +143,12 @@ final class Sampler {
                         && stats.key.behaviour().equals(behaviour));
     }
 
-    /** Starts the next period if one is due, and returns the methods that had more calls than could be counted. */
+    /** Starts the next period if one is due, and returns the hot methods: those with more calls than could be counted. */
     List<MethodState> tick(boolean last) {
         long now = System.nanoTime();
         List<MethodState> hot = new ArrayList<>();
-        if (now - lastTick < profile.periodNanos && !last) {
+        boolean isWarmingUp = now - startedAt < WARM_UP;
+        if (now - lastTick < Math.min(profile.periodNanos, isWarmingUp ? WARM_UP_PERIOD : Long.MAX_VALUE) && !last) {
             return hot;
         }
         lastTick = now;
@@ -150,7 +161,7 @@ final class Sampler {
             state.queued.set(false);
             double uncountedEach = state.window.startNextPeriod(now);
             state.allowSample();
-            if (state.window.callsPerSecond() > 0) {
+            if (state.window.callsPerSecond() > 0 || (isWarmingUp && state.window.wasFrequent())) {
                 hot.add(state);
             }
             for (BehaviourStats stats : state.behaviours.get()) {

@@ -21,6 +21,8 @@ final class SamplingWindow {
     private static final AtomicLongFieldUpdater<SamplingWindow> COUNTED =
             AtomicLongFieldUpdater.newUpdater(SamplingWindow.class, "counted");
 
+    private static final int FREQUENT_CALLS = 100;
+
     private final WatchedMethod method;
     private final SamplingProfile profile;
     private volatile int callsToWatch;
@@ -39,6 +41,7 @@ final class SamplingWindow {
     private double earlierRate;
     private double steadyRate;
     private boolean wasBusy;
+    private boolean wasFrequent;
     private long earlierUncountedNanos;
 
     SamplingWindow(WatchedMethod method, SamplingProfile profile) {
@@ -80,6 +83,7 @@ final class SamplingWindow {
         wasBusy = callsToWatch == 0;
         armFor(profile.watchedCalls);
         steadyRate = Math.min(rate, earlierRate);
+        wasFrequent = counted >= FREQUENT_CALLS;
         double others = COUNTED.getAndSet(this, 0) + steadyRate * earlierUncountedNanos;
         earlierRate = rate;
         earlierUncountedNanos = Math.max(now - uncountedSince, 0);
@@ -95,6 +99,11 @@ final class SamplingWindow {
     /** Tells whether the method used up its watched calls in its last period. */
     boolean wasBusy() {
         return wasBusy;
+    }
+
+    /** Tells whether the method had at least {@link #FREQUENT_CALLS} counted calls in its last period. */
+    boolean wasFrequent() {
+        return wasFrequent;
     }
 
     /** Arms the method again, and estimates the calls that were missed while its probes were removed. */

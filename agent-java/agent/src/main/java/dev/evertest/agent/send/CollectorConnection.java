@@ -25,9 +25,13 @@ import java.net.UnknownHostException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Paths;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.TrustManagerFactory;
 
 /** One connection to the collector, with one gRPC stream at a time. Only the agent's thread calls it. */
 final class CollectorConnection {
@@ -157,7 +161,21 @@ final class CollectorConnection {
             return InsecureChannelCredentials.create();
         }
         TlsChannelCredentials.Builder tls = TlsChannelCredentials.newBuilder();
-        return (options.caFile.isEmpty() ? tls : tls.trustManager(new File(options.caFile))).build();
+        return (options.caFile.isEmpty()
+                        ? tls.trustManager(trustOfTheJvm())
+                        : tls.trustManager(new File(options.caFile)))
+                .build();
+    }
+
+    /** Without these gRPC would create the JVM's default SSL context, which the application may have yet to configure. */
+    private static TrustManager[] trustOfTheJvm() throws IOException {
+        try {
+            TrustManagerFactory factory = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+            factory.init((KeyStore) null);
+            return factory.getTrustManagers();
+        } catch (GeneralSecurityException unreadable) {
+            throw new IOException("the JVM's trust store cannot be read", unreadable);
+        }
     }
 
     /** Collects one stream's messages and its end from gRPC's threads. */

@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.objectweb.asm.ClassReader;
 
 class ProbeRemovalTest {
     /** In these methods branch 0 is the entry, and branches 1 and 2 are the outcomes of the only condition. */
@@ -48,9 +49,7 @@ class ProbeRemovalTest {
             new ProbeRemoval(methods, sampler, retries, classes -> ++changes > 0 && jvmAgrees, 0);
 
     ProbeRemovalTest() throws IOException {
-        try (InputStream in = Hot.class.getResourceAsStream("ProbeRemovalTest$Hot.class")) {
-            new Instrumenter(methods, reason -> {}).watchCode(in.readAllBytes());
-        }
+        watch(Hot.class, "ProbeRemovalTest$Hot.class");
     }
 
     @Test
@@ -69,6 +68,26 @@ class ProbeRemovalTest {
         retries.schedule(alone.markSeen(new long[] {0b101}, null));
         removal.tick(List.of(alone), SECONDS.toNanos(10));
         assertEquals("{2}", alone.method.remainingProbes.branches.toString());
+    }
+
+    @Test
+    void coverageThatManyMethodsHaveDroppedWaitsFiveMinutesWithoutAProbe() throws IOException {
+        MethodState alone = running("alone", 2_000_000);
+        retries.schedule(alone.markSeen(new long[] {0b101}, null));
+        watch(ClassReader.class, "SymbolTable.class");
+        watch(ClassReader.class, "ClassReader.class");
+        methods.all()
+                .filter(method -> method.nestFlag != alone.method.nestFlag)
+                .forEach(method -> retries.schedule(sampler.stateOf(method).markSeen(new long[] {1}, null)));
+        removal.tick(List.of(alone), SECONDS.toNanos(10));
+        assertEquals("{}", alone.method.remainingProbes.branches.toString());
+
+        retries.runDue(true);
+        removal.tick(List.of(), MINUTES.toNanos(5));
+        assertNotNull(alone.method.remainingProbes);
+        removal.tick(List.of(), MINUTES.toNanos(6));
+        assertNull(alone.method.remainingProbes);
+        assertEquals("{2}", ProbeFlags.unseen(alone.method).toString());
     }
 
     @Test
@@ -105,6 +124,12 @@ class ProbeRemovalTest {
         removal.tick(List.of(running("alone", 2_000_000)), SECONDS.toNanos(20));
         assertNull(state("alone").method.remainingProbes);
         assertEquals(1, changes);
+    }
+
+    private void watch(Class<?> neighbour, String classFile) throws IOException {
+        try (InputStream in = neighbour.getResourceAsStream(classFile)) {
+            new Instrumenter(methods, reason -> {}).watchCode(in.readAllBytes());
+        }
     }
 
     /** Takes a method through two periods at this rate of calls, all of which take branch 1. */

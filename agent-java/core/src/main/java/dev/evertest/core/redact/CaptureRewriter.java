@@ -20,10 +20,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import okio.ByteString;
 
 /** Goes through every value of one capture, and hands each to the rewriter for its kind. */
+@SuppressWarnings("ReferenceEquality") // Each step returns the very object that it was given if that stays.
 final class CaptureRewriter {
     private final Redaction rules;
     private final Predicate<String> isKnown;
@@ -136,11 +136,8 @@ final class CaptureRewriter {
         } else {
             items = values(items, marked);
         }
-        List<Field> fields = mapIfChanged(node.fields, field -> {
-            Value value = value(field.value, marked);
-            return value.equals(field.value) ? field : new Field(field.name, value);
-        });
-        if (items.equals(node.items) && data.equals(node.data) && fields.equals(node.fields)) {
+        List<Field> fields = fields(node.fields, marked);
+        if (items == node.items && data == node.data && fields == node.fields) {
             return node;
         }
         Integer length = node.length == null ? null : Math.max(node.length, items.size() + data.size());
@@ -184,33 +181,41 @@ final class CaptureRewriter {
         }
     }
 
+    /** This and the next method return the list itself if no element changes. */
     private List<Value> values(List<Value> values, SensitivityMarks marked) {
-        return mapIfChanged(values, value -> value(value, marked));
-    }
-
-    /** Returns the list itself if no element changes. */
-    private static <T> List<T> mapIfChanged(List<T> list, UnaryOperator<T> change) {
-        List<T> copy = null;
-        for (int i = 0; i < list.size(); i++) {
-            T changed = change.apply(list.get(i));
-            if (!changed.equals(list.get(i))) {
-                copy = copy == null ? new ArrayList<>(list) : copy;
-                copy.set(i, changed);
+        List<Value> rewritten = values;
+        for (int i = 0, size = values.size(); i < size; i++) {
+            Value original = values.get(i);
+            Value value = value(original, marked);
+            if (value != original) {
+                rewritten = rewritten == values ? new ArrayList<>(values) : rewritten;
+                rewritten.set(i, value);
             }
         }
-        return copy == null ? list : copy;
+        return rewritten;
+    }
+
+    private List<Field> fields(List<Field> fields, SensitivityMarks marked) {
+        List<Field> rewritten = fields;
+        for (int i = 0, size = fields.size(); i < size; i++) {
+            Field field = fields.get(i);
+            Value value = value(field.value, marked);
+            if (value != field.value) {
+                rewritten = rewritten == fields ? new ArrayList<>(fields) : rewritten;
+                rewritten.set(i, new Field(field.name, value));
+            }
+        }
+        return rewritten;
     }
 
     private Value value(Value value, SensitivityMarks marked) {
-        if (value == null || value.node != null) {
+        if (value == null || value.node != null || value.boolean_value != null) {
             return value;
         }
         Kind kind = marked.isSecret(value) ? Kind.SECRET : Kind.ORDINARY;
         if (value.text != null) {
             Text text = text(value.text, kind);
-            return text.equals(value.text)
-                    ? value
-                    : new Value.Builder().text(text).build();
+            return text == value.text ? value : new Value.Builder().text(text).build();
         }
         if (value.char_value != null) {
             String text = texts.rewrite(String.valueOf((char) value.char_value.intValue()), kind);

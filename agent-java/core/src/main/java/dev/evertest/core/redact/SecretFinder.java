@@ -14,6 +14,9 @@ final class SecretFinder {
     /** A secret that is shorter than this is replaced only where it was marked. */
     static final int MIN_SEARCHED_LENGTH = 3;
 
+    /** No format of a secret has less text in one piece than {@code pw=}. */
+    private static final int MIN_READABLE_RUN = 3;
+
     private final Set<String> known;
     private final Set<ByteString> knownData;
     private final List<String> folded = new ArrayList<>();
@@ -35,12 +38,35 @@ final class SecretFinder {
 
     /** Whether binary data is a secret or contains one as text, as a serialized object may. */
     boolean isIn(ByteString data) {
-        return knownData.contains(data) || !in(data.utf8()).isEmpty();
+        String text = data.utf8();
+        return knownData.contains(data)
+                || !withKnown(text, new BitSet()).isEmpty()
+                || !formats.of(readableRuns(text)).isEmpty();
     }
 
     /** Returns the positions of the characters that are secret. */
     BitSet in(String text) {
-        BitSet secret = (BitSet) formats.of(text).clone();
+        BitSet secret = withKnown(text, (BitSet) formats.of(text).clone());
+        widenToWholeNumbers(text, secret);
+        return secret;
+    }
+
+    /** Returns the runs of text within binary data, with a zero after each. Searching all the rest for formats would be slow. */
+    private static String readableRuns(String data) {
+        StringBuilder runs = new StringBuilder();
+        for (int start = 0, end = 0; start < data.length(); start = ++end) {
+            while (end < data.length() && TextNodes.isReadable(data.charAt(end))) {
+                end++;
+            }
+            if (end - start >= MIN_READABLE_RUN) {
+                runs.append(data, start, end).append('\0');
+            }
+        }
+        return runs.toString();
+    }
+
+    /** Adds the positions of the known secrets to {@code secret}, and returns that. */
+    private BitSet withKnown(String text, BitSet secret) {
         String haystack = folded.isEmpty() ? text : Tokenizer.fold(text);
         for (String wanted : folded) {
             for (int at = haystack.indexOf(wanted); at >= 0; at = haystack.indexOf(wanted, at + 1)) {
@@ -50,7 +76,6 @@ final class SecretFinder {
                 }
             }
         }
-        widenToWholeNumbers(text, secret);
         return secret;
     }
 

@@ -36,7 +36,7 @@ final class SensitivityMarks {
     }
 
     boolean isSecret(Value value) {
-        return secretValues.contains(value);
+        return !secretValues.isEmpty() && secretValues.contains(value);
     }
 
     boolean isSecret(int node) {

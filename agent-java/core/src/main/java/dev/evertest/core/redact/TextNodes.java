@@ -16,15 +16,18 @@ final class TextNodes {
             return textOf(node.data);
         }
         boolean isSequence = node.kind == Node.Kind.ARRAY || node.kind == Node.Kind.LIST;
-        if (!isSequence
-                || node.items.isEmpty()
-                || node.items.get(0).char_value == null
-                || !node.items.stream().allMatch(item -> item.char_value != null)) {
+        if (!isSequence || node.items.isEmpty() || node.items.get(0).char_value == null) {
             return null;
         }
-        StringBuilder text = new StringBuilder();
-        node.items.forEach(item -> text.append((char) item.char_value.intValue()));
-        return text.toString();
+        char[] text = new char[node.items.size()];
+        for (int i = 0; i < text.length; i++) {
+            Integer unit = node.items.get(i).char_value;
+            if (unit == null) {
+                return null;
+            }
+            text[i] = (char) unit.intValue();
+        }
+        return new String(text);
     }
 
     static List<Value> characters(String text) {
@@ -41,8 +44,16 @@ final class TextNodes {
         while (used > 0 && text.charAt(used - 1) == 0) {
             used--;
         }
-        boolean isText =
-                text.chars().limit(used).allMatch(c -> c != '\ufffd' && (c >= ' ' || Character.isWhitespace(c)));
-        return isText ? text : null;
+        for (int i = 0; i < used; i++) {
+            if (!isReadable(text.charAt(i))) {
+                return null;
+            }
+        }
+        return text;
+    }
+
+    /** Whether a character of decoded bytes is one that text has. */
+    static boolean isReadable(char c) {
+        return c != '\ufffd' && (c >= ' ' || Character.isWhitespace(c));
     }
 }

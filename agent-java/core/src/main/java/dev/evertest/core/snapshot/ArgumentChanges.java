@@ -5,7 +5,6 @@ import dev.evertest.core.integrations.CollectionReader;
 import dev.evertest.core.integrations.LazyReader;
 import dev.evertest.protocol.Change;
 import dev.evertest.protocol.Node;
-import dev.evertest.protocol.State;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,14 +16,12 @@ final class ArgumentChanges {
 
     private static final int MAX_ITEMS = 1_024;
 
-    private final Snapshot arguments;
-    private final List<Node> nodes;
+    private final List<ObjectCopy> nodes;
     private final FieldReader fields;
     private final List<List<Object>> before = new ArrayList<>();
 
-    ArgumentChanges(Snapshot arguments, State state, FieldReader fields) {
-        this.arguments = arguments;
-        this.nodes = state.heap.nodes;
+    ArgumentChanges(Snapshot arguments, FieldReader fields) {
+        this.nodes = arguments.copies();
         this.fields = fields;
         for (int node = 0; node < nodes.size() && node < MAX_NODES; node++) {
             before.add(partsOf(node));
@@ -37,7 +34,7 @@ final class ArgumentChanges {
         for (int node = 0; node < before.size(); node++) {
             List<Object> old = before.get(node);
             List<Object> now = partsOf(node);
-            Object object = arguments.copyAt(node).object;
+            Object object = nodes.get(node).object;
             if (nodes.get(node).kind != Node.Kind.OBJECT) {
                 if (differ(old, now)) {
                     changes.add(new Change(node, "", inputs.add(copyOf(object, now), "java.lang.Object")));
@@ -74,7 +71,7 @@ final class ArgumentChanges {
 
     /** Returns the current values of a node's fields, or its current items. */
     private List<Object> partsOf(int node) {
-        Object object = arguments.copyAt(node).object;
+        Object object = nodes.get(node).object;
         Node.Kind kind = nodes.get(node).kind;
         List<Object> parts = new ArrayList<>();
         if (kind == Node.Kind.OBJECT && !isLazy(object)) {

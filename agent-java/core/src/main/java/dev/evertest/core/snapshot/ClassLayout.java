@@ -8,6 +8,7 @@ import dev.evertest.core.integrations.ValueReader;
 import dev.evertest.core.integrations.jdk.JdkCollections;
 import java.lang.reflect.Field;
 import java.util.Arrays;
+import okio.ByteString;
 
 /** Says how a snapshot reads the objects of one class. It is worked out once for each class. */
 final class ClassLayout {
@@ -25,6 +26,7 @@ final class ClassLayout {
     }
 
     final String typeName;
+    final ByteString encodedTypeName;
     final Strategy strategy;
 
     /** The integration that handles this class, or null if none does. */
@@ -37,17 +39,17 @@ final class ClassLayout {
     /** The fields to copy. There may be one more name, for what the JDK's superclass holds: a message, or elements. */
     static final class Fields {
         final Field[] fields;
-        final String[] names;
+        final ByteString[] names;
         final String[] types;
         final int nameBytes;
 
         private Fields(Field[] fields, String inherited) {
             this.fields = fields;
-            this.names = new String[fields.length + (inherited == null ? 0 : 1)];
-            Arrays.setAll(names, i -> i < fields.length ? fields[i].getName() : inherited);
+            this.names = new ByteString[fields.length + (inherited == null ? 0 : 1)];
+            Arrays.setAll(names, i -> ByteString.encodeUtf8(i < fields.length ? fields[i].getName() : inherited));
             this.types = new String[fields.length];
             Arrays.setAll(types, i -> fields[i].getType().getName());
-            this.nameBytes = String.join("", names).length();
+            this.nameBytes = Arrays.stream(names).mapToInt(ByteString::size).sum();
         }
     }
 
@@ -55,6 +57,7 @@ final class ClassLayout {
         this.type = type;
         this.fieldReader = fieldReader;
         this.typeName = type.getTypeName();
+        this.encodedTypeName = ByteString.encodeUtf8(typeName);
         this.reader = type.isArray() ? null : fieldReader.readerFor(type);
         this.strategy = strategyFor(type, reader);
     }

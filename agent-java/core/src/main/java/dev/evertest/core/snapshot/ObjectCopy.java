@@ -1,6 +1,5 @@
 package dev.evertest.core.snapshot;
 
-import dev.evertest.protocol.Field;
 import dev.evertest.protocol.Node;
 import dev.evertest.protocol.Text;
 import dev.evertest.protocol.Value;
@@ -8,7 +7,7 @@ import java.util.Arrays;
 import okio.ByteString;
 
 /**
- * What a snapshot has read of one object. Most samples are never sent, so the protobuf message is built only on demand.
+ * What a snapshot has read of one object. Most samples are never sent, so it is encoded only on demand.
  *
  * <p>The values in it are immutable: each is null, a literal, a whole ASCII string, any other {@link Text}, or another copy.
  */
@@ -46,7 +45,7 @@ final class ObjectCopy {
     Integer length;
     String origin;
     ByteString data;
-    String[] names;
+    ByteString[] names;
     Object[] fields;
     Object[] items;
 
@@ -103,22 +102,6 @@ final class ObjectCopy {
                 || (values != null
                         && values.length >= start.length
                         && Arrays.asList(values).subList(0, start.length).equals(Arrays.asList(start)));
-    }
-
-    Node node() {
-        Node.Builder node = new Node.Builder().type(type).cut(cut).length(length);
-        for (int i = 0; fields != null && i < fields.length; i++) {
-            node.fields.add(new Field(names[i], message(fields[i])));
-        }
-        for (int i = 0; items != null && i < items.length; i++) {
-            node.items.add(message(items[i]));
-        }
-        return node.kind(kind == null ? Node.Kind.OPAQUE : kind)
-                .origin(origin == null ? "" : origin)
-                .data(data == null ? ByteString.EMPTY : data)
-                .earlier(earlier == null ? null : earlier.index)
-                .recorded(recorded)
-                .build();
     }
 
     /** Converts one of the values that a copy holds to its protobuf message. */

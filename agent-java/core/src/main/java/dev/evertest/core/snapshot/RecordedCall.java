@@ -41,7 +41,7 @@ final class RecordedCall implements PendingCall {
                 .caller(site.caller)
                 .arguments(argumentSnapshot.take(null, arguments, site.method.descriptor, false, null));
         inputs.charge(argumentSnapshot);
-        changes = new ArgumentChanges(argumentSnapshot, call.arguments, log.fields);
+        changes = new ArgumentChanges(argumentSnapshot, log.fields);
     }
 
     CollaboratorCall message() {

@@ -28,7 +28,7 @@ final class SequenceRecorder implements SequenceListener {
         if (open != null && !(isSingle && item == null)) {
             StackReserve.forCapture();
             open.lock.run(() -> {
-                ObjectCopy sequence = open.inputs.copyAt(node);
+                ObjectCopy sequence = open.inputs.copies().get(node);
                 sequence.cut |= !open.hasRoom();
                 open.inputs.addItem(sequence, item);
                 hasEnded |= sequence.cut;
@@ -41,7 +41,7 @@ final class SequenceRecorder implements SequenceListener {
         InteractionLog open = hasEnded ? null : log.get();
         if (open != null) {
             StackReserve.forCapture();
-            open.lock.run(() -> open.inputs.addFailure(open.inputs.copyAt(node), exception));
+            open.lock.run(() -> open.inputs.addFailure(open.inputs.copies().get(node), exception));
         }
     }
 

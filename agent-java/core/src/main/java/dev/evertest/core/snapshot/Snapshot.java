@@ -7,7 +7,6 @@ import dev.evertest.core.integrations.jdk.Futures;
 import dev.evertest.core.integrations.jdk.JdkCollections;
 import dev.evertest.core.integrations.kotlin.Coroutines;
 import dev.evertest.core.jvm.Jvm;
-import dev.evertest.protocol.Heap;
 import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.Node;
 import dev.evertest.protocol.State;
@@ -140,14 +139,13 @@ public final class Snapshot {
         return before - budget;
     }
 
-    /** Returns what was copied, together with all that has been added or loaded since. */
+    /**
+     * Returns what was copied, together with all that has been added or loaded since. The heap is already encoded, so
+     * its nodes can be read only by whoever decodes the state.
+     */
     public State state() {
         readLoaded();
-        List<Node> nodes = new ArrayList<>(found.size());
-        for (ObjectCopy copy : found) {
-            nodes.add(copy.node());
-        }
-        State.Builder state = new State.Builder().heap(new Heap(nodes));
+        State.Builder state = new State.Builder().heap(HeapEncoder.encode(found));
         for (Object argument : arguments) {
             state.arguments.add(ObjectCopy.message(argument));
         }
@@ -251,7 +249,7 @@ public final class Snapshot {
     }
 
     void addFailure(ObjectCopy sequence, Throwable exception) {
-        sequence.names = new String[] {"failure"};
+        sequence.names = new ByteString[] {ByteString.encodeUtf8("failure")};
         sequence.fields = new Object[] {partOf(sequence, exception)};
         readQueued();
     }
@@ -290,8 +288,8 @@ public final class Snapshot {
         return budget;
     }
 
-    ObjectCopy copyAt(int node) {
-        return found.get(node);
+    List<ObjectCopy> copies() {
+        return found;
     }
 
     /** Returns the object's node, or null if it is not a collaborator in this snapshot. */
@@ -479,7 +477,7 @@ public final class Snapshot {
             Map.Entry<String, Object> id = reader.identifier(copy.object);
             copy.kind = Node.Kind.OBJECT;
             copy.type = copy.object.getClass().getSuperclass().getName();
-            copy.names = new String[] {id.getKey()};
+            copy.names = new ByteString[] {ByteString.encodeUtf8(id.getKey())};
             copy.fields = new Object[] {partOf(copy, id.getValue())};
         }
     }
@@ -557,7 +555,7 @@ public final class Snapshot {
         copy.type = content.type;
         copy.kind = content.kind;
         if (content.setting != null) {
-            copy.names = new String[] {content.setting.getKey()};
+            copy.names = new ByteString[] {ByteString.encodeUtf8(content.setting.getKey())};
             copy.fields = new Object[] {partOf(copy, content.setting.getValue())};
         }
         int step = content.kind == Node.Kind.MAP ? 2 : 1;

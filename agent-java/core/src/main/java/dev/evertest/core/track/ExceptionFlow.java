@@ -5,6 +5,7 @@ import dev.evertest.core.instrument.ExceptionHandler;
 import dev.evertest.core.instrument.WatchedMethod;
 import dev.evertest.core.jvm.Backports;
 import dev.evertest.core.jvm.Immutable;
+import java.lang.ref.WeakReference;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Consumer;
@@ -113,7 +114,7 @@ final class ExceptionFlow {
 
     private ExceptionOrigin newOrigin(ThreadState thread, Throwable exception, WatchedMethod method, int site) {
         ExceptionOrigin wrapped =
-                exception instanceof VirtualMachineError ? null : originInChain(thread, causeOf(exception));
+                exception instanceof VirtualMachineError ? null : originInChain(thread, causeOf(thread, exception));
         ExceptionOrigin root = wrapped == null ? null : wrapped.root;
         ReachedHandler handling = root == null ? null : root.handling;
         boolean wrapsCrash = root != null && root.mayBeCrash() && (handling == null || !handling.isNarrow);
@@ -134,7 +135,7 @@ final class ExceptionFlow {
     /** Returns the origin of the exception or of the first of its causes that has one, or null. */
     private ExceptionOrigin originInChain(ThreadState thread, Throwable exception) {
         Throwable at = exception;
-        for (int depth = 0; at != null && depth < MAX_CAUSES; depth++, at = causeOf(at)) {
+        for (int depth = 0; at != null && depth < MAX_CAUSES; depth++, at = causeOf(thread, at)) {
             ExceptionOrigin origin = thread.originOf(at);
             origin = origin == null ? shared.get(slotOf(at)) : origin;
             if (origin != null && origin.isOf(at)) {
@@ -144,9 +145,16 @@ final class ExceptionFlow {
         return null;
     }
 
-    private static Throwable causeOf(Throwable exception) {
-        StackReserve.forBookkeeping();
-        return HAS_PLAIN_CAUSE.get(exception.getClass()) ? exception.getCause() : null;
+    private static Throwable causeOf(ThreadState thread, Throwable exception) {
+        Class<?> type = exception.getClass();
+        if (thread.lastWithPlainCause == null || thread.lastWithPlainCause.get() != type) {
+            StackReserve.forBookkeeping();
+            if (!HAS_PLAIN_CAUSE.get(type)) {
+                return null;
+            }
+            thread.lastWithPlainCause = new WeakReference<>(type);
+        }
+        return exception.getCause();
     }
 
     private static int slotOf(Throwable exception) {

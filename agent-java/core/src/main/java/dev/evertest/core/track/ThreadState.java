@@ -1,6 +1,7 @@
 package dev.evertest.core.track;
 
 import dev.evertest.core.instrument.WatchedMethod;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -19,6 +20,9 @@ public final class ThreadState {
     boolean busy;
 
     OpenCall innermost;
+
+    /** The last class of exception that was safe to ask for its cause, or null. It saves a check of the stack's room. */
+    WeakReference<Class<?>> lastWithPlainCause;
 
     private final ExceptionOrigin[] origins = new ExceptionOrigin[REMEMBERED_EXCEPTIONS];
     private int nextOrigin;

@@ -2,6 +2,7 @@ package dev.evertest.core.redact;
 
 import dev.evertest.core.instrument.CallSite;
 import dev.evertest.core.snapshot.CollaboratorPredicate;
+import dev.evertest.core.snapshot.Decoded;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.InteractionLog;
 import dev.evertest.core.snapshot.Snapshot;
@@ -90,10 +91,10 @@ final class Recording {
 
     Capture unredacted() {
         interactions.addTo(capture);
-        return capture.static_reads(reads)
+        return Decoded.of(capture.static_reads(reads)
                 .before(snapshot.state())
                 .after(snapshot.later().take(null, arguments, descriptor, true, result))
-                .build();
+                .build());
     }
 
     /** Writes out all that a capture holds, so that text is found whether it travels as strings, characters or bytes. */

@@ -240,6 +240,19 @@ class RulesTest {
         assertEquals(standIns[1].strip(), standIns[0].replace(" ", ""));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"ines@quillon.example", "pw=\u0001quillon", "password:\u0000\u0002qu\u0003illon"})
+    void aSecretIsFoundInBinaryData(String secret) {
+        String binary = "\u0001\u0002kept\u0000\u0003%s\u0000\u0005";
+        assertHolds(
+                sent(new Recording("data", String.format(binary, "plain").getBytes(StandardCharsets.UTF_8))),
+                List.of("kept"));
+        assertHolds(
+                sent(new Recording("data", String.format(binary, secret).getBytes(StandardCharsets.UTF_8))),
+                List.of(),
+                "illon");
+    }
+
     @Test
     void aSecretIsRememberedForOtherCalls() {
         assertHolds(sent(new Recording("password", "walnut-58")), List.of(), "walnut");

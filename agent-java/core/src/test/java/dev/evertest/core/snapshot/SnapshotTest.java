@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.evertest.protocol.Limits;
 import dev.evertest.protocol.Node;
 import dev.evertest.protocol.State;
+import dev.evertest.protocol.Value;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.AbstractList;
@@ -41,8 +42,37 @@ class SnapshotTest {
     }
 
     private State take(Object... arguments) {
-        return snapshot.take(
-                null, List.of(arguments), "(" + "Ljava/lang/Object;".repeat(arguments.length) + ")V", false, null);
+        return Decoded.of(snapshot.take(
+                null, List.of(arguments), "(" + "Ljava/lang/Object;".repeat(arguments.length) + ")V", false, null));
+    }
+
+    @Test
+    void aValueInTheHeapIsEncodedAsTheSameValueAmongTheArguments() {
+        Object[] values = {
+            -7,
+            Integer.MIN_VALUE,
+            0,
+            true,
+            false,
+            'a',
+            '\uffff',
+            -1L,
+            0.5,
+            2f,
+            (byte) -3,
+            (short) 9,
+            "",
+            "plain",
+            "\u00e9\ud800",
+            Thread.State.NEW,
+            int[].class,
+            new int[0]
+        };
+        for (Object value : values) {
+            State state = take(value, new Object[] {value, null});
+            Node array = state.heap.nodes.get(state.arguments.get(1).node);
+            assertEquals(List.of(state.arguments.get(0), new Value.Builder().build()), array.items);
+        }
     }
 
     @Test
@@ -110,7 +140,7 @@ class SnapshotTest {
     }
 
     private static List<Integer> listSizes(Snapshot snapshot) {
-        return snapshot.state().heap.nodes.stream()
+        return Decoded.of(snapshot.state()).heap.nodes.stream()
                 .filter(node -> node.kind == Node.Kind.LIST)
                 .map(node -> node.items.size())
                 .collect(Collectors.toList());
@@ -126,7 +156,7 @@ class SnapshotTest {
         assertEquals(List.of(1, 40, 5), listSizes(near));
         near.readFarObjects();
         assertEquals(List.of(1, 40, 40), listSizes(near));
-        assertTrue(near.state().heap.nodes.stream().noneMatch(node -> node.cut));
+        assertTrue(Decoded.of(near.state()).heap.nodes.stream().noneMatch(node -> node.cut));
     }
 
     @Test
@@ -134,10 +164,10 @@ class SnapshotTest {
         List<Box> table = new ArrayList<>();
         table().forEach(number -> table.add(new Box(number)));
         Snapshot near = ofNearObjects(new Box(new Box(table)));
-        State atEntry = near.state();
+        State atEntry = Decoded.of(near.state());
         table.remove(0);
         near.readFarObjects();
-        assertEquals(atEntry, near.state());
+        assertEquals(atEntry, Decoded.of(near.state()));
     }
 
     @Test
@@ -155,7 +185,10 @@ class SnapshotTest {
         Snapshot near = ofNearObjects(large, deep);
         assertEquals(List.of(2, 3), listSizes(near));
         assertEquals(
-                1, near.state().heap.nodes.stream().filter(node -> node.cut).count());
+                1,
+                Decoded.of(near.state()).heap.nodes.stream()
+                        .filter(node -> node.cut)
+                        .count());
     }
 
     @Test
@@ -194,7 +227,7 @@ class SnapshotTest {
     void aLaterSnapshotKnowsTheSameObjects() {
         List<String> list = new ArrayList<>();
         take(new int[0], list);
-        State after = snapshot.later().take(list);
+        State after = Decoded.of(snapshot.later().take(list));
         assertEquals(1, after.heap.nodes.get(0).earlier);
     }
 }

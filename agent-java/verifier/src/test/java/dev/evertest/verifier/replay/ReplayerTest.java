@@ -142,7 +142,9 @@ class ReplayerTest {
     }
 
     private static Replay replay(Program.Builder program) throws Exception {
-        return Fixture.replay(project.probedLoader(), program);
+        // A heap shows its nodes only once it has been sent.
+        return Replay.ADAPTER.decode(
+                Fixture.replay(project.probedLoader(), program).encode());
     }
 
     private static Value totalIn(State state) {

@@ -3,6 +3,7 @@ package dev.evertest.core.integrations.hibernate;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.evertest.core.snapshot.CollaboratorPredicate;
+import dev.evertest.core.snapshot.Decoded;
 import dev.evertest.core.snapshot.FieldReader;
 import dev.evertest.core.snapshot.Snapshot;
 import dev.evertest.protocol.Limits;
@@ -38,7 +39,10 @@ class HibernateProxiesTest {
 
     @Test
     void aProxyThatIsNotLoadedIsItsEntityWithOnlyAnId() {
-        Node node = snapshot.take(new Order$HibernateProxy$1()).heap.nodes.get(0);
+        Node node = Decoded.of(snapshot.take(new Order$HibernateProxy$1()))
+                .heap
+                .nodes
+                .get(0);
         assertEquals(Order.class.getName(), node.type);
         assertEquals(List.of("id"), fieldNames(node));
         assertEquals(7L, node.fields.get(0).value.long_value);
@@ -49,15 +53,17 @@ class HibernateProxiesTest {
         Order$HibernateProxy$1 proxy = new Order$HibernateProxy$1();
         snapshot.take(proxy);
         proxy.$$_hibernate_interceptor.target = new Order();
-        assertEquals(List.of("total"), fieldNames(snapshot.state().heap.nodes.get(0)));
+        assertEquals(
+                List.of("total"),
+                fieldNames(Decoded.of(snapshot.state()).heap.nodes.get(0)));
     }
 
     @Test
     void aLazyCollectionIsOpaqueUntilItIsLoaded() {
         Bag bag = new Bag();
-        assertEquals(Node.Kind.OPAQUE, snapshot.take(bag).heap.nodes.get(0).kind);
+        assertEquals(Node.Kind.OPAQUE, Decoded.of(snapshot.take(bag)).heap.nodes.get(0).kind);
         bag.initialized = true;
-        assertEquals("pen", snapshot.state().heap.nodes.get(0).items.get(0).text.utf8);
+        assertEquals("pen", Decoded.of(snapshot.state()).heap.nodes.get(0).items.get(0).text.utf8);
     }
 
     private static List<String> fieldNames(Node node) {
