@@ -93,7 +93,7 @@ impl BatchFilter {
             }
             let scenario = decode::<Scenario>(bytes)?;
             match scenario.check_recorded() {
-                Ok(()) => scenarios.push(ScenarioRow::new(agent, &scenario)),
+                Ok(()) => scenarios.push(ScenarioRow::of_known_behaviour(agent, &scenario, id, code)),
                 Err(flaw) => receipt.refuse(flaw.into()),
             }
         }

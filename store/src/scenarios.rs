@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use clickhouse::Row;
-use evertest_proto::{BehaviourId, CallEstimate, Hello, Scenario, digest};
+use evertest_proto::{Behaviour, BehaviourId, CallEstimate, Hello, Scenario, digest};
 use prost::Message;
 use serde::{Deserialize, Serialize};
 
@@ -113,14 +113,22 @@ pub struct ServiceSummary {
 impl ScenarioRow {
     pub fn new(agent: &Hello, scenario: &Scenario) -> Self {
         let behaviour = scenario.behaviour.clone().unwrap_or_default();
+        let code = behaviour.code();
+        ScenarioRow::of_known_behaviour(agent, scenario, behaviour.into_id().0, code)
+    }
+
+    /// Makes the row of a scenario whose behaviour's `id` and `code` have been worked out already.
+    pub fn of_known_behaviour(agent: &Hello, scenario: &Scenario, id: String, code: String) -> Self {
+        let no_behaviour = Behaviour::default();
+        let behaviour = scenario.behaviour.as_ref().unwrap_or(&no_behaviour);
         let message = scenario.encode_to_vec();
         ScenarioRow {
             service: agent.service.clone(),
             id: digest([&message]),
             method: behaviour.focal().to_string(),
-            code: behaviour.code(),
+            code,
             threw: behaviour.thrown.is_some(),
-            behaviour: behaviour.into_id().0,
+            behaviour: id,
             version: agent.version.clone(),
             late: scenario.capture.as_ref().is_some_and(|capture| capture.late),
             bytes: message.len() as u32,

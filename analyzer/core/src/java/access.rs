@@ -31,7 +31,7 @@ impl Classes<'_> {
     /// Returns the access for assigning a field. It is reflective if the field is final or not visible.
     pub fn assignable(&self, target: Expr, class_name: &str, field: &str) -> Option<FieldAccess> {
         let is_final =
-            self.fields(class_name).iter().any(|(_, info)| info.name == field && info.modifiers & flag::FINAL != 0);
+            !self.fields_where(class_name, |it| it.name == field && it.modifiers & flag::FINAL != 0).is_empty();
         let access = self.field(target, class_name, field)?;
         Some(FieldAccess { reflective: access.reflective || is_final, ..access })
     }

@@ -1,8 +1,9 @@
 //! What a test in one package can see and call.
 
-use std::{collections::HashSet, rc::Rc};
+use std::rc::Rc;
 
 use evertest_proto::{ClassInfo, FieldInfo, JavaType, MethodId, MethodInfo, package_of};
+use rustc_hash::FxHashSet;
 
 use crate::java::{
     Jvm,
@@ -159,10 +160,17 @@ impl Classes<'_> {
 
     /// The instance fields of a class and its superclasses outside the JDK, each with its owner.
     pub fn fields(&self, class_name: &str) -> Vec<(String, FieldInfo)> {
-        let own = self.lineage(class_name).into_iter().filter(|class| !is_jdk(&class.name));
-        let all = own
-            .flat_map(|class| class.fields.iter().map(|field| (class.name.clone(), field.clone())).collect::<Vec<_>>());
-        all.filter(|(_, field)| field.modifiers & flag::STATIC == 0).collect()
+        self.fields_where(class_name, |_| true)
+    }
+
+    /// Those of [`Classes::fields`] that meet a condition. The others are not copied.
+    pub fn fields_where(&self, class_name: &str, is_wanted: impl Fn(&FieldInfo) -> bool) -> Vec<(String, FieldInfo)> {
+        let mut fields = Vec::new();
+        for class in self.lineage(class_name).iter().filter(|class| !is_jdk(&class.name)) {
+            let own = class.fields.iter().filter(|field| field.modifiers & flag::STATIC == 0 && is_wanted(field));
+            fields.extend(own.map(|field| (class.name.clone(), field.clone())));
+        }
+        fields
     }
 
     /// The instance methods that a test can call on an object of this class, each as the class implements it.
@@ -172,7 +180,7 @@ impl Classes<'_> {
 
     /// Those of [`Classes::methods`] that meet a condition. The others are not copied.
     pub fn methods_where(&self, class_name: &str, is_wanted: impl Fn(&MethodInfo) -> bool) -> Vec<MethodInfo> {
-        let (lineage, mut signatures) = (self.lineage(class_name), HashSet::new());
+        let (lineage, mut signatures) = (self.lineage(class_name), FxHashSet::default());
         let mut methods = Vec::new();
         for class in lineage.iter().filter(|class| !is_jdk(&class.name)) {
             for method in &class.methods {
@@ -189,7 +197,7 @@ impl Classes<'_> {
 
     /// Returns the access to a field of `target`, whose class is `class_name`.
     pub fn field(&self, target: Expr, class_name: &str, name: &str) -> Option<FieldAccess> {
-        let (owner, field) = self.fields(class_name).into_iter().find(|(_, field)| field.name == name)?;
+        let (owner, field) = self.fields_where(class_name, |field| field.name == name).into_iter().next()?;
         let reflective = !self.can_use(&owner, field.modifiers) || !self.is_subtype(&target.ty().name, &owner);
         let ty = self
             .nameable(&types::substitute(&field.r#type.unwrap_or_default(), &self.bindings_of(&target.ty(), &owner)));
@@ -332,10 +340,11 @@ impl Classes<'_> {
     /// Returns the target, with a cast if its static type does not have the method.
     fn as_target_of(&self, method: &MethodInfo, target: Expr) -> Option<Expr> {
         let declares = |class: &ClassInfo| {
-            class
-                .methods
-                .iter()
-                .any(|other| signature(method) == signature(other) && self.can_use(&class.name, other.modifiers))
+            class.methods.iter().any(|other| {
+                name_of(other) == name_of(method)
+                    && signature(method) == signature(other)
+                    && self.can_use(&class.name, other.modifiers)
+            })
         };
         let has_method = |name: &str| self.lineage(name).iter().any(|class| declares(class));
         if has_method(&target.ty().name) {

@@ -90,7 +90,9 @@ fn with_parts<'a>(mut sources: Vec<Source<'a>>, object: View) -> Vec<Source<'a>>
 pub fn likeness(a: &str, b: &str) -> u8 {
     let plain = |name: &str| {
         let unprefixed = name.strip_prefix(['m', 'f']).filter(|rest| rest.starts_with(char::is_uppercase));
-        unprefixed.unwrap_or(name).replace('_', "").to_lowercase()
+        let mut plain = unprefixed.unwrap_or(name).to_lowercase();
+        plain.retain(|it| it != '_');
+        plain
     };
     let (a, b) = (plain(a), plain(b));
     match a.len().min(b.len()) {

@@ -153,7 +153,11 @@ impl<'a> Planner<'a> {
         let is_own_pool = is_collaborator && held.is_some_and(|node| self.options.direct_executors.contains(&node));
         self.options.reflection
             || (is_own_pool && self.options.injects)
-            || self.classes.fields(goal.class_name).iter().any(|(_, field)| field.name == name && is_injected(field))
+            || self
+                .classes
+                .fields_where(goal.class_name, |it| it.name == name)
+                .iter()
+                .any(|(_, field)| is_injected(field))
     }
 
     /// Returns the first attempt that is exact and reads well, or else the nearest.
@@ -162,8 +166,7 @@ impl<'a> Planner<'a> {
         let sources = arguments::sources(goal.view);
         let texts = arguments::texts(&sources);
         let starts = starts::find(&self.classes, &class, &self.options.focal_class, &texts);
-        let is_final = |(_, field): &(String, FieldInfo)| field.modifiers & flag::FINAL != 0;
-        let is_immutable = self.classes.fields(goal.class_name).iter().all(is_final)
+        let is_immutable = self.classes.fields_where(goal.class_name, |it| it.modifiers & flag::FINAL == 0).is_empty()
             || self.classes.methods_where(goal.class_name, |it| !it.writes.is_empty() || it.mutates).is_empty();
         let mut tried: Vec<Attempt> = Vec::new();
         macro_rules! consider {
@@ -300,7 +303,7 @@ impl<'a> Planner<'a> {
         // Code tells constants apart by their identity, without reading any field, so a constant must match in every
         // field.
         let is_bare_constant = attempt.is_constant && matches!(attempt.chain, Expr::Get(_));
-        let followed = |field: &str| !is_cached_hash(&[field.into()]) && (is_bare_constant || self.is_needed(field));
+        let followed = |field: &str| !is_cached_hash(&[field]) && (is_bare_constant || self.is_needed(field));
         attempt.wrong = field_differences(goal.view, made, &|node| self.leads_back(node, goal), &followed).into();
         Ok(Some(attempt))
     }

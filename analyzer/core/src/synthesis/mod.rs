@@ -111,7 +111,7 @@ fn for_lack_of_a_static_mock(request: &Request, capture: &Capture, skip: &Skip) 
     Some(Skip::NeedsStaticMock { method: without_package(&method.to_string()) })
 }
 
-/// Whether a scenario is given the same twice or an empty answer, returns zero, null or at most one element, or else returns nothing and leaves
+/// Whether a scenario is given the same twice or an answer that is empty or zero, returns zero, null or at most one element, or else returns nothing and leaves
 /// its inputs alone. Much wrong code does as well with that, so another scenario of the same behaviour makes a better test.
 pub fn shows_little(scenario: &Scenario) -> bool {
     let Some(Capture { before: Some(before), after: Some(after), failure: None, collaborator_calls, .. }) =
@@ -120,7 +120,11 @@ pub fn shows_little(scenario: &Scenario) -> bool {
         return false;
     };
     let is_telling = |value: &&Value| matches!(value.kind, Some(Kind::Node(_) | Kind::Text(_) | Kind::LongValue(_)));
-    let is_empty = |call: &CollaboratorCall| matches!(&call.outcome, Some(Outcome::Answer(it)) if it.kind.is_some() && checks::is_blank(View::of(before, Some(it))));
+    let is_empty = |call: &CollaboratorCall| match &call.outcome {
+        Some(Outcome::Answer(Value { kind: Some(Kind::IntValue(0) | Kind::LongValue(0)) })) => !call.answer_unused,
+        Some(Outcome::Answer(it)) => it.kind.is_some() && checks::is_blank(View::of(before, Some(it))),
+        _ => false,
+    };
     let arguments = Vec::from_iter(before.arguments.iter().filter(is_telling));
     match &after.result {
         _ if (0..arguments.len()).any(|at| arguments[..at].contains(&arguments[at])) => true,

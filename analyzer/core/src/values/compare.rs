@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use evertest_proto::{Node, State, Value, node, value::Kind};
+use rustc_hash::FxHashSet;
 
 /// A value, with the heap that its nodes are in.
 #[derive(Clone, Copy)]
@@ -43,7 +44,8 @@ impl<'a> View<'a> {
     }
 
     pub fn field(self, name: &str) -> Option<View<'a>> {
-        self.fields().filter(|(other, _)| *other == name).last().map(|(_, value)| value)
+        let field = self.node()?.fields.iter().rfind(|field| field.name == name)?;
+        Some(self.at(field.value.as_ref().unwrap_or(&NULL)))
     }
 
     /// Follows one step of a field path.
@@ -137,15 +139,21 @@ pub fn field_differences(
 }
 
 /// Whether a field path ends in a cached hash code. That may depend on identity hash codes, which differ in each JVM.
-pub fn is_cached_hash(field_path: &[String]) -> bool {
-    field_path.last().is_some_and(|field| ["hash", "hashCode"].contains(&field.as_str()))
+pub fn is_cached_hash(field_path: &[impl AsRef<str>]) -> bool {
+    field_path.last().is_some_and(|field| ["hash", "hashCode"].contains(&field.as_ref()))
+}
+
+/// One step of a [`FieldPath`], which becomes text only if the walk finds a difference there.
+enum Step<'a> {
+    Field(&'a str),
+    Item(usize),
 }
 
 struct Walk<'a> {
     ignored: &'a dyn Fn(u32) -> bool,
     followed: &'a dyn Fn(&str) -> bool,
-    visited: BTreeSet<(u32, u32)>,
-    field_path: FieldPath,
+    visited: FxHashSet<(u32, u32)>,
+    field_path: Vec<Step<'a>>,
     found: Vec<FieldPath>,
     /// This is set while the walk only tries a key on behalf of another walk. It then ends at the first difference.
     outer: Option<&'a Walk<'a>>,
@@ -156,14 +164,21 @@ impl<'a> Walk<'a> {
     const DEEPEST: usize = 200;
 
     fn new(ignored: &'a dyn Fn(u32) -> bool, followed: &'a dyn Fn(&str) -> bool) -> Self {
-        Walk { ignored, followed, visited: BTreeSet::new(), field_path: Vec::new(), found: Vec::new(), outer: None }
+        Walk {
+            ignored,
+            followed,
+            visited: FxHashSet::default(),
+            field_path: Vec::new(),
+            found: Vec::new(),
+            outer: None,
+        }
     }
 
     fn with_outer_walks(&self) -> impl Iterator<Item = &Walk<'a>> {
         std::iter::successors(Some(self), |walk| walk.outer)
     }
 
-    fn value(&mut self, expected: View, actual: View) {
+    fn value(&mut self, expected: View<'a>, actual: View) {
         if self.outer.is_some() && !self.found.is_empty() {
             return;
         }
@@ -189,12 +204,16 @@ impl<'a> Walk<'a> {
             _ => false,
         };
         if !alike {
-            self.found.push(self.field_path.clone());
+            let text = |step: &Step| match step {
+                Step::Field(name) => (*name).to_owned(),
+                Step::Item(position) => position.to_string(),
+            };
+            self.found.push(self.field_path.iter().map(text).collect());
         }
     }
 
     /// Returns false if the nodes differ as a whole. Differences within them are noted where they are.
-    fn node(&mut self, node: &Node, other: &Node, expected: View, actual: View) -> bool {
+    fn node(&mut self, node: &Node, other: &Node, expected: View<'a>, actual: View) -> bool {
         let is_collection = matches!(node.kind(), node::Kind::List | node::Kind::Set | node::Kind::Map);
         if node.kind != other.kind || (!is_collection && node.r#type != other.r#type) {
             return false;
@@ -213,27 +232,27 @@ impl<'a> Walk<'a> {
             node::Kind::Map => self.unordered(expected, actual, 2),
             _ => {
                 for (position, (item, other)) in expected.items().zip(actual.items()).enumerate() {
-                    self.below(position.to_string(), item, other);
+                    self.below(Step::Item(position), item, other);
                 }
                 true
             }
         }
     }
 
-    fn fields(&mut self, expected: View, actual: View) {
+    fn fields(&mut self, expected: View<'a>, actual: View) {
         let followed = self.followed;
         for (name, value) in expected.fields().filter(|(name, _)| followed(name)) {
             // A field that the class no longer has cannot matter.
             if let (Some(value), Some(other)) =
                 (expected.field(name).filter(|last| std::ptr::eq(last.value, value.value)), actual.field(name))
             {
-                self.below(name.into(), value, other);
+                self.below(Step::Field(name), value, other);
             }
         }
     }
 
     /// Compares a set or a map. Its entries have `width` items, of which the first is the key.
-    fn unordered(&mut self, expected: View, actual: View, width: usize) -> bool {
+    fn unordered(&mut self, expected: View<'a>, actual: View, width: usize) -> bool {
         let (items, others): (Vec<_>, Vec<_>) = (expected.items().collect(), actual.items().collect());
         let mut unmatched: Vec<_> = others.chunks(width).collect();
         for (position, entry) in items.chunks(width).enumerate() {
@@ -244,13 +263,13 @@ impl<'a> Walk<'a> {
             };
             let Some(found) = unmatched.iter().position(has_key) else { return false };
             if let ([_, value], [_, other]) = (entry, unmatched.remove(found)) {
-                self.below(position.to_string(), *value, *other);
+                self.below(Step::Item(position), *value, *other);
             }
         }
         true
     }
 
-    fn below(&mut self, step: String, expected: View, actual: View) {
+    fn below(&mut self, step: Step<'a>, expected: View<'a>, actual: View) {
         self.field_path.push(step);
         self.value(expected, actual);
         self.field_path.pop();

@@ -56,6 +56,10 @@ const JVM_OPTIONS: &[&str] = &[
     "-XX:MetaspaceSize=160m",
     "-XX:NewSize=96m",
     "-XX:TieredStopAtLevel=1",
+    // Each class is compiled once for each loader, and most of its code runs too seldom to repay that. With the small
+    // code cache that goes with the option above, hot code would also be thrown away and compiled again.
+    "-XX:CompileThresholdScaling=6",
+    "-XX:ReservedCodeCacheSize=240m",
     "-XX:-UsePerfData",
     // Standard output carries the replies, so the JVM must print nothing there.
     "-XX:+DisplayVMOutputToStderr",

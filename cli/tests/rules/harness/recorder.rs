@@ -81,12 +81,12 @@ fn request(words: &[&str]) -> Result<Vec<u8>> {
 impl Recorder {
     fn start() -> Result<Recorder> {
         // The agent's jar has its bootstrap classes moved into `java.lang`, where only an attached agent can define them.
-        // So the modules' plain classes come first, and the jar only supplies the libraries.
+        // So the modules' plain classes are used, and the verifier's jar supplies the libraries under their own names.
         let mut classpath = Vec::new();
         for module in fs::read_dir(JAVA_BUILD)? {
             classpath.push(module?.path().join("classes"));
         }
-        classpath.push(Path::new(JAVA_BUILD).join("evertest-agent/evertest-agent.jar"));
+        classpath.push(Path::new(JAVA_BUILD).join("evertest-verifier/evertest-verifier.jar"));
         classpath.extend(REACTIVE.map(jar).map(PathBuf::from));
 
         let working_folder = Scratch::new()?;

@@ -46,7 +46,7 @@ impl CheckChooser<'_> {
 
         let mut shown: Vec<_> = message.into_iter().map(|message| (message, false)).collect();
         shown.extend(self.defining_questions(actual).into_iter().map(|question| (question, false)));
-        let mut fields: Vec<_> = value.fields().filter(|(name, _)| !is_cached_hash(&[(*name).into()])).collect();
+        let mut fields: Vec<_> = value.fields().filter(|(name, _)| !is_cached_hash(&[name])).collect();
         fields.sort_by_key(|(name, _)| !name.starts_with("status"));
         let declared = self.classes.fields(&node.r#type);
         for (name, field) in fields {

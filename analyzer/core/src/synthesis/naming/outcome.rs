@@ -335,7 +335,7 @@ fn changes(call: &Call) -> Option<String> {
 }
 
 fn command(call: &Call, Command { name, object, key, .. }: &Command) -> String {
-    if let Some(statement) = key.as_deref().and_then(sql_statement) {
+    if let Some(statement) = key.as_deref().and_then(|text| sql_statement(call, text)) {
         return statement;
     }
     if !is_verb(name) {
@@ -356,16 +356,17 @@ fn command(call: &Call, Command { name, object, key, .. }: &Command) -> String {
 }
 
 /// Says what a statement of SQL does to which table, as in `DeletesFromOrders`.
-fn sql_statement(text: &str) -> Option<String> {
-    let text = text.to_lowercase();
+fn sql_statement(call: &Call, text: &str) -> Option<String> {
     let mut parts = text.split(|it: char| it.is_whitespace() || it == '(').filter(|it| !it.is_empty());
-    let (action, table) = match [parts.next()?, parts.next()?, parts.next()?] {
-        ["insert", "into", table] => ("InsertsInto", table),
-        ["delete", "from", table] => ("DeletesFrom", table),
-        ["update", table, "set"] => ("Updates", table),
+    let parts = [parts.next()?, parts.next()?, parts.next()?];
+    let (action, table) = match parts.map(str::to_lowercase).each_ref().map(String::as_str) {
+        ["insert", "into", _] => ("InsertsInto", parts[2]),
+        ["delete", "from", _] => ("DeletesFrom", parts[2]),
+        ["update", _, "set"] => ("Updates", parts[1]),
         _ => return None,
     };
-    Some(action.to_owned() + &words(table.rsplit('.').next()?))
+    let table = table.rsplit('.').next().filter(|it| call.stand_ins.is_absent_from(it))?;
+    Some(action.to_owned() + &words(&table.to_lowercase()))
 }
 
 /// Turns `updatePost` into `UpdatesPost`.
