@@ -25,6 +25,19 @@ fn the_application_does_and_says_the_same() {
     }
 }
 
+/// The JDK reads settings such as `java.net.preferIPv4Stack` only once, as it loads these classes.
+#[test]
+fn the_agent_leaves_the_network_settings_open_until_it_connects() {
+    for jdk in jdks() {
+        let sandbox = Sandbox::with_program("safety").on(jdk);
+        sandbox.run(&["agent", "--out", "agent.jar"]);
+        let agent = "-javaagent:agent.jar=service=app,include=absent";
+        let log = succeed(sandbox.command(sandbox.tool("java")).args([agent, "-verbose:class", "-version"]));
+        assert_contains(&log, "dev.evertest.agent.CompilerDirectives ");
+        assert!(!log.contains("sun.nio.ch.IOUtil ") && !log.contains("java.net.InetAddress "), "{log}");
+    }
+}
+
 #[test]
 fn hotspot_still_compiles_a_method_that_locks() {
     for jdk in newer_and_java_8() {

@@ -55,6 +55,8 @@ const JVM_OPTIONS: &[&str] = &[
     // The classes are loaded many times over. With the defaults, every few loads would cost a full collection.
     "-XX:MetaspaceSize=160m",
     "-XX:NewSize=96m",
+    // Most runs have a thread of their own. Each would take megabytes of the heap at once, and leave them unused.
+    "-XX:TLABSize=64k",
     "-XX:TieredStopAtLevel=1",
     // Each class is compiled once for each loader, and most of its code runs too seldom to repay that. With the small
     // code cache that goes with the option above, hot code would also be thrown away and compiled again.

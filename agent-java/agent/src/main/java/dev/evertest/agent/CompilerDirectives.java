@@ -2,14 +2,13 @@ package dev.evertest.agent;
 
 import dev.evertest.core.BootstrapClasses;
 import dev.evertest.core.jvm.Jvm;
+import java.io.File;
+import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.lang.instrument.Instrumentation;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.Paths;
-import java.nio.file.StandardOpenOption;
 import java.util.regex.Pattern;
 
 /**
@@ -48,13 +47,16 @@ final class CompilerDirectives {
             if (ONLY_C2.matcher((String) execute.invoke(commands, "VM.flags")).find()) {
                 return;
             }
-            // `Files.createTempFile` would fix the temporary folder before the application could choose another.
-            Path file = Paths.get(System.getProperty("java.io.tmpdir"), "evertest-" + System.nanoTime() + ".json");
-            Files.write(file, DIRECTIVE.getBytes(StandardCharsets.UTF_8), StandardOpenOption.CREATE_NEW);
-            try {
-                execute.invoke(commands, "Compiler.directives_add \"" + file + "\"");
-            } finally {
-                Files.delete(file);
+            // `createTempFile` would fix the temporary folder before the application could choose another, and a file
+            // channel would do the same to `java.net.preferIPv4Stack`.
+            File file = new File(System.getProperty("java.io.tmpdir"), "evertest-" + System.nanoTime() + ".json");
+            if (file.createNewFile()) {
+                try (OutputStream out = new FileOutputStream(file)) {
+                    out.write(DIRECTIVE.getBytes(StandardCharsets.UTF_8));
+                    execute.invoke(commands, "Compiler.directives_add \"" + file + "\"");
+                } finally {
+                    boolean unused = file.delete();
+                }
             }
         } catch (ReflectiveOperationException | IOException | RuntimeException | LinkageError unavailable) {
             // This is Java 8, or a JVM without `jdk.management` or a temporary folder. It only warms up more slowly.

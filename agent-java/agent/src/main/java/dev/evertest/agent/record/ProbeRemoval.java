@@ -206,12 +206,10 @@ final class ProbeRemoval {
             changedAt = now;
         } else if (retransformClassesOf(plan.keySet(), now)) {
             threshold = LATER_THRESHOLD;
-            if (!planner.deferredNests.isEmpty()) {
-                plan.keySet().stream()
-                        .filter(state -> planner.deferredNests.contains(state.method.nestFlag))
-                        .forEach(deferred::add);
-                deferredAt = now;
-            }
+            deferredAt = deferred.isEmpty() ? now : deferredAt;
+            plan.keySet().stream()
+                    .filter(state -> planner.deferredNests.contains(state.method.nestFlag))
+                    .forEach(deferred::add);
             plan.keySet().forEach(state -> removals.put(state, new Removal(now, state.window.callsPerSecond())));
         } else {
             isDisabled = true;

@@ -14,7 +14,7 @@ final class SecretFinder {
     /** A secret that is shorter than this is replaced only where it was marked. */
     static final int MIN_SEARCHED_LENGTH = 3;
 
-    /** No format of a secret has less text in one piece than {@code pw=}. */
+    /** No format of a secret has less text in one piece than {@code pw=}, except for the delimiters in a URL. */
     private static final int MIN_READABLE_RUN = 3;
 
     private final Set<String> known;
@@ -55,10 +55,11 @@ final class SecretFinder {
     private static String readableRuns(String data) {
         StringBuilder runs = new StringBuilder();
         for (int start = 0, end = 0; start < data.length(); start = ++end) {
-            while (end < data.length() && TextNodes.isReadable(data.charAt(end))) {
-                end++;
+            boolean mayDelimit = false;
+            for (; end < data.length() && TextNodes.isReadable(data.charAt(end)); end++) {
+                mayDelimit |= data.charAt(end) == ':' || data.charAt(end) == '@';
             }
-            if (end - start >= MIN_READABLE_RUN) {
+            if (end - start >= MIN_READABLE_RUN || mayDelimit) {
                 runs.append(data, start, end).append('\0');
             }
         }

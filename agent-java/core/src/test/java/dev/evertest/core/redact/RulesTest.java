@@ -241,7 +241,13 @@ class RulesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"ines@quillon.example", "pw=\u0001quillon", "password:\u0000\u0002qu\u0003illon"})
+    @ValueSource(
+            strings = {
+                "ines@quillon.example",
+                "db://jos\u0001:q\u0002illon@host",
+                "pw=\u0001quillon",
+                "password:\u0000\u0002qu\u0003illon"
+            })
     void aSecretIsFoundInBinaryData(String secret) {
         String binary = "\u0001\u0002kept\u0000\u0003%s\u0000\u0005";
         assertHolds(
