@@ -30,7 +30,7 @@ pub(super) const VARIANTS: [AgentVariant; 3] = [AgentVariant::Plain, AgentVarian
 pub(super) const ROUNDS: usize = 3;
 
 /// The input of the late call holds this word. The agent is told to keep it, so that the call can be found in the
-/// store.
+/// store. One workload writes it after `0x`, which makes the `x` part of the word.
 pub(super) const LATE_CALL_WORD: &str = "latecomer";
 
 pub(super) struct Jvm {

@@ -19,7 +19,7 @@ impl AgentVariant {
             AgentVariant::Plain => Vec::new(),
             AgentVariant::Evertest => {
                 vec![format!(
-                    "{}=collector={},service=bench,include={include},redact_keep={LATE_CALL_WORD}",
+                    "{}=collector={},service=bench,include={include},redact_keep={LATE_CALL_WORD};x{LATE_CALL_WORD}",
                     agent("evertest-agent.jar"),
                     collector.agents
                 )]
